@@ -98,12 +98,14 @@ cdef void write_x_float16_float32(void* context, int64 task, int worker) noexcep
         int64 stop_row
         int64 v_row
         int64 stop_i
-        int64 v_i
+        int64 first_i
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_block
+        int64 v_i
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -114,14 +116,16 @@ cdef void write_x_float16_float32(void* context, int64 task, int worker) noexcep
         float16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
-        og_axis axis_scale_0
-        char* at_scale_2
         og_axis axis_scale_1
+        char* at_scale_2
+        og_axis axis_scale_0
         char* at_scale_3
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -135,37 +139,38 @@ cdef void write_x_float16_float32(void* context, int64 task, int worker) noexcep
     v_block = frame.job.call[2].as_int64
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     axis_y_1 = og_axis_of(view_y, 1)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
-        for v_i in range(first[1], stop_i):
-            at_x_2 = og_along(at_x, axis_x_0, v_i)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
-            at_y_2 = og_along(at_y, axis_y_0, v_i)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        for first_i in range(first[1], stop_i, 16):
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
-                v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
-                og_fetch_ahead(in_y_2, count_j * 1, axis_y_0)
-                for block in range(0, count_j, 32):
-                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
-                    for lane in range(LANES):
-                        out_product_2[lane] = in_y[lane] * v_scale
-                    og_pack_float16(out_product, out_product_2)
-                    og_put_out(to_x + block, out_product, far_x)
-                if to_x == <float16*>room_x:
-                    og_drain(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
+                at_scale_2 = og_along(at_scale, axis_scale_1, og_quotient_int64(v_j, v_block))
+                for v_i in range(first_i, min(first_i + 16, stop_i)):
+                    at_x_2 = og_along(at_x, axis_x_0, v_i)
+                    to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
+                    far_x = og_is_uncached(view_x, to_x, room_x)
+                    at_scale_3 = og_along(at_scale_2, axis_scale_0, og_quotient_int64(v_i, v_block))
+                    v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
+                    in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                    og_fetch_ahead(in_y_2, count_j * 1, axis_y_0)
+                    for block in range(0, count_j, 32):
+                        og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                        for lane in range(LANES):
+                            out_product_2[lane] = in_y[lane] * v_scale
+                        og_pack_float16(out_product, out_product_2)
+                        og_put_out(to_x + block, out_product, far_x)
+                    if to_x == <float16*>room_x:
+                        og_drain(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
                 v_j += count_j
     og_fence(view_x)
 
@@ -220,12 +225,14 @@ cdef void write_x_bfloat16_float32(void* context, int64 task, int worker) noexce
         int64 stop_row
         int64 v_row
         int64 stop_i
-        int64 v_i
+        int64 first_i
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_block
+        int64 v_i
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -236,14 +243,16 @@ cdef void write_x_bfloat16_float32(void* context, int64 task, int worker) noexce
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
-        og_axis axis_scale_0
-        char* at_scale_2
         og_axis axis_scale_1
+        char* at_scale_2
+        og_axis axis_scale_0
         char* at_scale_3
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -257,37 +266,38 @@ cdef void write_x_bfloat16_float32(void* context, int64 task, int worker) noexce
     v_block = frame.job.call[2].as_int64
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     axis_y_1 = og_axis_of(view_y, 1)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
-        for v_i in range(first[1], stop_i):
-            at_x_2 = og_along(at_x, axis_x_0, v_i)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
-            at_y_2 = og_along(at_y, axis_y_0, v_i)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        for first_i in range(first[1], stop_i, 16):
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
-                v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
-                og_fetch_ahead(in_y_2, count_j * 1, axis_y_0)
-                for block in range(0, count_j, 32):
-                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
-                    for lane in range(LANES):
-                        out_product_2[lane] = in_y[lane] * v_scale
-                    og_pack_bfloat16(out_product, out_product_2)
-                    og_put_out(to_x + block, out_product, far_x)
-                if to_x == <bfloat16*>room_x:
-                    og_drain(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
+                at_scale_2 = og_along(at_scale, axis_scale_1, og_quotient_int64(v_j, v_block))
+                for v_i in range(first_i, min(first_i + 16, stop_i)):
+                    at_x_2 = og_along(at_x, axis_x_0, v_i)
+                    to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
+                    far_x = og_is_uncached(view_x, to_x, room_x)
+                    at_scale_3 = og_along(at_scale_2, axis_scale_0, og_quotient_int64(v_i, v_block))
+                    v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
+                    in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                    og_fetch_ahead(in_y_2, count_j * 1, axis_y_0)
+                    for block in range(0, count_j, 32):
+                        og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                        for lane in range(LANES):
+                            out_product_2[lane] = in_y[lane] * v_scale
+                        og_pack_bfloat16(out_product, out_product_2)
+                        og_put_out(to_x + block, out_product, far_x)
+                    if to_x == <bfloat16*>room_x:
+                        og_drain(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
                 v_j += count_j
     og_fence(view_x)
 
@@ -342,12 +352,14 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 stop_row
         int64 v_row
         int64 stop_i
-        int64 v_i
+        int64 first_i
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_block
+        int64 v_i
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -357,14 +369,16 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
-        og_axis axis_scale_0
-        char* at_scale_2
         og_axis axis_scale_1
+        char* at_scale_2
+        og_axis axis_scale_0
         char* at_scale_3
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -378,36 +392,37 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
     v_block = frame.job.call[2].as_int64
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     axis_y_1 = og_axis_of(view_y, 1)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
-        for v_i in range(first[1], stop_i):
-            at_x_2 = og_along(at_x, axis_x_0, v_i)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
-            at_y_2 = og_along(at_y, axis_y_0, v_i)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        for first_i in range(first[1], stop_i, 16):
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x_2, axis_x_1, v_j, <int64>1)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
-                v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
-                og_fetch_ahead(in_y_2, count_j * 1, axis_y_0)
-                for block in range(0, count_j, 32):
-                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
-                    for lane in range(LANES):
-                        out_product[lane] = in_y[lane] * v_scale
-                    og_put_out(to_x + block, out_product, far_x)
-                if to_x == <float32*>room_x:
-                    og_drain(room_x, count_j, LANES, 4, at_x_2, axis_x_1, v_j, <int64>1)
+                at_scale_2 = og_along(at_scale, axis_scale_1, og_quotient_int64(v_j, v_block))
+                for v_i in range(first_i, min(first_i + 16, stop_i)):
+                    at_x_2 = og_along(at_x, axis_x_0, v_i)
+                    to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x_2, axis_x_1, v_j, <int64>1)
+                    far_x = og_is_uncached(view_x, to_x, room_x)
+                    at_scale_3 = og_along(at_scale_2, axis_scale_0, og_quotient_int64(v_i, v_block))
+                    v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
+                    in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                    og_fetch_ahead(in_y_2, count_j * 1, axis_y_0)
+                    for block in range(0, count_j, 32):
+                        og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                        for lane in range(LANES):
+                            out_product[lane] = in_y[lane] * v_scale
+                        og_put_out(to_x + block, out_product, far_x)
+                    if to_x == <float32*>room_x:
+                        og_drain(room_x, count_j, LANES, 4, at_x_2, axis_x_1, v_j, <int64>1)
                 v_j += count_j
     og_fence(view_x)
 
@@ -462,12 +477,14 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 stop_row
         int64 v_row
         int64 stop_i
-        int64 v_i
+        int64 first_i
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_block
+        int64 v_i
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -477,15 +494,17 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
-        og_axis axis_scale_0
-        char* at_scale_2
         og_axis axis_scale_1
+        char* at_scale_2
+        og_axis axis_scale_0
         char* at_scale_3
         float32 v_scale
         float64 v_float64
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -499,37 +518,38 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
     v_block = frame.job.call[2].as_int64
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     axis_y_1 = og_axis_of(view_y, 1)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
-        for v_i in range(first[1], stop_i):
-            at_x_2 = og_along(at_x, axis_x_0, v_i)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
-            at_y_2 = og_along(at_y, axis_y_0, v_i)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        for first_i in range(first[1], stop_i, 16):
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x_2, axis_x_1, v_j, <int64>1)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
-                v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                v_float64 = <float64>v_scale
-                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
-                og_fetch_ahead(in_y_2, count_j * 1, axis_y_0)
-                for block in range(0, count_j, 32):
-                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
-                    for lane in range(LANES):
-                        out_product[lane] = (<float64>in_y[lane]) * v_float64
-                    og_put_out(to_x + block, out_product, far_x)
-                if to_x == <float64*>room_x:
-                    og_drain(room_x, count_j, LANES, 8, at_x_2, axis_x_1, v_j, <int64>1)
+                at_scale_2 = og_along(at_scale, axis_scale_1, og_quotient_int64(v_j, v_block))
+                for v_i in range(first_i, min(first_i + 16, stop_i)):
+                    at_x_2 = og_along(at_x, axis_x_0, v_i)
+                    to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x_2, axis_x_1, v_j, <int64>1)
+                    far_x = og_is_uncached(view_x, to_x, room_x)
+                    at_scale_3 = og_along(at_scale_2, axis_scale_0, og_quotient_int64(v_i, v_block))
+                    v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
+                    v_float64 = <float64>v_scale
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
+                    in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                    og_fetch_ahead(in_y_2, count_j * 1, axis_y_0)
+                    for block in range(0, count_j, 32):
+                        og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                        for lane in range(LANES):
+                            out_product[lane] = (<float64>in_y[lane]) * v_float64
+                        og_put_out(to_x + block, out_product, far_x)
+                    if to_x == <float64*>room_x:
+                        og_drain(room_x, count_j, LANES, 8, at_x_2, axis_x_1, v_j, <int64>1)
                 v_j += count_j
     og_fence(view_x)
 

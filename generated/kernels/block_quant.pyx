@@ -213,6 +213,7 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
         int64 v_q
         int64 count_q
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -241,6 +242,7 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
         og_view* view_x = views + 1
         int64 v_product_2
         int64 v_sum
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -262,8 +264,8 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_p in range(first[1], stop_p):
             at_scale_2 = og_along(at_scale, axis_scale_0, v_p)
             v_min = og_min_int64(v_block + (v_block * v_p), v_m)
@@ -340,12 +342,14 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 stop_row
         int64 v_row
         int64 stop_i
-        int64 v_i
+        int64 first_i
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_block
+        int64 v_i
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -355,14 +359,16 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         bint far_y
         float8_e4m3fn out_ratio[LANES]
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
-        og_axis axis_scale_0
-        char* at_scale_2
         og_axis axis_scale_1
+        char* at_scale_2
+        og_axis axis_scale_0
         char* at_scale_3
         float32 v_scale
         float32 in_x[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -376,36 +382,37 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     v_block = frame.job.call[2].as_int64
     axis_y_0 = og_axis_of(view_y, 0)
     axis_y_1 = og_axis_of(view_y, 1)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
-        for v_i in range(first[1], stop_i):
-            at_y_2 = og_along(at_y, axis_y_0, v_i)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
-            at_x_2 = og_along(at_x, axis_x_0, v_i)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        for first_i in range(first[1], stop_i, 16):
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
-                v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
-                og_fetch_ahead(in_x_2, count_j * 2, axis_x_0)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_x, in_x_2 + block)
-                    for lane in range(LANES):
-                        out_ratio[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane] / v_scale, OG_RINT, True)
-                    og_put_out(to_y + block, out_ratio, far_y)
-                if to_y == <float8_e4m3fn*>room_y:
-                    og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                at_scale_2 = og_along(at_scale, axis_scale_1, og_quotient_int64(v_j, v_block))
+                for v_i in range(first_i, min(first_i + 16, stop_i)):
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
+                    to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    at_scale_3 = og_along(at_scale_2, axis_scale_0, og_quotient_int64(v_i, v_block))
+                    v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
+                    at_x_2 = og_along(at_x, axis_x_0, v_i)
+                    in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
+                    og_fetch_ahead(in_x_2, count_j * 2, axis_x_0)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            out_ratio[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane] / v_scale, OG_RINT, True)
+                        og_put_out(to_y + block, out_ratio, far_y)
+                    if to_y == <float8_e4m3fn*>room_y:
+                        og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
                 v_j += count_j
     og_fence(view_y)
 
@@ -501,6 +508,7 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
         int64 v_q
         int64 count_q
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -529,6 +537,7 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
         og_view* view_x = views + 1
         int64 v_product_2
         int64 v_sum
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -550,8 +559,8 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_p in range(first[1], stop_p):
             at_scale_2 = og_along(at_scale, axis_scale_0, v_p)
             v_min = og_min_int64(v_block + (v_block * v_p), v_m)
@@ -628,12 +637,14 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 stop_row
         int64 v_row
         int64 stop_i
-        int64 v_i
+        int64 first_i
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_block
+        int64 v_i
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -643,14 +654,16 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         bint far_y
         float8_e4m3fn out_ratio[LANES]
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
-        og_axis axis_scale_0
-        char* at_scale_2
         og_axis axis_scale_1
+        char* at_scale_2
+        og_axis axis_scale_0
         char* at_scale_3
         float32 v_scale
         float32 in_x[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -664,36 +677,37 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
     v_block = frame.job.call[2].as_int64
     axis_y_0 = og_axis_of(view_y, 0)
     axis_y_1 = og_axis_of(view_y, 1)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
-        for v_i in range(first[1], stop_i):
-            at_y_2 = og_along(at_y, axis_y_0, v_i)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
-            at_x_2 = og_along(at_x, axis_x_0, v_i)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        for first_i in range(first[1], stop_i, 16):
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
-                v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
-                og_fetch_ahead(in_x_2, count_j * 2, axis_x_0)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_x, in_x_2 + block)
-                    for lane in range(LANES):
-                        out_ratio[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane] / v_scale, OG_RINT, True)
-                    og_put_out(to_y + block, out_ratio, far_y)
-                if to_y == <float8_e4m3fn*>room_y:
-                    og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                at_scale_2 = og_along(at_scale, axis_scale_1, og_quotient_int64(v_j, v_block))
+                for v_i in range(first_i, min(first_i + 16, stop_i)):
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
+                    to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    at_scale_3 = og_along(at_scale_2, axis_scale_0, og_quotient_int64(v_i, v_block))
+                    v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
+                    at_x_2 = og_along(at_x, axis_x_0, v_i)
+                    in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
+                    og_fetch_ahead(in_x_2, count_j * 2, axis_x_0)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            out_ratio[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane] / v_scale, OG_RINT, True)
+                        og_put_out(to_y + block, out_ratio, far_y)
+                    if to_y == <float8_e4m3fn*>room_y:
+                        og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
                 v_j += count_j
     og_fence(view_y)
 
@@ -789,6 +803,7 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
         int64 v_q
         int64 count_q
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -816,6 +831,7 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
         og_view* view_x = views + 1
         int64 v_product_2
         int64 v_sum
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -837,8 +853,8 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_p in range(first[1], stop_p):
             at_scale_2 = og_along(at_scale, axis_scale_0, v_p)
             v_min = og_min_int64(v_block + (v_block * v_p), v_m)
@@ -914,12 +930,14 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 stop_row
         int64 v_row
         int64 stop_i
-        int64 v_i
+        int64 first_i
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_block
+        int64 v_i
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -929,13 +947,15 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         bint far_y
         float8_e4m3fn out_ratio[LANES]
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
-        og_axis axis_scale_0
-        char* at_scale_2
         og_axis axis_scale_1
+        char* at_scale_2
+        og_axis axis_scale_0
         char* at_scale_3
         float32 v_scale
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -949,35 +969,36 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     v_block = frame.job.call[2].as_int64
     axis_y_0 = og_axis_of(view_y, 0)
     axis_y_1 = og_axis_of(view_y, 1)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
-        for v_i in range(first[1], stop_i):
-            at_y_2 = og_along(at_y, axis_y_0, v_i)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
-            at_x_2 = og_along(at_x, axis_x_0, v_i)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        for first_i in range(first[1], stop_i, 16):
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
-                v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x_2, axis_x_1, v_j, <int64>1)
-                og_fetch_ahead(in_x, count_j * 4, axis_x_0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_ratio[lane] = og_cast_float32_to_float8_e4m3fn((in_x[block + lane]) / v_scale, OG_RINT, True)
-                    og_put_out(to_y + block, out_ratio, far_y)
-                if to_y == <float8_e4m3fn*>room_y:
-                    og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                at_scale_2 = og_along(at_scale, axis_scale_1, og_quotient_int64(v_j, v_block))
+                for v_i in range(first_i, min(first_i + 16, stop_i)):
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
+                    to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    at_scale_3 = og_along(at_scale_2, axis_scale_0, og_quotient_int64(v_i, v_block))
+                    v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
+                    at_x_2 = og_along(at_x, axis_x_0, v_i)
+                    in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x_2, axis_x_1, v_j, <int64>1)
+                    og_fetch_ahead(in_x, count_j * 4, axis_x_0)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            out_ratio[lane] = og_cast_float32_to_float8_e4m3fn((in_x[block + lane]) / v_scale, OG_RINT, True)
+                        og_put_out(to_y + block, out_ratio, far_y)
+                    if to_y == <float8_e4m3fn*>room_y:
+                        og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
                 v_j += count_j
     og_fence(view_y)
 
@@ -1073,6 +1094,7 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
         int64 v_q
         int64 count_q
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -1100,6 +1122,7 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
         og_view* view_x = views + 1
         int64 v_product_2
         int64 v_sum
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -1121,8 +1144,8 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_p in range(first[1], stop_p):
             at_scale_2 = og_along(at_scale, axis_scale_0, v_p)
             v_min = og_min_int64(v_block + (v_block * v_p), v_m)
@@ -1198,12 +1221,14 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 stop_row
         int64 v_row
         int64 stop_i
-        int64 v_i
+        int64 first_i
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_block
+        int64 v_i
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -1213,14 +1238,16 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         bint far_y
         float8_e4m3fn out_ratio[LANES]
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
-        og_axis axis_scale_0
-        char* at_scale_2
         og_axis axis_scale_1
+        char* at_scale_2
+        og_axis axis_scale_0
         char* at_scale_3
         float32 v_scale
         float64 v_float64
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -1234,36 +1261,37 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     v_block = frame.job.call[2].as_int64
     axis_y_0 = og_axis_of(view_y, 0)
     axis_y_1 = og_axis_of(view_y, 1)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
-        for v_i in range(first[1], stop_i):
-            at_y_2 = og_along(at_y, axis_y_0, v_i)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
-            at_x_2 = og_along(at_x, axis_x_0, v_i)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        for first_i in range(first[1], stop_i, 16):
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
-                v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                v_float64 = <float64>v_scale
-                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x_2, axis_x_1, v_j, <int64>1)
-                og_fetch_ahead(in_x, count_j * 8, axis_x_0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_ratio[lane] = og_cast_float64_to_float8_e4m3fn((in_x[block + lane]) / v_float64, OG_RINT, True)
-                    og_put_out(to_y + block, out_ratio, far_y)
-                if to_y == <float8_e4m3fn*>room_y:
-                    og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                at_scale_2 = og_along(at_scale, axis_scale_1, og_quotient_int64(v_j, v_block))
+                for v_i in range(first_i, min(first_i + 16, stop_i)):
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
+                    to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    at_scale_3 = og_along(at_scale_2, axis_scale_0, og_quotient_int64(v_i, v_block))
+                    v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
+                    v_float64 = <float64>v_scale
+                    at_x_2 = og_along(at_x, axis_x_0, v_i)
+                    in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x_2, axis_x_1, v_j, <int64>1)
+                    og_fetch_ahead(in_x, count_j * 8, axis_x_0)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            out_ratio[lane] = og_cast_float64_to_float8_e4m3fn((in_x[block + lane]) / v_float64, OG_RINT, True)
+                        og_put_out(to_y + block, out_ratio, far_y)
+                    if to_y == <float8_e4m3fn*>room_y:
+                        og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
                 v_j += count_j
     og_fence(view_y)
 

@@ -90,6 +90,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -113,6 +114,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         float32 in_x[LANES]
         int64 v_difference
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -170,8 +172,8 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_k in range(first[1], stop_k):
             at_y_2 = og_along(at_y, axis_y_0, v_k)
             at_bias = og_along(view_bias.data, axis_bias_0, v_k)
@@ -301,6 +303,7 @@ cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcep
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -319,6 +322,7 @@ cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcep
         float32 in_x[LANES]
         int64 v_difference
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -374,8 +378,8 @@ cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcep
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_k in range(first[1], stop_k):
             at_y_2 = og_along(at_y, axis_y_0, v_k)
             at_x_2 = og_along(at_x, axis_x_0, v_k)
@@ -500,6 +504,7 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -523,6 +528,7 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         float32 in_x[LANES]
         int64 v_difference
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -580,8 +586,8 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_k in range(first[1], stop_k):
             at_y_2 = og_along(at_y, axis_y_0, v_k)
             at_bias = og_along(view_bias.data, axis_bias_0, v_k)
@@ -711,6 +717,7 @@ cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexce
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -729,6 +736,7 @@ cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexce
         float32 in_x[LANES]
         int64 v_difference
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -784,8 +792,8 @@ cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexce
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_k in range(first[1], stop_k):
             at_y_2 = og_along(at_y, axis_y_0, v_k)
             at_x_2 = og_along(at_x, axis_x_0, v_k)
@@ -910,6 +918,7 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -930,6 +939,7 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         float64 out_sum_2[LANES]
         int64 v_difference
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -981,8 +991,8 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_k in range(first[1], stop_k):
             at_y_2 = og_along(at_y, axis_y_0, v_k)
             at_bias = og_along(view_bias.data, axis_bias_0, v_k)
@@ -1103,6 +1113,7 @@ cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcep
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -1119,6 +1130,7 @@ cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcep
         float64 out_sum[LANES]
         int64 v_difference
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -1168,8 +1180,8 @@ cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcep
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_k in range(first[1], stop_k):
             at_y_2 = og_along(at_y, axis_y_0, v_k)
             at_x_2 = og_along(at_x, axis_x_0, v_k)
@@ -1286,6 +1298,7 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -1310,6 +1323,7 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         float64 out_sum_3[LANES]
         int64 v_difference
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -1346,8 +1360,8 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_k in range(first[1], stop_k):
             at_y_2 = og_along(at_y, axis_y_0, v_k)
             at_bias = og_along(view_bias.data, axis_bias_0, v_k)
@@ -1461,6 +1475,7 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -1481,6 +1496,7 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
         float64 out_sum_2[LANES]
         int64 v_difference
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -1516,8 +1532,8 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         for v_k in range(first[1], stop_k):
             at_y_2 = og_along(at_y, axis_y_0, v_k)
             at_x_2 = og_along(at_x, axis_x_0, v_k)

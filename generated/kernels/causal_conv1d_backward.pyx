@@ -180,6 +180,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         char* at_grad_x_2
@@ -204,6 +205,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float32 in_grad_y[LANES]
         int64 v_difference
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -287,8 +289,8 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
     v_t = frame.job.call[0].as_int64
     axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         for v_k in range(first[1], stop_k):
             at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_k)
             at_weight = og_along(view_weight.data, axis_weight_0, v_k)
@@ -418,6 +420,7 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float16(void* context, 
         int64 v_difference
         int64 v_sum
         og_view* view_x = views + 5
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -425,6 +428,7 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float16(void* context, 
         const float16* in_x_2
         Lanes room_x[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -493,9 +497,9 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float16(void* context, 
                 og_put(all_sum + block, out_constant)
             v_sum = v_difference + v_j
             for v_row in range(v_rows):
-                at_x = og_row(view_x, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
                 at_x_2 = og_along(at_x, axis_x_0, v_k)
-                at_grad_y = og_row(view_grad_y, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
                 for v_i in range(0, v_t - 3, 4):
                     in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + (v_i + <int64>3), <int64>1)
@@ -586,6 +590,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
         og_view* view_grad_y = views + 3
         int64 v_product
         int64 v_sum
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -633,7 +638,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
                 acc_sum_2[lane] = <float64>0.0
             v_sum = v_k_2 + v_product
             for v_row in range(v_rows):
-                at_grad_y = og_row(view_grad_y, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
                 at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
                 v_i = 0
@@ -667,7 +672,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
             for v_row_2 in range(v_rows):
-                at_grad_y_4 = og_row(view_grad_y, v_row_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_row_2)
                 at_grad_y_5 = og_along(at_grad_y_4, axis_grad_y_0, v_k_3)
                 v_i_2 = 0
                 while v_i_2 < v_t:
@@ -858,6 +863,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         char* at_grad_x_2
@@ -882,6 +888,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         float32 in_grad_y[LANES]
         int64 v_difference
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -965,8 +972,8 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
     v_t = frame.job.call[0].as_int64
     axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         for v_k in range(first[1], stop_k):
             at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_k)
             at_weight = og_along(view_weight.data, axis_weight_0, v_k)
@@ -1096,6 +1103,7 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16(void* context,
         int64 v_difference
         int64 v_sum
         og_view* view_x = views + 5
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -1103,6 +1111,7 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16(void* context,
         const bfloat16* in_x_2
         Lanes room_x[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -1171,9 +1180,9 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16(void* context,
                 og_put(all_sum + block, out_constant)
             v_sum = v_difference + v_j
             for v_row in range(v_rows):
-                at_x = og_row(view_x, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
                 at_x_2 = og_along(at_x, axis_x_0, v_k)
-                at_grad_y = og_row(view_grad_y, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
                 for v_i in range(0, v_t - 3, 4):
                     in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + (v_i + <int64>3), <int64>1)
@@ -1264,6 +1273,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
         og_view* view_grad_y = views + 3
         int64 v_product
         int64 v_sum
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -1311,7 +1321,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
                 acc_sum_2[lane] = <float64>0.0
             v_sum = v_k_2 + v_product
             for v_row in range(v_rows):
-                at_grad_y = og_row(view_grad_y, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
                 at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
                 v_i = 0
@@ -1345,7 +1355,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
             for v_row_2 in range(v_rows):
-                at_grad_y_4 = og_row(view_grad_y, v_row_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_row_2)
                 at_grad_y_5 = og_along(at_grad_y_4, axis_grad_y_0, v_k_3)
                 v_i_2 = 0
                 while v_i_2 < v_t:
@@ -1536,6 +1546,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         char* at_grad_x_2
@@ -1558,6 +1569,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         float32 v_weight
         int64 v_difference
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -1638,8 +1650,8 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
     v_t = frame.job.call[0].as_int64
     axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         for v_k in range(first[1], stop_k):
             at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_k)
             at_weight = og_along(view_weight.data, axis_weight_0, v_k)
@@ -1762,6 +1774,7 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float32(void* context, 
         int64 v_difference
         int64 v_sum
         og_view* view_x = views + 5
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -1769,6 +1782,7 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float32(void* context, 
         const float32* in_padded
         Lanes room_padded[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -1831,9 +1845,9 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float32(void* context, 
                 og_put(all_sum + block, out_constant)
             v_sum = v_difference + v_j
             for v_row in range(v_rows):
-                at_x = og_row(view_x, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
                 at_x_2 = og_along(at_x, axis_x_0, v_k)
-                at_grad_y = og_row(view_grad_y, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
                 for v_i in range(0, v_t - 3, 4):
                     in_padded = <const float32*>og_window(room_padded, count_j, LANES, 4, at_x_2, axis_x_1, v_sum + (v_i + <int64>3), <int64>1)
@@ -1912,6 +1926,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float32(void* context, in
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -1957,7 +1972,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float32(void* context, in
                 acc_sum_2[lane] = <float64>0.0
             v_sum = v_k_2 + v_product
             for v_row in range(v_rows):
-                at_grad_y = og_row(view_grad_y, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
                 at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum)
                 v_i = 0
@@ -1986,7 +2001,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float32(void* context, in
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
             for v_row_2 in range(v_rows):
-                at_grad_y_4 = og_row(view_grad_y, v_row_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_row_2)
                 at_grad_y_5 = og_along(at_grad_y_4, axis_grad_y_0, v_k_3)
                 v_i_2 = 0
                 while v_i_2 < v_t:
@@ -2170,6 +2185,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         char* at_grad_x_2
@@ -2195,6 +2211,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         char* at_weight_2
         float64 v_weight
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -2235,8 +2252,8 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
     v_t = frame.job.call[0].as_int64
     axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         for v_k in range(first[1], stop_k):
             at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_k)
             at_weight = og_along(view_weight.data, axis_weight_0, v_k)
@@ -2330,6 +2347,7 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float64(void* context, 
         int64 v_difference
         int64 v_sum
         og_view* view_x = views + 5
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -2337,6 +2355,7 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float64(void* context, 
         const float64* in_padded
         Lanes room_padded[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -2382,9 +2401,9 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float64(void* context, 
                 og_put(all_sum_2 + block, out_constant_2)
             v_sum = v_difference + v_j
             for v_row in range(v_rows):
-                at_x = og_row(view_x, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
                 at_x_2 = og_along(at_x, axis_x_0, v_k)
-                at_grad_y = og_row(view_grad_y, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
                 for v_i in range(0, v_t):
                     in_padded = <const float64*>og_window(room_padded, count_j, LANES, 8, at_x_2, axis_x_1, v_sum + v_i, <int64>1)
@@ -2449,6 +2468,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float64(void* context, in
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -2485,7 +2505,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float64(void* context, in
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
             for v_row in range(v_rows):
-                at_grad_y = og_row(view_grad_y, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
                 v_i = 0
                 while v_i < v_t:

@@ -42,6 +42,7 @@ cdef void check_logits_float16_float32_int32_case1(void* context, int64 task, in
         int64 v_row
         int64 v_n
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -54,7 +55,7 @@ cdef void check_logits_float16_float32_int32_case1(void* context, int64 task, in
     v_n = frame.job.call[0].as_int64
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_test = (<int64>v_labels < <int64>0) | (<int64>v_labels >= v_n)
         v_test_2 = not (<int64>v_labels == v_ignore_index)
@@ -78,6 +79,7 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -109,6 +111,7 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
         int64 count_k_2
         float32 saved_top[LANES]
         float32 in_logits[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -124,6 +127,7 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int32* in_labels
@@ -154,7 +158,7 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -163,7 +167,7 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
                 acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -216,7 +220,7 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -284,6 +288,7 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -311,6 +316,7 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
         int64 count_k_2
         float32 saved_top[LANES]
         float32 in_logits[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -320,6 +326,7 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
         const float16* in_logits_4
         Lanes room_logits_2[32]
         float64 v_total
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int32* in_labels
@@ -344,7 +351,7 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -352,7 +359,7 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
                 acc_total[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -396,7 +403,7 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -461,6 +468,7 @@ cdef void check_logits_float16_float32_int64_case1(void* context, int64 task, in
         int64 v_row
         int64 v_n
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -473,7 +481,7 @@ cdef void check_logits_float16_float32_int64_case1(void* context, int64 task, in
     v_n = frame.job.call[0].as_int64
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
         v_test = (v_labels < <int64>0) | (v_labels >= v_n)
         v_test_2 = not (v_labels == v_ignore_index)
@@ -497,6 +505,7 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -528,6 +537,7 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
         int64 count_k_2
         float32 saved_top[LANES]
         float32 in_logits[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -543,6 +553,7 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int64* in_labels
@@ -572,7 +583,7 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -581,7 +592,7 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
                 acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -634,7 +645,7 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -700,6 +711,7 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -727,6 +739,7 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
         int64 count_k_2
         float32 saved_top[LANES]
         float32 in_logits[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -736,6 +749,7 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
         const float16* in_logits_4
         Lanes room_logits_2[32]
         float64 v_total
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int64* in_labels
@@ -759,7 +773,7 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -767,7 +781,7 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
                 acc_total[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -811,7 +825,7 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -877,6 +891,7 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -908,6 +923,7 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
         int64 count_k_2
         float32 saved_top[LANES]
         float32 in_logits[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -923,6 +939,7 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int32* in_labels
@@ -953,7 +970,7 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -962,7 +979,7 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
                 acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1015,7 +1032,7 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -1083,6 +1100,7 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -1110,6 +1128,7 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
         int64 count_k_2
         float32 saved_top[LANES]
         float32 in_logits[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -1119,6 +1138,7 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
         float64 v_total
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int32* in_labels
@@ -1143,7 +1163,7 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -1151,7 +1171,7 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
                 acc_total[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1195,7 +1215,7 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -1263,6 +1283,7 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -1294,6 +1315,7 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
         int64 count_k_2
         float32 saved_top[LANES]
         float32 in_logits[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -1309,6 +1331,7 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int64* in_labels
@@ -1338,7 +1361,7 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -1347,7 +1370,7 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
                 acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1400,7 +1423,7 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -1466,6 +1489,7 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -1493,6 +1517,7 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
         int64 count_k_2
         float32 saved_top[LANES]
         float32 in_logits[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -1502,6 +1527,7 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
         float64 v_total
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int64* in_labels
@@ -1525,7 +1551,7 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -1533,7 +1559,7 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
                 acc_total[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1577,7 +1603,7 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -1643,6 +1669,7 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -1673,6 +1700,7 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -1686,6 +1714,7 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int32* in_labels
@@ -1715,7 +1744,7 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -1724,7 +1753,7 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
                 acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1774,7 +1803,7 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -1843,6 +1872,7 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -1869,6 +1899,7 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -1877,6 +1908,7 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
         const float32* in_logits_2
         Lanes room_logits_2[32]
         float64 v_total
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int32* in_labels
@@ -1900,7 +1932,7 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -1908,7 +1940,7 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
                 acc_total[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1950,7 +1982,7 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -2017,6 +2049,7 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -2047,6 +2080,7 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -2060,6 +2094,7 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int64* in_labels
@@ -2088,7 +2123,7 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -2097,7 +2132,7 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
                 acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -2147,7 +2182,7 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -2214,6 +2249,7 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -2240,6 +2276,7 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -2248,6 +2285,7 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
         const float32* in_logits_2
         Lanes room_logits_2[32]
         float64 v_total
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int64* in_labels
@@ -2270,7 +2308,7 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -2278,7 +2316,7 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
                 acc_total[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -2320,7 +2358,7 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -2385,6 +2423,7 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -2419,6 +2458,7 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
         int64 v_k_2
         int64 count_k_2
         float64 saved_top[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -2456,6 +2496,7 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
         float64 v_sum_10
         float64 v_n_2
         float64 v_label_smoothing
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int32* in_labels
@@ -2484,7 +2525,7 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float64*>og_outlet(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -2495,7 +2536,7 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
                 acc_sum_2[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -2652,7 +2693,7 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -2720,6 +2761,7 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -2748,6 +2790,7 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
         int64 v_k_2
         int64 count_k_2
         float64 saved_top[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -2769,6 +2812,7 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
         float64 v_sum_5
         float64 v_total
         boolean v_test
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int32* in_labels
@@ -2791,7 +2835,7 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float64*>og_outlet(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -2800,7 +2844,7 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
                 acc_total_2[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -2902,7 +2946,7 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -2966,6 +3010,7 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -3000,6 +3045,7 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
         int64 v_k_2
         int64 count_k_2
         float64 saved_top[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -3037,6 +3083,7 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
         float64 v_sum_10
         float64 v_n_2
         float64 v_label_smoothing
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int64* in_labels
@@ -3064,7 +3111,7 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float64*>og_outlet(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -3075,7 +3122,7 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
                 acc_sum_2[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -3232,7 +3279,7 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
@@ -3298,6 +3345,7 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
         og_view* view_labels = views + 0
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
+        og_cursor cursor_loss = og_cursor(NULL, 0, 0, 0)
         char* at_loss
         og_axis axis_loss_rows
         Lanes room_loss[32]
@@ -3326,6 +3374,7 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
         int64 v_k_2
         int64 count_k_2
         float64 saved_top[LANES]
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -3347,6 +3396,7 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
         float64 v_sum_5
         float64 v_total
         boolean v_test
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int64* in_labels
@@ -3368,7 +3418,7 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
         count_row = og_while_in_run(count_row, view_logits, v_row)
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
-        at_loss = og_row(view_loss, v_row)
+        at_loss = og_next_row(&cursor_loss, view_loss, v_row)
         to_loss = <float64*>og_outlet(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
         far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
@@ -3377,7 +3427,7 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
                 acc_total_2[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -3479,7 +3529,7 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
             for lane in range(LANES):
                 out_log[lane] = og_log_float64(all_total[block + lane])
             og_put(all_log + block, out_log)
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):

@@ -45,6 +45,7 @@ cdef void check_logits_grad_logits_float16_float32_int32_case1(void* context, in
         int64 v_row
         int64 v_n
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -57,7 +58,7 @@ cdef void check_logits_grad_logits_float16_float32_int32_case1(void* context, in
     v_n = frame.job.call[0].as_int64
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_test = (<int64>v_labels < <int64>0) | (<int64>v_labels >= v_n)
         v_test_2 = not (<int64>v_labels == v_ignore_index)
@@ -81,10 +82,12 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         int64 v_int64
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -98,6 +101,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -107,6 +111,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         const float16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -145,13 +150,13 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -169,7 +174,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
         for lane in range(LANES):
@@ -307,10 +312,12 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         float64 v_label_smoothing
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -335,9 +342,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_grad_smoothed = <float64>v_grad_loss
             v_grad_below = v_grad_smoothed * v_difference
@@ -385,6 +392,7 @@ cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, i
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -410,7 +418,7 @@ cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, i
                 for lane in range(LANES):
                     acc_top[lane] = <float32>OG_INF
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -483,6 +491,7 @@ cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context,
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -517,6 +526,7 @@ cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context,
         Lanes room_logits_3[32]
         float64 v_total_3
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         og_axis axis_grad_loss_rows
         const float32* in_grad_loss
@@ -552,11 +562,11 @@ cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context,
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
                 v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
                 v_sum_2 = (v_repeat_2 + v_product_2) + v_product
-                at_logits_2 = og_row(view_logits, v_sum_2)
+                at_logits_2 = og_next_row(&cursor_logits, view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -595,7 +605,7 @@ cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context,
                 at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
                 v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
                 v_sum_3 = v_repeat_3 + v_product
-                at_logits_3 = og_row(view_logits, v_sum_3)
+                at_logits_3 = og_next_row(&cursor_logits, view_logits, v_sum_3)
                 v_k_2 = 0
                 while v_k_2 < v_n:
                     count_k_2 = min(v_n - v_k_2, 1024)
@@ -617,7 +627,7 @@ cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context,
                     v_k_2 += count_k_2
                 v_total_3 = og_add_lanes_float64(acc_total_3)
                 all_total[v_repeat_3 - v_repeat] = v_total_3
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
@@ -657,6 +667,7 @@ cdef void write_table_2_sum_grad_logits_float16_float32_int32_case1(void* contex
         int64 v_ignore_index
         og_view* view_labels = views + 0
         int64 v_product
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int32* in_labels
@@ -685,7 +696,7 @@ cdef void write_table_2_sum_grad_logits_float16_float32_int32_case1(void* contex
                 if count_repeat < LANES:
                     for lane in range(LANES):
                         saved_any[lane] = acc_any[lane]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 in_labels = <const int32*>og_window(room_labels, count_repeat, LANES, 4, at_labels, axis_labels_rows, 0, 1)
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
@@ -741,6 +752,7 @@ cdef void write_table_3_sum_grad_logits_float16_float32_int32_case1(void* contex
         og_view* view_grad_loss = views + 2
         int64 v_argument
         int64 v_product
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         og_axis axis_grad_loss_rows
         const float32* in_grad_loss
@@ -765,7 +777,7 @@ cdef void write_table_3_sum_grad_logits_float16_float32_int32_case1(void* contex
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
             to_table_3 = <float32*>og_outlet(room_table_3, count_repeat, LANES, 4, at_table_3, axis_table_3_1, v_repeat, <int64>1)
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
@@ -824,6 +836,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
         float32 in_logits[LANES]
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -842,6 +855,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
         float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -896,7 +910,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
@@ -907,7 +921,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
                 v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -1046,10 +1060,12 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         int64 v_int64
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -1063,6 +1079,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
         float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -1072,6 +1089,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
         const float16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
@@ -1099,13 +1117,13 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -1123,7 +1141,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -1221,9 +1239,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2(void
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_float64
@@ -1243,9 +1263,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2(void
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_float64 = <float64>(<float32>(-<float64>v_grad_loss))
             at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, <int64>v_labels)
@@ -1303,6 +1323,7 @@ cdef void write_table_sum_grad_logits_float16_float32_int32(void* context, int64
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -1337,6 +1358,7 @@ cdef void write_table_sum_grad_logits_float16_float32_int32(void* context, int64
         Lanes room_logits_3[32]
         float64 v_total_3
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         og_axis axis_grad_loss_rows
         const float32* in_grad_loss
@@ -1371,11 +1393,11 @@ cdef void write_table_sum_grad_logits_float16_float32_int32(void* context, int64
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
                 v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
                 v_sum_2 = (v_repeat_2 + v_product_2) + v_product
-                at_logits_2 = og_row(view_logits, v_sum_2)
+                at_logits_2 = og_next_row(&cursor_logits, view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -1414,7 +1436,7 @@ cdef void write_table_sum_grad_logits_float16_float32_int32(void* context, int64
                 at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
                 v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
                 v_sum_3 = v_repeat_3 + v_product
-                at_logits_3 = og_row(view_logits, v_sum_3)
+                at_logits_3 = og_next_row(&cursor_logits, view_logits, v_sum_3)
                 v_k_2 = 0
                 while v_k_2 < v_n:
                     count_k_2 = min(v_n - v_k_2, 1024)
@@ -1436,7 +1458,7 @@ cdef void write_table_sum_grad_logits_float16_float32_int32(void* context, int64
                     v_k_2 += count_k_2
                 v_total_3 = og_add_lanes_float64(acc_total_3)
                 all_total[v_repeat_3 - v_repeat] = v_total_3
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
@@ -1493,6 +1515,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32(void* context,
         float32 in_logits[LANES]
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -1505,6 +1528,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32(void* context,
         float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -1555,7 +1579,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32(void* context,
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
@@ -1564,7 +1588,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32(void* context,
                     og_put(all_decay + block, out_decay)
                 at_table_2 = og_along(at_table, axis_table_1, v_repeat)
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -1689,6 +1713,7 @@ cdef void check_logits_grad_logits_float16_float32_int64_case1(void* context, in
         int64 v_row
         int64 v_n
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -1701,7 +1726,7 @@ cdef void check_logits_grad_logits_float16_float32_int64_case1(void* context, in
     v_n = frame.job.call[0].as_int64
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
         v_test = (v_labels < <int64>0) | (v_labels >= v_n)
         v_test_2 = not (v_labels == v_ignore_index)
@@ -1725,9 +1750,11 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -1741,6 +1768,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -1750,6 +1778,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         const float16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -1788,12 +1817,12 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -1811,7 +1840,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
         for lane in range(LANES):
@@ -1914,10 +1943,12 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         float64 v_label_smoothing
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -1942,9 +1973,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_grad_smoothed = <float64>v_grad_loss
             v_grad_below = v_grad_smoothed * v_difference
@@ -1986,6 +2017,7 @@ cdef void write_table_2_sum_grad_logits_float16_float32_int64_case1(void* contex
         int64 v_ignore_index
         og_view* view_labels = views + 0
         int64 v_product
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         og_axis axis_labels_rows
         const int64* in_labels
@@ -2014,7 +2046,7 @@ cdef void write_table_2_sum_grad_logits_float16_float32_int64_case1(void* contex
                 if count_repeat < LANES:
                     for lane in range(LANES):
                         saved_any[lane] = acc_any[lane]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 in_labels = <const int64*>og_window(room_labels, count_repeat, LANES, 8, at_labels, axis_labels_rows, 0, 1)
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
@@ -2090,6 +2122,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
         float32 in_logits[LANES]
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -2108,6 +2141,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
         float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -2162,7 +2196,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
@@ -2173,7 +2207,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
                 v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -2312,9 +2346,11 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -2328,6 +2364,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
         float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -2337,6 +2374,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
         const float16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
@@ -2364,12 +2402,12 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -2387,7 +2425,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -2485,9 +2523,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2(void
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_float64
@@ -2507,9 +2547,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2(void
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_float64 = <float64>(<float32>(-<float64>v_grad_loss))
             at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_labels)
@@ -2567,6 +2607,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64(void* context,
         float32 in_logits[LANES]
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -2579,6 +2620,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64(void* context,
         float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -2629,7 +2671,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64(void* context,
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
@@ -2638,7 +2680,7 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64(void* context,
                     og_put(all_decay + block, out_decay)
                 at_table_2 = og_along(at_table, axis_table_1, v_repeat)
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -2765,10 +2807,12 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         int64 v_int64
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -2782,6 +2826,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -2791,6 +2836,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -2829,13 +2875,13 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -2853,7 +2899,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
         for lane in range(LANES):
@@ -2975,6 +3021,7 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, 
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -3000,7 +3047,7 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, 
                 for lane in range(LANES):
                     acc_top[lane] = <float32>OG_INF
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -3073,6 +3120,7 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32_case1(void* context
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -3107,6 +3155,7 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32_case1(void* context
         Lanes room_logits_3[32]
         float64 v_total_3
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         og_axis axis_grad_loss_rows
         const float32* in_grad_loss
@@ -3142,11 +3191,11 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32_case1(void* context
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
                 v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
                 v_sum_2 = (v_repeat_2 + v_product_2) + v_product
-                at_logits_2 = og_row(view_logits, v_sum_2)
+                at_logits_2 = og_next_row(&cursor_logits, view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -3185,7 +3234,7 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32_case1(void* context
                 at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
                 v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
                 v_sum_3 = v_repeat_3 + v_product
-                at_logits_3 = og_row(view_logits, v_sum_3)
+                at_logits_3 = og_next_row(&cursor_logits, view_logits, v_sum_3)
                 v_k_2 = 0
                 while v_k_2 < v_n:
                     count_k_2 = min(v_n - v_k_2, 1024)
@@ -3207,7 +3256,7 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32_case1(void* context
                     v_k_2 += count_k_2
                 v_total_3 = og_add_lanes_float64(acc_total_3)
                 all_total[v_repeat_3 - v_repeat] = v_total_3
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
@@ -3265,6 +3314,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
         float32 in_logits[LANES]
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -3283,6 +3333,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
         float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -3337,7 +3388,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
@@ -3348,7 +3399,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
                 v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -3487,10 +3538,12 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         int64 v_int64
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -3504,6 +3557,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
         float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -3513,6 +3567,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
@@ -3540,13 +3595,13 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -3564,7 +3619,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -3693,6 +3748,7 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32(void* context, int6
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -3727,6 +3783,7 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32(void* context, int6
         Lanes room_logits_3[32]
         float64 v_total_3
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         og_axis axis_grad_loss_rows
         const float32* in_grad_loss
@@ -3761,11 +3818,11 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32(void* context, int6
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
                 v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
                 v_sum_2 = (v_repeat_2 + v_product_2) + v_product
-                at_logits_2 = og_row(view_logits, v_sum_2)
+                at_logits_2 = og_next_row(&cursor_logits, view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -3804,7 +3861,7 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32(void* context, int6
                 at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
                 v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
                 v_sum_3 = v_repeat_3 + v_product
-                at_logits_3 = og_row(view_logits, v_sum_3)
+                at_logits_3 = og_next_row(&cursor_logits, view_logits, v_sum_3)
                 v_k_2 = 0
                 while v_k_2 < v_n:
                     count_k_2 = min(v_n - v_k_2, 1024)
@@ -3826,7 +3883,7 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32(void* context, int6
                     v_k_2 += count_k_2
                 v_total_3 = og_add_lanes_float64(acc_total_3)
                 all_total[v_repeat_3 - v_repeat] = v_total_3
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
@@ -3883,6 +3940,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32(void* context
         float32 in_logits[LANES]
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -3895,6 +3953,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32(void* context
         float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -3945,7 +4004,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32(void* context
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
@@ -3954,7 +4013,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32(void* context
                     og_put(all_decay + block, out_decay)
                 at_table_2 = og_along(at_table, axis_table_1, v_repeat)
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -4082,9 +4141,11 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -4098,6 +4159,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -4107,6 +4169,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -4145,12 +4208,12 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -4168,7 +4231,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
         for lane in range(LANES):
@@ -4302,6 +4365,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
         float32 in_logits[LANES]
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -4320,6 +4384,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
         float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -4374,7 +4439,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
@@ -4385,7 +4450,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
                 v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -4524,9 +4589,11 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -4540,6 +4607,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
         float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -4549,6 +4617,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
@@ -4576,12 +4645,12 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -4599,7 +4668,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -4728,6 +4797,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64(void* context
         float32 in_logits[LANES]
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -4740,6 +4810,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64(void* context
         float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -4790,7 +4861,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64(void* context
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
@@ -4799,7 +4870,7 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64(void* context
                     og_put(all_decay + block, out_decay)
                 at_table_2 = og_along(at_table, axis_table_1, v_repeat)
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -4926,10 +4997,12 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         int64 v_int64
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -4941,6 +5014,7 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         int64 count_k_2
         float32 saved_top[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -4949,6 +5023,7 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         const float32* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -4986,13 +5061,13 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -5009,7 +5084,7 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
         for lane in range(LANES):
@@ -5109,10 +5184,12 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2(void* 
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         float64 v_label_smoothing
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -5137,9 +5214,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2(void* 
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_grad_smoothed = <float64>v_grad_loss
             v_grad_below = v_grad_smoothed * v_difference
@@ -5186,6 +5263,7 @@ cdef void write_top_sum_grad_logits_float32_int32_case1(void* context, int64 tas
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -5211,7 +5289,7 @@ cdef void write_top_sum_grad_logits_float32_int32_case1(void* context, int64 tas
                 for lane in range(LANES):
                     acc_top[lane] = <float32>OG_INF
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -5282,6 +5360,7 @@ cdef void write_table_sum_grad_logits_float32_int32_case1(void* context, int64 t
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -5314,6 +5393,7 @@ cdef void write_table_sum_grad_logits_float32_int32_case1(void* context, int64 t
         Lanes room_logits_3[32]
         float64 v_total_3
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         og_axis axis_grad_loss_rows
         const float32* in_grad_loss
@@ -5349,11 +5429,11 @@ cdef void write_table_sum_grad_logits_float32_int32_case1(void* context, int64 t
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
                 v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
                 v_sum_2 = (v_repeat_2 + v_product_2) + v_product
-                at_logits_2 = og_row(view_logits, v_sum_2)
+                at_logits_2 = og_next_row(&cursor_logits, view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -5390,7 +5470,7 @@ cdef void write_table_sum_grad_logits_float32_int32_case1(void* context, int64 t
                 at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
                 v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
                 v_sum_3 = v_repeat_3 + v_product
-                at_logits_3 = og_row(view_logits, v_sum_3)
+                at_logits_3 = og_next_row(&cursor_logits, view_logits, v_sum_3)
                 v_k_2 = 0
                 while v_k_2 < v_n:
                     count_k_2 = min(v_n - v_k_2, 1024)
@@ -5411,7 +5491,7 @@ cdef void write_table_sum_grad_logits_float32_int32_case1(void* context, int64 t
                     v_k_2 += count_k_2
                 v_total_3 = og_add_lanes_float64(acc_total_3)
                 all_total[v_repeat_3 - v_repeat] = v_total_3
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
@@ -5468,6 +5548,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, i
         float32 v_top
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -5486,6 +5567,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, i
         float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -5540,7 +5622,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, i
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
@@ -5550,7 +5632,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, i
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
                 v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -5689,10 +5771,12 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         int64 v_int64
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -5704,6 +5788,7 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
         int64 count_k_2
         float32 saved_top[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -5712,6 +5797,7 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
         const float32* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
@@ -5738,13 +5824,13 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -5761,7 +5847,7 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -5856,9 +5942,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_2(void* contex
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_negated
@@ -5878,9 +5966,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_2(void* contex
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_negated = -<float64>v_grad_loss
             at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, <int64>v_labels)
@@ -5937,6 +6025,7 @@ cdef void write_table_sum_grad_logits_float32_int32(void* context, int64 task, i
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -5969,6 +6058,7 @@ cdef void write_table_sum_grad_logits_float32_int32(void* context, int64 task, i
         Lanes room_logits_3[32]
         float64 v_total_3
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         og_axis axis_grad_loss_rows
         const float32* in_grad_loss
@@ -6003,11 +6093,11 @@ cdef void write_table_sum_grad_logits_float32_int32(void* context, int64 task, i
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
                 v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
                 v_sum_2 = (v_repeat_2 + v_product_2) + v_product
-                at_logits_2 = og_row(view_logits, v_sum_2)
+                at_logits_2 = og_next_row(&cursor_logits, view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -6044,7 +6134,7 @@ cdef void write_table_sum_grad_logits_float32_int32(void* context, int64 task, i
                 at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
                 v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
                 v_sum_3 = v_repeat_3 + v_product
-                at_logits_3 = og_row(view_logits, v_sum_3)
+                at_logits_3 = og_next_row(&cursor_logits, view_logits, v_sum_3)
                 v_k_2 = 0
                 while v_k_2 < v_n:
                     count_k_2 = min(v_n - v_k_2, 1024)
@@ -6065,7 +6155,7 @@ cdef void write_table_sum_grad_logits_float32_int32(void* context, int64 task, i
                     v_k_2 += count_k_2
                 v_total_3 = og_add_lanes_float64(acc_total_3)
                 all_total[v_repeat_3 - v_repeat] = v_total_3
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
@@ -6121,6 +6211,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32(void* context, int64 t
         float32 v_top
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -6133,6 +6224,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32(void* context, int64 t
         float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -6183,7 +6275,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32(void* context, int64 t
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
@@ -6191,7 +6283,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32(void* context, int64 t
                     og_put(all_decay + block, out_decay)
                 at_table_2 = og_along(at_table, axis_table_1, v_repeat)
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -6318,9 +6410,11 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -6332,6 +6426,7 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         int64 count_k_2
         float32 saved_top[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -6340,6 +6435,7 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         const float32* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -6377,12 +6473,12 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -6399,7 +6495,7 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
         for lane in range(LANES):
@@ -6499,10 +6595,12 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2(void* 
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         float64 v_label_smoothing
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_grad_smoothed
@@ -6527,9 +6625,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2(void* 
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_grad_smoothed = <float64>v_grad_loss
             v_grad_below = v_grad_smoothed * v_difference
@@ -6588,6 +6686,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
         float32 v_top
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -6606,6 +6705,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
         float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -6660,7 +6760,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
@@ -6670,7 +6770,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
                 v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -6809,9 +6909,11 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -6823,6 +6925,7 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         int64 count_k_2
         float32 saved_top[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -6831,6 +6934,7 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         const float32* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
@@ -6857,12 +6961,12 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -6879,7 +6983,7 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float32(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -6974,9 +7078,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_2(void* contex
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float32 v_grad_loss
         float64 v_negated
@@ -6996,9 +7102,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_2(void* contex
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_negated = -<float64>v_grad_loss
             at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_labels)
@@ -7055,6 +7161,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64(void* context, int64 t
         float32 v_top
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -7067,6 +7174,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64(void* context, int64 t
         float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -7117,7 +7225,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64(void* context, int64 t
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
@@ -7125,7 +7233,7 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64(void* context, int64 t
                     og_put(all_decay + block, out_decay)
                 at_table_2 = og_along(at_table, axis_table_1, v_repeat)
                 v_table = (<const float32*>og_or_zero(at_table_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -7251,10 +7359,12 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         int64 v_int64
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -7269,6 +7379,7 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         int64 count_k_2
         float64 saved_top[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -7277,6 +7388,7 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         const float64* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float64 v_grad_smoothed
         float64 acc_total[LANES]
@@ -7327,13 +7439,13 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
     v_difference_8 = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float64>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -7350,7 +7462,7 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float64(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_smoothed = (<const float64*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -7513,10 +7625,12 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2(void* 
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         float64 v_label_smoothing
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float64 v_grad_smoothed
         float64 v_difference
@@ -7540,9 +7654,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2(void* 
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_smoothed = (<const float64*>og_or_zero(at_grad_loss))[0]
             v_grad_below = v_grad_smoothed * v_difference
             v_negated = -v_grad_below
@@ -7588,6 +7702,7 @@ cdef void write_top_sum_grad_logits_float64_int32_case1(void* context, int64 tas
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -7613,7 +7728,7 @@ cdef void write_top_sum_grad_logits_float64_int32_case1(void* context, int64 tas
                 for lane in range(LANES):
                     acc_top[lane] = <float64>OG_INF
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -7683,6 +7798,7 @@ cdef void write_grad_total_sum_grad_logits_float64_int32_case1(void* context, in
         int64 v_argument
         int64 v_product
         int64 v_sum
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -7703,6 +7819,7 @@ cdef void write_grad_total_sum_grad_logits_float64_int32_case1(void* context, in
         float64 v_total
         boolean v_test
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         og_axis axis_grad_loss_rows
         const float64* in_grad_smoothed
@@ -7734,7 +7851,7 @@ cdef void write_grad_total_sum_grad_logits_float64_int32_case1(void* context, in
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_sum)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -7816,7 +7933,7 @@ cdef void write_grad_total_sum_grad_logits_float64_int32_case1(void* context, in
                 v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
                 v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
                 all_total[v_repeat_2 - v_repeat] = v_total
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             in_grad_smoothed = <const float64*>og_window(room_grad_smoothed, count_repeat, LANES, 8, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
@@ -7852,6 +7969,7 @@ cdef void write_table_2_sum_grad_logits_float64_int32_case1(void* context, int64
         og_view* view_grad_loss = views + 2
         int64 v_argument
         int64 v_product
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         og_axis axis_grad_loss_rows
         const float64* in_grad_smoothed
@@ -7875,7 +7993,7 @@ cdef void write_table_2_sum_grad_logits_float64_int32_case1(void* context, int64
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
             to_table_2 = <float64*>og_outlet(room_table_2, count_repeat, LANES, 8, at_table_2, axis_table_2_1, v_repeat, <int64>1)
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             in_grad_smoothed = <const float64*>og_window(room_grad_smoothed, count_repeat, LANES, 8, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
@@ -7936,6 +8054,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, i
         float64 v_top
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -7954,6 +8073,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, i
         float64 v_table_2
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -8018,7 +8138,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, i
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
@@ -8028,7 +8148,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, i
                 v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
                 at_table_2_2 = og_along(at_table_2, axis_table_2_1, v_repeat)
                 v_table_2 = (<const float64*>og_or_zero(at_table_2_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -8180,10 +8300,12 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         int64 v_int64
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -8198,6 +8320,7 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         int64 count_k_2
         float64 saved_top[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -8206,6 +8329,7 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         const float64* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float64 v_grad_loss
         float64 acc_total[LANES]
@@ -8246,13 +8370,13 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float64>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -8269,7 +8393,7 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float64(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float64*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -8428,9 +8552,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_2(void* contex
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float64 v_grad_loss
         float64 v_negated
@@ -8450,9 +8576,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_2(void* contex
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float64*>og_or_zero(at_grad_loss))[0]
             v_negated = -v_grad_loss
             at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, <int64>v_labels)
@@ -8513,6 +8639,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
         float64 v_top
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -8525,6 +8652,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
         float64 v_grad_total
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int32 v_labels
         boolean v_test
@@ -8584,7 +8712,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
@@ -8592,7 +8720,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
                     og_put(all_decay + block, out_decay)
                 at_grad_total_2 = og_along(at_grad_total, axis_grad_total_1, v_repeat)
                 v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -8731,9 +8859,11 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -8748,6 +8878,7 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         int64 count_k_2
         float64 saved_top[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -8756,6 +8887,7 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         const float64* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float64 v_grad_smoothed
         float64 acc_total[LANES]
@@ -8806,12 +8938,12 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
     v_difference_8 = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float64>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -8828,7 +8960,7 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float64(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_smoothed = (<const float64*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -8991,10 +9123,12 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2(void* 
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         float64 v_label_smoothing
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float64 v_grad_smoothed
         float64 v_difference
@@ -9018,9 +9152,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2(void* 
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_smoothed = (<const float64*>og_or_zero(at_grad_loss))[0]
             v_grad_below = v_grad_smoothed * v_difference
             v_negated = -v_grad_below
@@ -9082,6 +9216,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, i
         float64 v_top
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -9100,6 +9235,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, i
         float64 v_table_2
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -9164,7 +9300,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, i
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
@@ -9174,7 +9310,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, i
                 v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
                 at_table_2_2 = og_along(at_table_2, axis_table_2_1, v_repeat)
                 v_table_2 = (<const float64*>og_or_zero(at_table_2_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
@@ -9326,9 +9462,11 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
         int64 v_k
         int64 count_k
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_logits = views + 1
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -9343,6 +9481,7 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
         int64 count_k_2
         float64 saved_top[LANES]
         og_view* view_logits = views + 2
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -9351,6 +9490,7 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
         const float64* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_grad_loss = views + 3
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float64 v_grad_loss
         float64 acc_total[LANES]
@@ -9391,12 +9531,12 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
+        at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
-        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float64>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -9413,7 +9553,7 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
         v_top = -og_min_lanes_float64(acc_top)
-        at_grad_loss = og_row(view_grad_loss, v_row)
+        at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_row)
         v_grad_loss = (<const float64*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
@@ -9572,9 +9712,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_2(void* contex
         int64 v_ignore_index
         int64 v_product
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         og_view* view_grad_loss = views + 2
+        og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
         float64 v_grad_loss
         float64 v_negated
@@ -9594,9 +9736,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_2(void* contex
         v_product = v_i * v_argument_2
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
+            at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            at_grad_loss = og_next_row(&cursor_grad_loss, view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float64*>og_or_zero(at_grad_loss))[0]
             v_negated = -v_grad_loss
             at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_labels)
@@ -9657,6 +9799,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
         float64 v_top
         og_view* view_logits = views + 4
         int64 v_product
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -9669,6 +9812,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
         float64 v_grad_total
         int64 v_ignore_index
         og_view* view_labels = views + 0
+        og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
         int64 v_labels
         boolean v_test
@@ -9728,7 +9872,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
             for v_repeat in range(0, v_argument):
                 at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
+                at_logits = og_next_row(&cursor_logits, view_logits, v_repeat + v_product)
                 in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
@@ -9736,7 +9880,7 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
                     og_put(all_decay + block, out_decay)
                 at_grad_total_2 = og_along(at_grad_total, axis_grad_total_1, v_repeat)
                 v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
+                at_labels = og_next_row(&cursor_labels, view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):

@@ -30,6 +30,7 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -38,10 +39,12 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
         float16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e4m3fn* in_y_2
@@ -52,10 +55,10 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -118,6 +121,7 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -126,10 +130,12 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e4m3fn* in_y_2
@@ -140,10 +146,10 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -206,6 +212,7 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -213,10 +220,12 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
         bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e4m3fn* in_y_2
@@ -227,10 +236,10 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -292,6 +301,7 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -299,11 +309,13 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
         bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         float64 v_float64
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e4m3fn* in_y_2
@@ -314,11 +326,11 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
         v_float64 = <float64>v_scale
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -380,6 +392,7 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -388,10 +401,12 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
         float16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e5m2* in_y_2
@@ -402,10 +417,10 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -468,6 +483,7 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -476,10 +492,12 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e5m2* in_y_2
@@ -490,10 +508,10 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -556,6 +574,7 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -563,10 +582,12 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
         bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e5m2* in_y_2
@@ -577,10 +598,10 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -642,6 +663,7 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -649,11 +671,13 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
         bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         float64 v_float64
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e5m2* in_y_2
@@ -664,11 +688,11 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
         v_float64 = <float64>v_scale
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -730,6 +754,7 @@ cdef void write_x_float16_float32_int8(void* context, int64 task, int worker) no
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -738,9 +763,11 @@ cdef void write_x_float16_float32_int8(void* context, int64 task, int worker) no
         float16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const int8* in_y
@@ -752,10 +779,10 @@ cdef void write_x_float16_float32_int8(void* context, int64 task, int worker) no
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -818,6 +845,7 @@ cdef void write_x_bfloat16_float32_int8(void* context, int64 task, int worker) n
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -826,9 +854,11 @@ cdef void write_x_bfloat16_float32_int8(void* context, int64 task, int worker) n
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const int8* in_y
@@ -840,10 +870,10 @@ cdef void write_x_bfloat16_float32_int8(void* context, int64 task, int worker) n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -906,6 +936,7 @@ cdef void write_x_float32_int8(void* context, int64 task, int worker) noexcept n
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -913,9 +944,11 @@ cdef void write_x_float32_int8(void* context, int64 task, int worker) noexcept n
         bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const int8* in_y
@@ -927,10 +960,10 @@ cdef void write_x_float32_int8(void* context, int64 task, int worker) noexcept n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -992,6 +1025,7 @@ cdef void write_x_float64_int8(void* context, int64 task, int worker) noexcept n
         int64 v_j
         int64 count_j
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -999,10 +1033,12 @@ cdef void write_x_float64_int8(void* context, int64 task, int worker) noexcept n
         bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         float32 v_scale
         float64 v_float64
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const int8* in_y
@@ -1013,11 +1049,11 @@ cdef void write_x_float64_int8(void* context, int64 task, int worker) noexcept n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_scale = (<const float32*>og_or_zero(at_scale))[0]
         v_float64 = <float64>v_scale
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)

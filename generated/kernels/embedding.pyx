@@ -25,6 +25,7 @@ cdef void check_table_float16_int32(void* context, int64 task, int worker) noexc
         int64 v_row
         int64 v_v
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         boolean v_test
@@ -36,7 +37,7 @@ cdef void check_table_float16_int32(void* context, int64 task, int worker) noexc
     v_v = frame.job.call[1].as_int64
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
-            at_ids = og_row(view_ids, v_row)
+            at_ids = og_next_row(&cursor_ids, view_ids, v_row)
             v_ids = (<const int32*>og_or_zero(at_ids))[0]
             v_test = (<int64>v_ids < <int64>0) | (<int64>v_ids >= v_v)
             if v_test:
@@ -58,6 +59,7 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -69,6 +71,7 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         int64 v_int64
@@ -90,13 +93,13 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
     axis_table_0 = og_axis_of(view_table, 0)
     axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_ids = og_row(view_ids, v_min)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
         at_table = og_along(view_table.data, axis_table_0, v_int64)
-        at_ids_2 = og_row(view_ids, v_row)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
         v_int64_2 = <int64>v_ids_2
         at_table_2 = og_along(view_table.data, axis_table_0, v_int64_2)
@@ -163,6 +166,7 @@ cdef void check_table_float16_int64(void* context, int64 task, int worker) noexc
         int64 v_row
         int64 v_v
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
     og_box(frame, task, first, stop)
@@ -173,7 +177,7 @@ cdef void check_table_float16_int64(void* context, int64 task, int worker) noexc
     v_v = frame.job.call[1].as_int64
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
-            at_ids = og_row(view_ids, v_row)
+            at_ids = og_next_row(&cursor_ids, view_ids, v_row)
             v_ids = (<const int64*>og_or_zero(at_ids))[0]
             if (v_ids < <int64>0) | (v_ids >= v_v):
                 og_refuse(frame, task, 1, v_ids, v_v)
@@ -194,6 +198,7 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -205,6 +210,7 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
         og_axis axis_table_0
@@ -224,12 +230,12 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
     axis_table_0 = og_axis_of(view_table, 0)
     axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_ids = og_row(view_ids, v_min)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         at_table = og_along(view_table.data, axis_table_0, v_ids)
-        at_ids_2 = og_row(view_ids, v_row)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
         at_table_2 = og_along(view_table.data, axis_table_0, v_ids_2)
         v_j = first[1]
@@ -297,6 +303,7 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -308,6 +315,7 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
         int64 v_difference
         int64 v_min
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         int64 v_int64
@@ -329,13 +337,13 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
     axis_table_0 = og_axis_of(view_table, 0)
     axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_ids = og_row(view_ids, v_min)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
         at_table = og_along(view_table.data, axis_table_0, v_int64)
-        at_ids_2 = og_row(view_ids, v_row)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
         v_int64_2 = <int64>v_ids_2
         at_table_2 = og_along(view_table.data, axis_table_0, v_int64_2)
@@ -404,6 +412,7 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -415,6 +424,7 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
         int64 v_difference
         int64 v_min
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
         og_axis axis_table_0
@@ -434,12 +444,12 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
     axis_table_0 = og_axis_of(view_table, 0)
     axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_ids = og_row(view_ids, v_min)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         at_table = og_along(view_table.data, axis_table_0, v_ids)
-        at_ids_2 = og_row(view_ids, v_row)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
         at_table_2 = og_along(view_table.data, axis_table_0, v_ids_2)
         v_j = first[1]
@@ -507,6 +517,7 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -518,6 +529,7 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         int64 v_int64
@@ -539,13 +551,13 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
     axis_table_0 = og_axis_of(view_table, 0)
     axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_ids = og_row(view_ids, v_min)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
         at_table = og_along(view_table.data, axis_table_0, v_int64)
-        at_ids_2 = og_row(view_ids, v_row)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
         v_int64_2 = <int64>v_ids_2
         at_table_2 = og_along(view_table.data, axis_table_0, v_int64_2)
@@ -614,6 +626,7 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -625,6 +638,7 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
         og_axis axis_table_0
@@ -644,12 +658,12 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
     axis_table_0 = og_axis_of(view_table, 0)
     axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_ids = og_row(view_ids, v_min)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         at_table = og_along(view_table.data, axis_table_0, v_ids)
-        at_ids_2 = og_row(view_ids, v_row)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
         at_table_2 = og_along(view_table.data, axis_table_0, v_ids_2)
         v_j = first[1]
@@ -717,6 +731,7 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -728,6 +743,7 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         int64 v_int64
@@ -749,13 +765,13 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
     axis_table_0 = og_axis_of(view_table, 0)
     axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_ids = og_row(view_ids, v_min)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
         at_table = og_along(view_table.data, axis_table_0, v_int64)
-        at_ids_2 = og_row(view_ids, v_row)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
         v_int64_2 = <int64>v_ids_2
         at_table_2 = og_along(view_table.data, axis_table_0, v_int64_2)
@@ -824,6 +840,7 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -835,6 +852,7 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
         og_axis axis_table_0
@@ -854,12 +872,12 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
     axis_table_0 = og_axis_of(view_table, 0)
     axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_ids = og_row(view_ids, v_min)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         at_table = og_along(view_table.data, axis_table_0, v_ids)
-        at_ids_2 = og_row(view_ids, v_row)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
         at_table_2 = og_along(view_table.data, axis_table_0, v_ids_2)
         v_j = first[1]

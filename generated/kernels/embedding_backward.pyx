@@ -34,6 +34,7 @@ cdef void check_table_grad_table_float16_int32(void* context, int64 task, int wo
         int64 v_row
         int64 v_v
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         boolean v_test
@@ -45,7 +46,7 @@ cdef void check_table_grad_table_float16_int32(void* context, int64 task, int wo
     v_v = frame.job.call[1].as_int64
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
-            at_ids = og_row(view_ids, v_row)
+            at_ids = og_next_row(&cursor_ids, view_ids, v_row)
             v_ids = (<const int32*>og_or_zero(at_ids))[0]
             v_test = (<int64>v_ids < <int64>0) | (<int64>v_ids >= v_v)
             if v_test:
@@ -102,13 +103,14 @@ cdef void sort_rounds_grad_table_float16_int32(void* context, int64 task, int wo
         int64 v_row
         int64 v_rows
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         og_rounds rounds_grad_table_rounds = og_rounds(NULL, NULL, 0, 0)
         int64* record_grad_table_rounds
     v_rows = frame.job.rows
     for v_row in range(v_rows):
-        at_ids = og_row(view_ids, v_row)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         record_grad_table_rounds = og_record(frame, &rounds_grad_table_rounds, <int64>v_ids, 1)
         if record_grad_table_rounds:
@@ -141,6 +143,7 @@ cdef void write_grad_table_grad_table_float16_int32_2(void* context, int64 task,
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         int64 v_int64
@@ -169,6 +172,7 @@ cdef void write_grad_table_grad_table_float16_int32_2(void* context, int64 task,
         int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         int64 v_sum_3
         char* at_grad_table_rounds_4
@@ -248,7 +252,7 @@ cdef void write_grad_table_grad_table_float16_int32_2(void* context, int64 task,
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
         at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
-        at_ids = og_row(view_ids, v_grad_table_rounds)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
         at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_int64)
@@ -260,7 +264,7 @@ cdef void write_grad_table_grad_table_float16_int32_2(void* context, int64 task,
         v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
         at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
         v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
-        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds_12)
         v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
         v_int64_2 = <int64>v_ids_2
         at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_int64_2)
@@ -279,36 +283,36 @@ cdef void write_grad_table_grad_table_float16_int32_2(void* context, int64 task,
                 v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
                 at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_2)
                 v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
                 at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
                 v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
-                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_3)
                 in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
                 at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
                 v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_4)
                 v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
                 at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
                 v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
-                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_5)
                 in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
                 at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
                 v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_6)
                 v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
                 at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
                 v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
-                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_7)
                 in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_8)
                 at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
                 v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
-                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_9)
                 in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -327,10 +331,10 @@ cdef void write_grad_table_grad_table_float16_int32_2(void* context, int64 task,
             for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
                 at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
                 v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_10)
                 at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
                 v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
-                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_11)
                 in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -431,6 +435,7 @@ cdef void check_table_grad_table_float16_int64(void* context, int64 task, int wo
         int64 v_row
         int64 v_v
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
     og_box(frame, task, first, stop)
@@ -441,7 +446,7 @@ cdef void check_table_grad_table_float16_int64(void* context, int64 task, int wo
     v_v = frame.job.call[1].as_int64
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
-            at_ids = og_row(view_ids, v_row)
+            at_ids = og_next_row(&cursor_ids, view_ids, v_row)
             v_ids = (<const int64*>og_or_zero(at_ids))[0]
             if (v_ids < <int64>0) | (v_ids >= v_v):
                 og_refuse(frame, task, 1, v_ids, v_v)
@@ -457,13 +462,14 @@ cdef void sort_rounds_grad_table_float16_int64(void* context, int64 task, int wo
         int64 v_row
         int64 v_rows
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
         og_rounds rounds_grad_table_rounds = og_rounds(NULL, NULL, 0, 0)
         int64* record_grad_table_rounds
     v_rows = frame.job.rows
     for v_row in range(v_rows):
-        at_ids = og_row(view_ids, v_row)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_row)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         record_grad_table_rounds = og_record(frame, &rounds_grad_table_rounds, v_ids, 1)
         if record_grad_table_rounds:
@@ -496,6 +502,7 @@ cdef void write_grad_table_grad_table_float16_int64_2(void* context, int64 task,
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
         og_axis axis_grad_table_0
@@ -523,6 +530,7 @@ cdef void write_grad_table_grad_table_float16_int64_2(void* context, int64 task,
         int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         int64 v_sum_3
         char* at_grad_table_rounds_4
@@ -601,7 +609,7 @@ cdef void write_grad_table_grad_table_float16_int64_2(void* context, int64 task,
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
         at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
-        at_ids = og_row(view_ids, v_grad_table_rounds)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_ids)
         at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
@@ -612,7 +620,7 @@ cdef void write_grad_table_grad_table_float16_int64_2(void* context, int64 task,
         v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
         at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
         v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
-        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds_12)
         v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
         at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_ids_2)
         v_j = first[1]
@@ -630,36 +638,36 @@ cdef void write_grad_table_grad_table_float16_int64_2(void* context, int64 task,
                 v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
                 at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_2)
                 v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
                 at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
                 v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
-                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_3)
                 in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
                 at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
                 v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_4)
                 v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
                 at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
                 v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
-                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_5)
                 in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
                 at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
                 v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_6)
                 v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
                 at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
                 v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
-                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_7)
                 in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_8)
                 at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
                 v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
-                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_9)
                 in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -678,10 +686,10 @@ cdef void write_grad_table_grad_table_float16_int64_2(void* context, int64 task,
             for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
                 at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
                 v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_10)
                 at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
                 v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
-                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_11)
                 in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -834,6 +842,7 @@ cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         int64 v_int64
@@ -862,6 +871,7 @@ cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task
         int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         int64 v_sum_3
         char* at_grad_table_rounds_4
@@ -941,7 +951,7 @@ cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
         at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
-        at_ids = og_row(view_ids, v_grad_table_rounds)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
         at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_int64)
@@ -953,7 +963,7 @@ cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task
         v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
         at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
         v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
-        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds_12)
         v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
         v_int64_2 = <int64>v_ids_2
         at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_int64_2)
@@ -972,36 +982,36 @@ cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task
                 v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
                 at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_2)
                 v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
                 at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
                 v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
-                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_3)
                 in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
                 at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
                 v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_4)
                 v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
                 at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
                 v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
-                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_5)
                 in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
                 at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
                 v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_6)
                 v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
                 at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
                 v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
-                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_7)
                 in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_8)
                 at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
                 v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
-                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_9)
                 in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -1020,10 +1030,10 @@ cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task
             for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
                 at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
                 v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_10)
                 at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
                 v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
-                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_11)
                 in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -1136,6 +1146,7 @@ cdef void write_grad_table_grad_table_bfloat16_int64_2(void* context, int64 task
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
         og_axis axis_grad_table_0
@@ -1163,6 +1174,7 @@ cdef void write_grad_table_grad_table_bfloat16_int64_2(void* context, int64 task
         int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         int64 v_sum_3
         char* at_grad_table_rounds_4
@@ -1241,7 +1253,7 @@ cdef void write_grad_table_grad_table_bfloat16_int64_2(void* context, int64 task
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
         at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
-        at_ids = og_row(view_ids, v_grad_table_rounds)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_ids)
         at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
@@ -1252,7 +1264,7 @@ cdef void write_grad_table_grad_table_bfloat16_int64_2(void* context, int64 task
         v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
         at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
         v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
-        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds_12)
         v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
         at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_ids_2)
         v_j = first[1]
@@ -1270,36 +1282,36 @@ cdef void write_grad_table_grad_table_bfloat16_int64_2(void* context, int64 task
                 v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
                 at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_2)
                 v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
                 at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
                 v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
-                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_3)
                 in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
                 at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
                 v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_4)
                 v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
                 at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
                 v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
-                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_5)
                 in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
                 at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
                 v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_6)
                 v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
                 at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
                 v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
-                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_7)
                 in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_8)
                 at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
                 v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
-                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_9)
                 in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -1318,10 +1330,10 @@ cdef void write_grad_table_grad_table_bfloat16_int64_2(void* context, int64 task
             for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
                 at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
                 v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_10)
                 at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
                 v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
-                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_11)
                 in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -1472,6 +1484,7 @@ cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task,
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         int64 v_int64
@@ -1499,6 +1512,7 @@ cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task,
         int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         int64 v_sum_3
         char* at_grad_table_rounds_4
@@ -1574,7 +1588,7 @@ cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task,
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
         at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
-        at_ids = og_row(view_ids, v_grad_table_rounds)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
         at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_int64)
@@ -1586,7 +1600,7 @@ cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task,
         v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
         at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
         v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
-        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds_12)
         v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
         v_int64_2 = <int64>v_ids_2
         at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_int64_2)
@@ -1605,36 +1619,36 @@ cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task,
                 v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
                 at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_2)
                 v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
                 at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
                 v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
-                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_3)
                 in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
                 at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
                 v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_4)
                 v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
                 at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
                 v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
-                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_5)
                 in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
                 at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
                 v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_6)
                 v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
                 at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
                 v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
-                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_7)
                 in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_8)
                 at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
                 v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
-                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_9)
                 in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 4)
@@ -1650,10 +1664,10 @@ cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task,
             for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
                 at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
                 v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_10)
                 at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
                 v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
-                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_11)
                 in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 4)
@@ -1764,6 +1778,7 @@ cdef void write_grad_table_grad_table_float32_int64_2(void* context, int64 task,
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
         og_axis axis_grad_table_0
@@ -1790,6 +1805,7 @@ cdef void write_grad_table_grad_table_float32_int64_2(void* context, int64 task,
         int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         int64 v_sum_3
         char* at_grad_table_rounds_4
@@ -1864,7 +1880,7 @@ cdef void write_grad_table_grad_table_float32_int64_2(void* context, int64 task,
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
         at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
-        at_ids = og_row(view_ids, v_grad_table_rounds)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_ids)
         at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
@@ -1875,7 +1891,7 @@ cdef void write_grad_table_grad_table_float32_int64_2(void* context, int64 task,
         v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
         at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
         v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
-        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds_12)
         v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
         at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_ids_2)
         v_j = first[1]
@@ -1893,36 +1909,36 @@ cdef void write_grad_table_grad_table_float32_int64_2(void* context, int64 task,
                 v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
                 at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_2)
                 v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
                 at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
                 v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
-                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_3)
                 in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
                 at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
                 v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_4)
                 v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
                 at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
                 v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
-                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_5)
                 in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
                 at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
                 v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_6)
                 v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
                 at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
                 v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
-                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_7)
                 in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_8)
                 at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
                 v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
-                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_9)
                 in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 4)
@@ -1938,10 +1954,10 @@ cdef void write_grad_table_grad_table_float32_int64_2(void* context, int64 task,
             for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
                 at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
                 v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_10)
                 at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
                 v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
-                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_11)
                 in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 4)
@@ -2090,6 +2106,7 @@ cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task,
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int32 v_ids
         int64 v_int64
@@ -2120,6 +2137,7 @@ cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task,
         int64 v_grad_table_starts_3
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_table_rounds_4
         int64 v_grad_table_rounds_3
@@ -2161,7 +2179,7 @@ cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task,
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
         at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
-        at_ids = og_row(view_ids, v_grad_table_rounds)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
         at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_int64)
@@ -2173,7 +2191,7 @@ cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task,
         v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
         at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
         v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
-        at_ids_2 = og_row(view_ids, v_grad_table_rounds_4)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds_4)
         v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
         v_int64_2 = <int64>v_ids_2
         at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_int64_2)
@@ -2193,10 +2211,10 @@ cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task,
                     return
                 at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_2)
                 at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
                 v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
-                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_3)
                 in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 8)
@@ -2320,6 +2338,7 @@ cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task,
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
+        og_cursor cursor_ids = og_cursor(NULL, 0, 0, 0)
         char* at_ids
         int64 v_ids
         og_axis axis_grad_table_0
@@ -2349,6 +2368,7 @@ cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task,
         int64 v_grad_table_starts_3
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_table_rounds_4
         int64 v_grad_table_rounds_3
@@ -2389,7 +2409,7 @@ cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task,
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
         at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
-        at_ids = og_row(view_ids, v_grad_table_rounds)
+        at_ids = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_ids)
         at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
@@ -2400,7 +2420,7 @@ cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task,
         v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
         at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
         v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
-        at_ids_2 = og_row(view_ids, v_grad_table_rounds_4)
+        at_ids_2 = og_next_row(&cursor_ids, view_ids, v_grad_table_rounds_4)
         v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
         at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_ids_2)
         v_j = first[1]
@@ -2419,10 +2439,10 @@ cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task,
                     return
                 at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_2)
                 at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
                 v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
-                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_table_rounds_3)
                 in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 8)

@@ -33,6 +33,7 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -55,6 +56,7 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
         float32 saved_sum_3[LANES]
         float32 saved_sum_4[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
@@ -113,8 +115,8 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -267,6 +269,7 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -289,6 +292,7 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
         float32 saved_sum_3[LANES]
         float32 saved_sum_4[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
@@ -347,8 +351,8 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -501,6 +505,7 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -523,6 +528,7 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         float32 saved_sum_3[LANES]
         float32 saved_sum_4[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
@@ -576,8 +582,8 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -725,6 +731,7 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -742,6 +749,7 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
@@ -774,8 +782,8 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     axis_weight_0 = og_axis_of(view_weight, 0)
     axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)

@@ -47,11 +47,13 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_float16(void* context, in
         int64 v_row
         float64 out_sum[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -108,24 +110,24 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_float16(void* context, in
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
             for v_row in range(0, v_rows - 3, 4):
-                at_x = og_row(view_x, v_row + <int64>3)
+                at_x = og_next_row(&cursor_x, view_x, v_row + <int64>3)
                 in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_row + <int64>3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row + <int64>3)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
-                at_x_2 = og_row(view_x, v_row + <int64>2)
+                at_x_2 = og_next_row(&cursor_x, view_x, v_row + <int64>2)
                 in_x_2 = <const float32*>og_window(room_x_2, count_k, LANES, 4, at_x_2, axis_x_0, v_k, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_row + <int64>2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_row + <int64>2)
                 at_grad_y_4 = og_along(at_grad_y_3, axis_grad_y_0, v_i)
                 v_grad_y_2 = (<const float32*>og_or_zero(at_grad_y_4))[0]
-                at_x_3 = og_row(view_x, v_row + <int64>1)
+                at_x_3 = og_next_row(&cursor_x, view_x, v_row + <int64>1)
                 in_x_3 = <const float32*>og_window(room_x_3, count_k, LANES, 4, at_x_3, axis_x_0, v_k, <int64>1)
-                at_grad_y_5 = og_row(view_grad_y, v_row + <int64>1)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_row + <int64>1)
                 at_grad_y_6 = og_along(at_grad_y_5, axis_grad_y_0, v_i)
                 v_grad_y_3 = (<const float32*>og_or_zero(at_grad_y_6))[0]
-                at_x_4 = og_row(view_x, v_row)
+                at_x_4 = og_next_row(&cursor_x, view_x, v_row)
                 in_x_4 = <const float32*>og_window(room_x_4, count_k, LANES, 4, at_x_4, axis_x_0, v_k, <int64>1)
-                at_grad_y_7 = og_row(view_grad_y, v_row)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_8 = og_along(at_grad_y_7, axis_grad_y_0, v_i)
                 v_grad_y_4 = (<const float32*>og_or_zero(at_grad_y_8))[0]
                 for block in range(0, count_k, 32):
@@ -137,9 +139,9 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_float16(void* context, in
                         out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_y * (in_x[block + lane])))
                     og_put(all_sum + block, out_sum)
             for v_row_2 in range(v_rows & -4 if v_rows > 0 else 0, v_rows):
-                at_x_5 = og_row(view_x, v_row_2)
+                at_x_5 = og_next_row(&cursor_x, view_x, v_row_2)
                 in_x_5 = <const float32*>og_window(room_x_5, count_k, LANES, 4, at_x_5, axis_x_0, v_k, <int64>1)
-                at_grad_y_9 = og_row(view_grad_y, v_row_2)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_row_2)
                 at_grad_y_10 = og_along(at_grad_y_9, axis_grad_y_0, v_i)
                 v_grad_y_5 = (<const float32*>og_or_zero(at_grad_y_10))[0]
                 for block in range(0, count_k, 32):
@@ -172,6 +174,7 @@ cdef void write_grad_x_grad_weight_grad_x_float32_float16(void* context, int64 t
         int64 v_k
         int64 count_k
         og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -192,6 +195,7 @@ cdef void write_grad_x_grad_weight_grad_x_float32_float16(void* context, int64 t
         const float16* in_weight_2
         Lanes room_weight[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -234,8 +238,8 @@ cdef void write_grad_x_grad_weight_grad_x_float32_float16(void* context, int64 t
     axis_weight_1 = og_axis_of(view_weight, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
@@ -374,11 +378,13 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_bfloat16(void* context, i
         int64 v_row
         float64 out_sum[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -435,24 +441,24 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_bfloat16(void* context, i
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
             for v_row in range(0, v_rows - 3, 4):
-                at_x = og_row(view_x, v_row + <int64>3)
+                at_x = og_next_row(&cursor_x, view_x, v_row + <int64>3)
                 in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_row + <int64>3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row + <int64>3)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
-                at_x_2 = og_row(view_x, v_row + <int64>2)
+                at_x_2 = og_next_row(&cursor_x, view_x, v_row + <int64>2)
                 in_x_2 = <const float32*>og_window(room_x_2, count_k, LANES, 4, at_x_2, axis_x_0, v_k, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_row + <int64>2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_row + <int64>2)
                 at_grad_y_4 = og_along(at_grad_y_3, axis_grad_y_0, v_i)
                 v_grad_y_2 = (<const float32*>og_or_zero(at_grad_y_4))[0]
-                at_x_3 = og_row(view_x, v_row + <int64>1)
+                at_x_3 = og_next_row(&cursor_x, view_x, v_row + <int64>1)
                 in_x_3 = <const float32*>og_window(room_x_3, count_k, LANES, 4, at_x_3, axis_x_0, v_k, <int64>1)
-                at_grad_y_5 = og_row(view_grad_y, v_row + <int64>1)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_row + <int64>1)
                 at_grad_y_6 = og_along(at_grad_y_5, axis_grad_y_0, v_i)
                 v_grad_y_3 = (<const float32*>og_or_zero(at_grad_y_6))[0]
-                at_x_4 = og_row(view_x, v_row)
+                at_x_4 = og_next_row(&cursor_x, view_x, v_row)
                 in_x_4 = <const float32*>og_window(room_x_4, count_k, LANES, 4, at_x_4, axis_x_0, v_k, <int64>1)
-                at_grad_y_7 = og_row(view_grad_y, v_row)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_8 = og_along(at_grad_y_7, axis_grad_y_0, v_i)
                 v_grad_y_4 = (<const float32*>og_or_zero(at_grad_y_8))[0]
                 for block in range(0, count_k, 32):
@@ -464,9 +470,9 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_bfloat16(void* context, i
                         out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_y * (in_x[block + lane])))
                     og_put(all_sum + block, out_sum)
             for v_row_2 in range(v_rows & -4 if v_rows > 0 else 0, v_rows):
-                at_x_5 = og_row(view_x, v_row_2)
+                at_x_5 = og_next_row(&cursor_x, view_x, v_row_2)
                 in_x_5 = <const float32*>og_window(room_x_5, count_k, LANES, 4, at_x_5, axis_x_0, v_k, <int64>1)
-                at_grad_y_9 = og_row(view_grad_y, v_row_2)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_row_2)
                 at_grad_y_10 = og_along(at_grad_y_9, axis_grad_y_0, v_i)
                 v_grad_y_5 = (<const float32*>og_or_zero(at_grad_y_10))[0]
                 for block in range(0, count_k, 32):
@@ -499,6 +505,7 @@ cdef void write_grad_x_grad_weight_grad_x_float32_bfloat16(void* context, int64 
         int64 v_k
         int64 count_k
         og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -519,6 +526,7 @@ cdef void write_grad_x_grad_weight_grad_x_float32_bfloat16(void* context, int64 
         const bfloat16* in_weight_2
         Lanes room_weight[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -561,8 +569,8 @@ cdef void write_grad_x_grad_weight_grad_x_float32_bfloat16(void* context, int64 
     axis_weight_1 = og_axis_of(view_weight, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
@@ -700,11 +708,13 @@ cdef void write_grad_weight_grad_weight_grad_x_float32(void* context, int64 task
         int64 v_row
         float64 out_sum[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -761,24 +771,24 @@ cdef void write_grad_weight_grad_weight_grad_x_float32(void* context, int64 task
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
             for v_row in range(0, v_rows - 3, 4):
-                at_x = og_row(view_x, v_row + <int64>3)
+                at_x = og_next_row(&cursor_x, view_x, v_row + <int64>3)
                 in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_row + <int64>3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row + <int64>3)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
-                at_x_2 = og_row(view_x, v_row + <int64>2)
+                at_x_2 = og_next_row(&cursor_x, view_x, v_row + <int64>2)
                 in_x_2 = <const float32*>og_window(room_x_2, count_k, LANES, 4, at_x_2, axis_x_0, v_k, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_row + <int64>2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_row + <int64>2)
                 at_grad_y_4 = og_along(at_grad_y_3, axis_grad_y_0, v_i)
                 v_grad_y_2 = (<const float32*>og_or_zero(at_grad_y_4))[0]
-                at_x_3 = og_row(view_x, v_row + <int64>1)
+                at_x_3 = og_next_row(&cursor_x, view_x, v_row + <int64>1)
                 in_x_3 = <const float32*>og_window(room_x_3, count_k, LANES, 4, at_x_3, axis_x_0, v_k, <int64>1)
-                at_grad_y_5 = og_row(view_grad_y, v_row + <int64>1)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_row + <int64>1)
                 at_grad_y_6 = og_along(at_grad_y_5, axis_grad_y_0, v_i)
                 v_grad_y_3 = (<const float32*>og_or_zero(at_grad_y_6))[0]
-                at_x_4 = og_row(view_x, v_row)
+                at_x_4 = og_next_row(&cursor_x, view_x, v_row)
                 in_x_4 = <const float32*>og_window(room_x_4, count_k, LANES, 4, at_x_4, axis_x_0, v_k, <int64>1)
-                at_grad_y_7 = og_row(view_grad_y, v_row)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_8 = og_along(at_grad_y_7, axis_grad_y_0, v_i)
                 v_grad_y_4 = (<const float32*>og_or_zero(at_grad_y_8))[0]
                 for block in range(0, count_k, 32):
@@ -790,9 +800,9 @@ cdef void write_grad_weight_grad_weight_grad_x_float32(void* context, int64 task
                         out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_y * (in_x[block + lane])))
                     og_put(all_sum + block, out_sum)
             for v_row_2 in range(v_rows & -4 if v_rows > 0 else 0, v_rows):
-                at_x_5 = og_row(view_x, v_row_2)
+                at_x_5 = og_next_row(&cursor_x, view_x, v_row_2)
                 in_x_5 = <const float32*>og_window(room_x_5, count_k, LANES, 4, at_x_5, axis_x_0, v_k, <int64>1)
-                at_grad_y_9 = og_row(view_grad_y, v_row_2)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_row_2)
                 at_grad_y_10 = og_along(at_grad_y_9, axis_grad_y_0, v_i)
                 v_grad_y_5 = (<const float32*>og_or_zero(at_grad_y_10))[0]
                 for block in range(0, count_k, 32):
@@ -824,6 +834,7 @@ cdef void write_grad_x_grad_weight_grad_x_float32(void* context, int64 task, int
         int64 v_k
         int64 count_k
         og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -843,6 +854,7 @@ cdef void write_grad_x_grad_weight_grad_x_float32(void* context, int64 task, int
         const float32* in_weight
         Lanes room_weight[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -884,8 +896,8 @@ cdef void write_grad_x_grad_weight_grad_x_float32(void* context, int64 task, int
     axis_weight_1 = og_axis_of(view_weight, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
@@ -1025,11 +1037,13 @@ cdef void write_grad_weight_grad_weight_grad_x_float64(void* context, int64 task
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -1067,9 +1081,9 @@ cdef void write_grad_weight_grad_weight_grad_x_float64(void* context, int64 task
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
             for v_row in range(0, v_rows):
-                at_x = og_row(view_x, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
                 in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
                 at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
                 v_float64 = <float64>v_grad_y
@@ -1115,6 +1129,7 @@ cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int
         int64 v_k
         int64 count_k
         og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -1138,6 +1153,7 @@ cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int
         const float64* in_weight
         Lanes room_weight[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
@@ -1161,8 +1177,8 @@ cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int
     axis_weight_1 = og_axis_of(view_weight, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)

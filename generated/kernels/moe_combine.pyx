@@ -37,6 +37,7 @@ cdef void check_rows_float16_int32(void* context, int64 task, int worker) noexce
         int64 v_i
         int64 v_m
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -52,7 +53,7 @@ cdef void check_rows_float16_int32(void* context, int64 task, int worker) noexce
     axis_places_0 = og_axis_of(view_places, 0)
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
-            at_places = og_row(view_places, v_row)
+            at_places = og_next_row(&cursor_places, view_places, v_row)
             for v_i in range(first[1], stop_i):
                 at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
@@ -76,6 +77,7 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -95,6 +97,7 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -109,6 +112,7 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
         const float16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -179,11 +183,11 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -336,6 +340,7 @@ cdef void write_y_float16_int32_float32(void* context, int64 task, int worker) n
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -355,6 +360,7 @@ cdef void write_y_float16_int32_float32(void* context, int64 task, int worker) n
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -369,6 +375,7 @@ cdef void write_y_float16_int32_float32(void* context, int64 task, int worker) n
         const float16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -434,11 +441,11 @@ cdef void write_y_float16_int32_float32(void* context, int64 task, int worker) n
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -586,6 +593,7 @@ cdef void check_rows_float16_int64(void* context, int64 task, int worker) noexce
         int64 v_i
         int64 v_m
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -601,7 +609,7 @@ cdef void check_rows_float16_int64(void* context, int64 task, int worker) noexce
     axis_places_0 = og_axis_of(view_places, 0)
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
-            at_places = og_row(view_places, v_row)
+            at_places = og_next_row(&cursor_places, view_places, v_row)
             for v_i in range(first[1], stop_i):
                 at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
@@ -625,6 +633,7 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -644,6 +653,7 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -658,6 +668,7 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
         const float16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -728,11 +739,11 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -885,6 +896,7 @@ cdef void write_y_float16_int64_float32(void* context, int64 task, int worker) n
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -904,6 +916,7 @@ cdef void write_y_float16_int64_float32(void* context, int64 task, int worker) n
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -918,6 +931,7 @@ cdef void write_y_float16_int64_float32(void* context, int64 task, int worker) n
         const float16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -983,11 +997,11 @@ cdef void write_y_float16_int64_float32(void* context, int64 task, int worker) n
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -1135,6 +1149,7 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1154,6 +1169,7 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -1168,6 +1184,7 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -1238,11 +1255,11 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -1395,6 +1412,7 @@ cdef void write_y_bfloat16_int32_float32(void* context, int64 task, int worker) 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1414,6 +1432,7 @@ cdef void write_y_bfloat16_int32_float32(void* context, int64 task, int worker) 
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -1428,6 +1447,7 @@ cdef void write_y_bfloat16_int32_float32(void* context, int64 task, int worker) 
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -1493,11 +1513,11 @@ cdef void write_y_bfloat16_int32_float32(void* context, int64 task, int worker) 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -1645,6 +1665,7 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1664,6 +1685,7 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -1678,6 +1700,7 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -1748,11 +1771,11 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -1905,6 +1928,7 @@ cdef void write_y_bfloat16_int64_float32(void* context, int64 task, int worker) 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1924,6 +1948,7 @@ cdef void write_y_bfloat16_int64_float32(void* context, int64 task, int worker) 
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -1938,6 +1963,7 @@ cdef void write_y_bfloat16_int64_float32(void* context, int64 task, int worker) 
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -2003,11 +2029,11 @@ cdef void write_y_bfloat16_int64_float32(void* context, int64 task, int worker) 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -2155,6 +2181,7 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -2172,6 +2199,7 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -2186,6 +2214,7 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -2250,11 +2279,11 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -2399,6 +2428,7 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -2416,6 +2446,7 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -2430,6 +2461,7 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -2494,11 +2526,11 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -2643,6 +2675,7 @@ cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) n
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -2664,6 +2697,7 @@ cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) n
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -2678,6 +2712,7 @@ cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) n
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -2705,11 +2740,11 @@ cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) n
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -2819,6 +2854,7 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -2840,6 +2876,7 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -2854,6 +2891,7 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -2880,11 +2918,11 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -2993,6 +3031,7 @@ cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) n
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -3014,6 +3053,7 @@ cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) n
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -3028,6 +3068,7 @@ cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) n
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -3055,11 +3096,11 @@ cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) n
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -3171,6 +3212,7 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
         int64 v_j
         int64 count_j
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -3192,6 +3234,7 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -3206,6 +3249,7 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -3232,11 +3276,11 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_min = og_min_int64(v_row + <int64>1, v_difference)
-        at_places = og_row(view_places, v_min)
-        at_places_3 = og_row(view_places, v_row)
-        at_weights = og_row(view_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_min)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)

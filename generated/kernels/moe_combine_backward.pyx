@@ -43,6 +43,7 @@ cdef void check_rows_grad_rows_float16_int32(void* context, int64 task, int work
         int64 v_i
         int64 v_m
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -58,7 +59,7 @@ cdef void check_rows_grad_rows_float16_int32(void* context, int64 task, int work
     axis_places_0 = og_axis_of(view_places, 0)
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
-            at_places = og_row(view_places, v_row)
+            at_places = og_next_row(&cursor_places, view_places, v_row)
             for v_i in range(first[1], stop_i):
                 at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
@@ -119,6 +120,7 @@ cdef void sort_rounds_grad_rows_float16_int32(void* context, int64 task, int wor
         int64 v_i
         int64 v_k
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -129,7 +131,7 @@ cdef void sort_rounds_grad_rows_float16_int32(void* context, int64 task, int wor
     v_k = frame.job.call[2].as_int64
     axis_places_0 = og_axis_of(view_places, 0)
     for v_row in range(v_rows):
-        at_places = og_row(view_places, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
         for v_i in range(v_k):
             at_places_2 = og_along(at_places, axis_places_0, v_i)
             v_places = (<const int32*>og_or_zero(at_places_2))[0]
@@ -168,6 +170,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -193,6 +196,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -209,6 +213,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -321,7 +326,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
@@ -336,7 +341,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
         v_int64_2 = <int64>v_places_2
@@ -358,58 +363,58 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float16*>og_or_zero(at_weights_2))[0]
                 v_float32 = og_decode_one_float16(v_weights)
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const float16*>og_or_zero(at_weights_4))[0]
                 v_float32_2 = og_decode_one_float16(v_weights_2)
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const float16*>og_or_zero(at_weights_6))[0]
                 v_float32_3 = og_decode_one_float16(v_weights_3)
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const float16*>og_or_zero(at_weights_8))[0]
                 v_float32_4 = og_decode_one_float16(v_weights_4)
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -433,14 +438,14 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const float16*>og_or_zero(at_weights_10))[0]
                 v_float32_5 = og_decode_one_float16(v_weights_5)
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -548,6 +553,7 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -573,6 +579,7 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -589,6 +596,7 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -643,9 +651,9 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -842,6 +850,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -859,6 +868,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -953,28 +963,28 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -1014,17 +1024,17 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -1152,6 +1162,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -1177,6 +1188,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -1192,6 +1204,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -1300,7 +1313,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
@@ -1315,7 +1328,7 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
         v_int64_2 = <int64>v_places_2
@@ -1337,54 +1350,54 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -1408,13 +1421,13 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -1522,6 +1535,7 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -1546,6 +1560,7 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -1562,6 +1577,7 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -1616,9 +1632,9 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -1814,6 +1830,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -1831,6 +1848,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -1924,28 +1942,28 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -1985,17 +2003,17 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -2109,6 +2127,7 @@ cdef void check_rows_grad_rows_float16_int64(void* context, int64 task, int work
         int64 v_i
         int64 v_m
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -2124,7 +2143,7 @@ cdef void check_rows_grad_rows_float16_int64(void* context, int64 task, int work
     axis_places_0 = og_axis_of(view_places, 0)
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
-            at_places = og_row(view_places, v_row)
+            at_places = og_next_row(&cursor_places, view_places, v_row)
             for v_i in range(first[1], stop_i):
                 at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
@@ -2145,6 +2164,7 @@ cdef void sort_rounds_grad_rows_float16_int64(void* context, int64 task, int wor
         int64 v_i
         int64 v_k
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -2155,7 +2175,7 @@ cdef void sort_rounds_grad_rows_float16_int64(void* context, int64 task, int wor
     v_k = frame.job.call[2].as_int64
     axis_places_0 = og_axis_of(view_places, 0)
     for v_row in range(v_rows):
-        at_places = og_row(view_places, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
         for v_i in range(v_k):
             at_places_2 = og_along(at_places, axis_places_0, v_i)
             v_places = (<const int64*>og_or_zero(at_places_2))[0]
@@ -2194,6 +2214,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -2218,6 +2239,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -2234,6 +2256,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -2345,7 +2368,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
         at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
@@ -2359,7 +2382,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
         at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
@@ -2380,58 +2403,58 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float16*>og_or_zero(at_weights_2))[0]
                 v_float32 = og_decode_one_float16(v_weights)
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const float16*>og_or_zero(at_weights_4))[0]
                 v_float32_2 = og_decode_one_float16(v_weights_2)
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const float16*>og_or_zero(at_weights_6))[0]
                 v_float32_3 = og_decode_one_float16(v_weights_3)
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const float16*>og_or_zero(at_weights_8))[0]
                 v_float32_4 = og_decode_one_float16(v_weights_4)
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -2455,14 +2478,14 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const float16*>og_or_zero(at_weights_10))[0]
                 v_float32_5 = og_decode_one_float16(v_weights_5)
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -2570,6 +2593,7 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -2595,6 +2619,7 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -2609,6 +2634,7 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -2659,9 +2685,9 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -2852,6 +2878,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -2867,6 +2894,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -2957,24 +2985,24 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -3014,15 +3042,15 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -3150,6 +3178,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -3174,6 +3203,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -3189,6 +3219,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -3296,7 +3327,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
         at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
@@ -3310,7 +3341,7 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
         at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
@@ -3331,54 +3362,54 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -3402,13 +3433,13 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -3516,6 +3547,7 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -3540,6 +3572,7 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -3554,6 +3587,7 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -3604,9 +3638,9 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -3796,6 +3830,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -3811,6 +3846,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -3900,24 +3936,24 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -3957,15 +3993,15 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -4132,6 +4168,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -4157,6 +4194,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -4173,6 +4211,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -4285,7 +4324,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
@@ -4300,7 +4339,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
         v_int64_2 = <int64>v_places_2
@@ -4322,58 +4361,58 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const bfloat16*>og_or_zero(at_weights_2))[0]
                 v_float32 = og_decode_bfloat16(v_weights)
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const bfloat16*>og_or_zero(at_weights_4))[0]
                 v_float32_2 = og_decode_bfloat16(v_weights_2)
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const bfloat16*>og_or_zero(at_weights_6))[0]
                 v_float32_3 = og_decode_bfloat16(v_weights_3)
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const bfloat16*>og_or_zero(at_weights_8))[0]
                 v_float32_4 = og_decode_bfloat16(v_weights_4)
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -4397,14 +4436,14 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const bfloat16*>og_or_zero(at_weights_10))[0]
                 v_float32_5 = og_decode_bfloat16(v_weights_5)
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -4512,6 +4551,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -4537,6 +4577,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -4553,6 +4594,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -4607,9 +4649,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -4806,6 +4848,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -4823,6 +4866,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -4917,28 +4961,28 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -4978,17 +5022,17 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -5116,6 +5160,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -5141,6 +5186,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -5156,6 +5202,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -5264,7 +5311,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
@@ -5279,7 +5326,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
         v_int64_2 = <int64>v_places_2
@@ -5301,54 +5348,54 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -5372,13 +5419,13 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -5486,6 +5533,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -5510,6 +5558,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -5526,6 +5575,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -5580,9 +5630,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -5778,6 +5828,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -5795,6 +5846,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -5888,28 +5940,28 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -5949,17 +6001,17 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -6086,6 +6138,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -6110,6 +6163,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -6126,6 +6180,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -6237,7 +6292,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
         at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
@@ -6251,7 +6306,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
         at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
@@ -6272,58 +6327,58 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const bfloat16*>og_or_zero(at_weights_2))[0]
                 v_float32 = og_decode_bfloat16(v_weights)
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const bfloat16*>og_or_zero(at_weights_4))[0]
                 v_float32_2 = og_decode_bfloat16(v_weights_2)
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const bfloat16*>og_or_zero(at_weights_6))[0]
                 v_float32_3 = og_decode_bfloat16(v_weights_3)
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const bfloat16*>og_or_zero(at_weights_8))[0]
                 v_float32_4 = og_decode_bfloat16(v_weights_4)
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -6347,14 +6402,14 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const bfloat16*>og_or_zero(at_weights_10))[0]
                 v_float32_5 = og_decode_bfloat16(v_weights_5)
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -6462,6 +6517,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -6487,6 +6543,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -6501,6 +6558,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -6551,9 +6609,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -6744,6 +6802,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -6759,6 +6818,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -6849,24 +6909,24 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -6906,15 +6966,15 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -7042,6 +7102,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -7066,6 +7127,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -7081,6 +7143,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -7188,7 +7251,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
         at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
@@ -7202,7 +7265,7 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
         at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
@@ -7223,54 +7286,54 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 2)
@@ -7294,13 +7357,13 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 2)
@@ -7408,6 +7471,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -7432,6 +7496,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -7446,6 +7511,7 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -7496,9 +7562,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -7688,6 +7754,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -7703,6 +7770,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -7792,24 +7860,24 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -7849,15 +7917,15 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -8022,6 +8090,7 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -8047,6 +8116,7 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -8061,6 +8131,7 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -8166,7 +8237,7 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
@@ -8181,7 +8252,7 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
         v_int64_2 = <int64>v_places_2
@@ -8203,54 +8274,54 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 4)
@@ -8272,13 +8343,13 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 4)
@@ -8384,6 +8455,7 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -8407,6 +8479,7 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -8422,6 +8495,7 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_y
@@ -8476,9 +8550,9 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -8671,6 +8745,7 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -8687,6 +8762,7 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_y
@@ -8779,28 +8855,28 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -8838,17 +8914,17 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -8974,6 +9050,7 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -8998,6 +9075,7 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -9012,6 +9090,7 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
         int64 v_sum_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -9116,7 +9195,7 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
         at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
@@ -9130,7 +9209,7 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
         v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
         at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_18)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
         at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
@@ -9151,54 +9230,54 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
                 at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
                 at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
                 v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_3 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_6)
                 at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
                 v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
                 v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
                 at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
                 v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
-                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
-                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_6)
                 in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
                 at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
                 at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
                 v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
-                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_5 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_9)
                 at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
                 v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
                 v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
                 at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
                 v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
-                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
-                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_9)
                 in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
                 at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
                 at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
-                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_7 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_12)
                 at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
                 v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
                 at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
-                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
-                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_12)
                 in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 4)
@@ -9220,13 +9299,13 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
                 v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
                 at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
                 v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
-                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_9 = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_15)
                 at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
                 v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
                 at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
                 v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
-                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
-                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_15)
                 in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y_9, v_j + block, 4)
@@ -9332,6 +9411,7 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -9355,6 +9435,7 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -9368,6 +9449,7 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_y
@@ -9418,9 +9500,9 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -9607,6 +9689,7 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -9621,6 +9704,7 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_y
@@ -9709,24 +9793,24 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -9764,15 +9848,15 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -9936,6 +10020,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -9964,6 +10049,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -9978,6 +10064,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
         int64 v_grad_rows_starts_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -10026,7 +10113,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
@@ -10041,7 +10128,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
         v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
         at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_6)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_6)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_7)
         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
         v_int64_2 = <int64>v_places_2
@@ -10064,14 +10151,14 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_float64 = <float64>v_weights
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 8)
@@ -10190,6 +10277,7 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -10213,6 +10301,7 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -10228,6 +10317,7 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -10280,9 +10370,9 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -10471,6 +10561,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -10487,6 +10578,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -10576,28 +10668,28 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -10633,17 +10725,17 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -10768,6 +10860,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -10796,6 +10889,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -10809,6 +10903,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
         int64 v_grad_rows_starts_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -10857,7 +10952,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
@@ -10872,7 +10967,7 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
         v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
         at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_6)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_6)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_7)
         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
         v_int64_2 = <int64>v_places_2
@@ -10895,13 +10990,13 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float64*>og_or_zero(at_weights_2))[0]
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 8)
@@ -11020,6 +11115,7 @@ cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 tas
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -11041,6 +11137,7 @@ cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 tas
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -11056,6 +11153,7 @@ cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 tas
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -11086,9 +11184,9 @@ cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 tas
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -11279,6 +11377,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -11295,6 +11394,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -11366,17 +11466,17 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
                             acc_sum_3[lane] = <float64>0.0
                             acc_sum_4[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, v_min + v_product)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_row(view_places, v_repeat_2 + v_product)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -11608,6 +11708,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -11635,6 +11736,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -11649,6 +11751,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
         int64 v_grad_rows_starts_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -11696,7 +11799,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
         at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
@@ -11710,7 +11813,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
         v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
         at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_6)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_6)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_7)
         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
         at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
@@ -11732,14 +11835,14 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_float64 = <float64>v_weights
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 8)
@@ -11858,6 +11961,7 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -11881,6 +11985,7 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -11894,6 +11999,7 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -11942,9 +12048,9 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -12129,6 +12235,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
         int64 v_product
         int64 v_product_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -12143,6 +12250,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -12228,24 +12336,24 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -12281,15 +12389,15 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -12414,6 +12522,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
         char* at_grad_rows_rounds_4
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -12441,6 +12550,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         char* at_weights_2
@@ -12454,6 +12564,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
         int64 v_grad_rows_starts_3
         char* at_grad_rows_rounds_7
         int64 v_grad_rows_rounds_5
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         char* at_grad_y_2
         og_axis axis_grad_y_0
@@ -12501,7 +12612,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
         at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
-        at_places = og_row(view_places, v_grad_rows_rounds)
+        at_places = og_next_row(&cursor_places, view_places, v_grad_rows_rounds)
         at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
         at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
@@ -12515,7 +12626,7 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
         v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
         at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
         v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
-        at_places_3 = og_row(view_places, v_grad_rows_rounds_6)
+        at_places_3 = og_next_row(&cursor_places, view_places, v_grad_rows_rounds_6)
         at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_7)
         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
         at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
@@ -12537,13 +12648,13 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
                 at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
-                at_weights = og_row(view_weights, v_grad_rows_rounds_3)
+                at_weights = og_next_row(&cursor_weights, view_weights, v_grad_rows_rounds_3)
                 at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float64*>og_or_zero(at_weights_2))[0]
                 at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
                 v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
-                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_grad_rows_rounds_3)
                 in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_fetch_block(at_grad_y, v_j + block, 8)
@@ -12662,6 +12773,7 @@ cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 tas
         int64 v_i
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
@@ -12683,6 +12795,7 @@ cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 tas
         int64 v_difference
         int64 v_min
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -12696,6 +12809,7 @@ cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 tas
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -12726,9 +12840,9 @@ cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 tas
     axis_rows_1 = og_axis_of(view_rows, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        at_places = og_row(view_places, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
+        at_places = og_next_row(&cursor_places, view_places, v_row)
+        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -12917,6 +13031,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
         int64 v_min
         int64 v_product
         og_view* view_places = views + 0
+        og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
         og_axis axis_places_0
         char* at_places_2
@@ -12931,6 +13046,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -13002,15 +13118,15 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
                             acc_sum_3[lane] = <float64>0.0
                             acc_sum_4[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_row(view_places, v_min + v_product)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_row(view_places, v_repeat_2 + v_product)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)

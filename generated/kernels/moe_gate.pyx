@@ -204,6 +204,7 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
         int64 v_i
         int64 count_i
         og_view* view_topku2ex = views + 0
+        og_cursor cursor_topku2ex = og_cursor(NULL, 0, 0, 0)
         char* at_topku2ex
         og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
@@ -222,6 +223,7 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
         float32 saved_max[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -242,12 +244,12 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2ex = og_row(view_topku2ex, v_row)
+        at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         for lane in range(LANES):
             acc_max[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i_3 = 0
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
@@ -371,6 +373,7 @@ cdef void write_weights_experts_float16(void* context, int64 task, int worker) n
         int64 v_i
         int64 count_i
         og_view* view_weights = views + 4
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         Lanes room_weights[32]
@@ -379,6 +382,7 @@ cdef void write_weights_experts_float16(void* context, int64 task, int worker) n
         float16 out_choice[LANES]
         float32 out_choice_2[LANES]
         og_view* view_experts = views + 5
+        og_cursor cursor_experts = og_cursor(NULL, 0, 0, 0)
         char* at_experts
         og_axis axis_experts_0
         Lanes room_experts[32]
@@ -386,11 +390,13 @@ cdef void write_weights_experts_float16(void* context, int64 task, int worker) n
         bint far_experts
         int64 out_chosen[LANES]
         og_view* view_topku2eindices = views + 3
+        og_cursor cursor_topku2eindices = og_cursor(NULL, 0, 0, 0)
         char* at_topku2eindices
         og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         og_view* view_topku2evalues = views + 2
+        og_cursor cursor_topku2evalues = og_cursor(NULL, 0, 0, 0)
         char* at_topku2evalues
         og_axis axis_topku2evalues_0
         const float32* in_best
@@ -413,10 +419,10 @@ cdef void write_weights_experts_float16(void* context, int64 task, int worker) n
     axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
     v_renormalize = frame.job.call[2].as_bool
     for v_row in range(first[0], stop_row):
-        at_weights = og_row(view_weights, v_row)
-        at_experts = og_row(view_experts, v_row)
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
-        at_topku2evalues = og_row(view_topku2evalues, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
+        at_experts = og_next_row(&cursor_experts, view_experts, v_row)
+        at_topku2eindices = og_next_row(&cursor_topku2eindices, view_topku2eindices, v_row)
+        at_topku2evalues = og_next_row(&cursor_topku2evalues, view_topku2evalues, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         v_i_2 = 0
@@ -530,6 +536,7 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
         int64 v_i
         int64 count_i
         og_view* view_topku2ex = views + 0
+        og_cursor cursor_topku2ex = og_cursor(NULL, 0, 0, 0)
         char* at_topku2ex
         og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
@@ -548,6 +555,7 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
         float32 saved_max[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -568,12 +576,12 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2ex = og_row(view_topku2ex, v_row)
+        at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         for lane in range(LANES):
             acc_max[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i_3 = 0
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
@@ -643,6 +651,7 @@ cdef void write_weights_experts_bfloat16(void* context, int64 task, int worker) 
         int64 v_i
         int64 count_i
         og_view* view_weights = views + 4
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         Lanes room_weights[32]
@@ -651,6 +660,7 @@ cdef void write_weights_experts_bfloat16(void* context, int64 task, int worker) 
         bfloat16 out_choice[LANES]
         float32 out_choice_2[LANES]
         og_view* view_experts = views + 5
+        og_cursor cursor_experts = og_cursor(NULL, 0, 0, 0)
         char* at_experts
         og_axis axis_experts_0
         Lanes room_experts[32]
@@ -658,11 +668,13 @@ cdef void write_weights_experts_bfloat16(void* context, int64 task, int worker) 
         bint far_experts
         int64 out_chosen[LANES]
         og_view* view_topku2eindices = views + 3
+        og_cursor cursor_topku2eindices = og_cursor(NULL, 0, 0, 0)
         char* at_topku2eindices
         og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         og_view* view_topku2evalues = views + 2
+        og_cursor cursor_topku2evalues = og_cursor(NULL, 0, 0, 0)
         char* at_topku2evalues
         og_axis axis_topku2evalues_0
         const float32* in_best
@@ -685,10 +697,10 @@ cdef void write_weights_experts_bfloat16(void* context, int64 task, int worker) 
     axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
     v_renormalize = frame.job.call[2].as_bool
     for v_row in range(first[0], stop_row):
-        at_weights = og_row(view_weights, v_row)
-        at_experts = og_row(view_experts, v_row)
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
-        at_topku2evalues = og_row(view_topku2evalues, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
+        at_experts = og_next_row(&cursor_experts, view_experts, v_row)
+        at_topku2eindices = og_next_row(&cursor_topku2eindices, view_topku2eindices, v_row)
+        at_topku2evalues = og_next_row(&cursor_topku2evalues, view_topku2evalues, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         v_i_2 = 0
@@ -802,6 +814,7 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
         int64 v_i
         int64 count_i
         og_view* view_topku2ex = views + 0
+        og_cursor cursor_topku2ex = og_cursor(NULL, 0, 0, 0)
         char* at_topku2ex
         og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
@@ -819,6 +832,7 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
         int64 count_i_3
         float32 saved_max[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -837,12 +851,12 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2ex = og_row(view_topku2ex, v_row)
+        at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         for lane in range(LANES):
             acc_max[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i_3 = 0
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
@@ -909,6 +923,7 @@ cdef void write_weights_experts_float32(void* context, int64 task, int worker) n
         int64 v_i
         int64 count_i
         og_view* view_weights = views + 4
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         Lanes room_weights[32]
@@ -916,6 +931,7 @@ cdef void write_weights_experts_float32(void* context, int64 task, int worker) n
         bint far_weights
         float32 out_choice[LANES]
         og_view* view_experts = views + 5
+        og_cursor cursor_experts = og_cursor(NULL, 0, 0, 0)
         char* at_experts
         og_axis axis_experts_0
         Lanes room_experts[32]
@@ -923,11 +939,13 @@ cdef void write_weights_experts_float32(void* context, int64 task, int worker) n
         bint far_experts
         int64 out_chosen[LANES]
         og_view* view_topku2eindices = views + 3
+        og_cursor cursor_topku2eindices = og_cursor(NULL, 0, 0, 0)
         char* at_topku2eindices
         og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         og_view* view_topku2evalues = views + 2
+        og_cursor cursor_topku2evalues = og_cursor(NULL, 0, 0, 0)
         char* at_topku2evalues
         og_axis axis_topku2evalues_0
         const float32* in_best
@@ -950,10 +968,10 @@ cdef void write_weights_experts_float32(void* context, int64 task, int worker) n
     axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
     v_renormalize = frame.job.call[2].as_bool
     for v_row in range(first[0], stop_row):
-        at_weights = og_row(view_weights, v_row)
-        at_experts = og_row(view_experts, v_row)
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
-        at_topku2evalues = og_row(view_topku2evalues, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
+        at_experts = og_next_row(&cursor_experts, view_experts, v_row)
+        at_topku2eindices = og_next_row(&cursor_topku2eindices, view_topku2eindices, v_row)
+        at_topku2evalues = og_next_row(&cursor_topku2evalues, view_topku2evalues, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         v_i_2 = 0
@@ -1065,6 +1083,7 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
         int64 v_i
         int64 count_i
         og_view* view_topku2ex = views + 0
+        og_cursor cursor_topku2ex = og_cursor(NULL, 0, 0, 0)
         char* at_topku2ex
         og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
@@ -1084,6 +1103,7 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
         int64 count_i_3
         float64 saved_max[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -1113,13 +1133,13 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2ex = og_row(view_topku2ex, v_row)
+        at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
             acc_sum_2[lane] = <float64>0.0
         for lane in range(LANES):
             acc_max[lane] = <float64>OG_INF
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i_3 = 0
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
@@ -1294,6 +1314,7 @@ cdef void write_weights_experts_float64(void* context, int64 task, int worker) n
         int64 v_i
         int64 count_i
         og_view* view_weights = views + 4
+        og_cursor cursor_weights = og_cursor(NULL, 0, 0, 0)
         char* at_weights
         og_axis axis_weights_0
         Lanes room_weights[32]
@@ -1301,6 +1322,7 @@ cdef void write_weights_experts_float64(void* context, int64 task, int worker) n
         bint far_weights
         float64 out_choice[LANES]
         og_view* view_experts = views + 5
+        og_cursor cursor_experts = og_cursor(NULL, 0, 0, 0)
         char* at_experts
         og_axis axis_experts_0
         Lanes room_experts[32]
@@ -1308,11 +1330,13 @@ cdef void write_weights_experts_float64(void* context, int64 task, int worker) n
         bint far_experts
         int64 out_chosen[LANES]
         og_view* view_topku2eindices = views + 3
+        og_cursor cursor_topku2eindices = og_cursor(NULL, 0, 0, 0)
         char* at_topku2eindices
         og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         og_view* view_topku2evalues = views + 2
+        og_cursor cursor_topku2evalues = og_cursor(NULL, 0, 0, 0)
         char* at_topku2evalues
         og_axis axis_topku2evalues_0
         const float64* in_best
@@ -1349,10 +1373,10 @@ cdef void write_weights_experts_float64(void* context, int64 task, int worker) n
     axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
     v_renormalize = frame.job.call[2].as_bool
     for v_row in range(first[0], stop_row):
-        at_weights = og_row(view_weights, v_row)
-        at_experts = og_row(view_experts, v_row)
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
-        at_topku2evalues = og_row(view_topku2evalues, v_row)
+        at_weights = og_next_row(&cursor_weights, view_weights, v_row)
+        at_experts = og_next_row(&cursor_experts, view_experts, v_row)
+        at_topku2eindices = og_next_row(&cursor_topku2eindices, view_topku2eindices, v_row)
+        at_topku2evalues = og_next_row(&cursor_topku2evalues, view_topku2evalues, v_row)
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
             acc_total_2[lane] = <float64>0.0

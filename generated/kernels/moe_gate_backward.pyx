@@ -202,6 +202,7 @@ cdef void write_table_2_grad_logits_float16(void* context, int64 task, int worke
         int64 v_row
         int64 count_row
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         og_axis axis_table_2_rows
         Lanes room_table_2[32]
@@ -217,6 +218,7 @@ cdef void write_table_2_grad_logits_float16(void* context, int64 task, int worke
         float32 saved_max[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -232,12 +234,12 @@ cdef void write_table_2_grad_logits_float16(void* context, int64 task, int worke
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table_2, v_row)
         count_row = og_whole_blocks(count_row)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         to_table_2 = <float32*>og_outlet(room_table_2, count_row, LANES, 4, at_table_2, axis_table_2_rows, 0, 1)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_max[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
@@ -277,6 +279,7 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
         int64 v_row
         int64 count_row
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_rows
         Lanes room_table[32]
@@ -297,10 +300,12 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -342,7 +347,7 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table, v_row)
         count_row = og_whole_blocks(count_row)
-        at_table = og_row(view_table, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         to_table = <float64*>og_outlet(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
         v_part = count_row // 2
         v_product = <int64>1 * v_part
@@ -350,12 +355,12 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            at_table_2 = og_row(view_table_2, v_row_2)
+            at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2)
             v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-            at_logits = og_row(view_logits, v_row_2)
-            at_table_2_2 = og_row(view_table_2, v_row_2 + v_product)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
+            at_table_2_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2 + v_product)
             v_table_2_2 = (<const float32*>og_or_zero(at_table_2_2))[0]
-            at_logits_2 = og_row(view_logits, v_row_2 + v_product)
+            at_logits_2 = og_next_row(&cursor_logits, view_logits, v_row_2 + v_product)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
@@ -391,9 +396,9 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
         for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
-            at_table_2_3 = og_row(view_table_2, v_row_3)
+            at_table_2_3 = og_next_row(&cursor_table_2, view_table_2, v_row_3)
             v_table_2_3 = (<const float32*>og_or_zero(at_table_2_3))[0]
-            at_logits_3 = og_row(view_logits, v_row_3)
+            at_logits_3 = og_next_row(&cursor_logits, view_logits, v_row_3)
             v_i_2 = 0
             while v_i_2 < v_n:
                 count_i_2 = min(v_n - v_i_2, 1024)
@@ -438,20 +443,24 @@ cdef void write_topk_x_grad_logits_float16(void* context, int64 task, int worker
         int64 v_i
         int64 count_i
         og_view* view_topku2ex = views + 3
+        og_cursor cursor_topku2ex = og_cursor(NULL, 0, 0, 0)
         char* at_topku2ex
         og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float32* to_topku2ex
         float32 out_y[LANES]
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         float64 v_table
         float32 v_ratio
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
@@ -463,13 +472,13 @@ cdef void write_topk_x_grad_logits_float16(void* context, int64 task, int worker
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2ex = og_row(view_topku2ex, v_row)
-        at_table = og_row(view_table, v_row)
+        at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_ratio = <float32>(<float64>1.0 / v_table)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -555,6 +564,7 @@ cdef void check_grad_x_grad_logits_float16(void* context, int64 task, int worker
         int64 v_i
         int64 v_n
         og_view* view_topku2eindices = views + 5
+        og_cursor cursor_topku2eindices = og_cursor(NULL, 0, 0, 0)
         char* at_topku2eindices
         og_axis axis_topku2eindices_0
         char* at_topku2eindices_2
@@ -568,7 +578,7 @@ cdef void check_grad_x_grad_logits_float16(void* context, int64 task, int worker
     v_n = frame.job.call[0].as_int64
     axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
+        at_topku2eindices = og_next_row(&cursor_topku2eindices, view_topku2eindices, v_row)
         for v_i in range(first[1], stop_i):
             at_topku2eindices_2 = og_along(at_topku2eindices, axis_topku2eindices_0, v_i)
             v_chosen = (<const int64*>og_or_zero(at_topku2eindices_2))[0]
@@ -592,6 +602,7 @@ cdef void write_topk_grad_x_grad_logits_float16(void* context, int64 task, int w
         int64 v_i
         int64 count_i
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x
         og_axis axis_topku2egrad_x_0
         Lanes room_topku2egrad_x[32]
@@ -602,7 +613,7 @@ cdef void write_topk_grad_x_grad_logits_float16(void* context, int64 task, int w
     stop_i = stop[1]
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -632,6 +643,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         int64 count_i
         char* at_topku2egrad_x
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x_2
         int64 out_chosen[LANES]
         og_axis axis_topku2egrad_x_0
@@ -645,6 +657,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         int64 count_i_3
         float64 saved_sum_2[LANES]
         og_view* view_topku2evalues = views + 4
+        og_cursor cursor_topku2evalues = og_cursor(NULL, 0, 0, 0)
         char* at_topku2evalues
         og_axis axis_topku2evalues_0
         const float32* in_best
@@ -655,6 +668,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         Lanes room_best_2[32]
         float32 in_grad_weights[LANES]
         og_view* view_grad_weights = views + 7
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         const float16* in_grad_weights_2
@@ -669,6 +683,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         Lanes room_grad_weights_2[32]
         boolean v_renormalize
         og_view* view_topku2eindices = views + 5
+        og_cursor cursor_topku2eindices = og_cursor(NULL, 0, 0, 0)
         char* at_topku2eindices
         og_axis axis_topku2eindices_0
         const int64* in_chosen
@@ -685,12 +700,12 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
     v_renormalize = frame.job.call[2].as_bool
     axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2egrad_x_2 = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x_2 = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         for lane in range(LANES):
             acc_sum_2[lane] = <float64>0.0
-        at_topku2evalues = og_row(view_topku2evalues, v_row)
+        at_topku2evalues = og_next_row(&cursor_topku2evalues, view_topku2evalues, v_row)
         v_i_3 = 0
         while v_i_3 < v_k:
             count_i_3 = min(v_k - v_i_3, 1024)
@@ -707,7 +722,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
             v_i_3 += count_i_3
         v_sum = og_add_lanes_float64(acc_sum_2)
         v_total = <float32>v_sum
-        at_grad_weights = og_row(view_grad_weights, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
         v_i_2 = 0
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
@@ -730,7 +745,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         v_sum_2 = og_add_lanes_float64(acc_sum)
         v_grad_total = <float32>v_sum_2
         v_float32 = <float32><float64>v_grad_total
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
+        at_topku2eindices = og_next_row(&cursor_topku2eindices, view_topku2eindices, v_row)
         v_i = 0
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
@@ -766,6 +781,7 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
         int64 v_i
         int64 count_i
         og_view* view_grad_logits = views + 8
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -774,15 +790,18 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
         float16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         float64 v_table
         float64 acc_sum[LANES]
@@ -796,6 +815,7 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
         const float16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x
         og_axis axis_topku2egrad_x_0
         const float32* in_grad_y
@@ -816,15 +836,15 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_logits = og_row(view_grad_logits, v_row)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-        at_logits = og_row(view_logits, v_row)
-        at_table = og_row(view_table, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
-        at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         v_i_2 = 0
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
@@ -980,6 +1000,7 @@ cdef void write_table_2_grad_logits_bfloat16(void* context, int64 task, int work
         int64 v_row
         int64 count_row
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         og_axis axis_table_2_rows
         Lanes room_table_2[32]
@@ -995,6 +1016,7 @@ cdef void write_table_2_grad_logits_bfloat16(void* context, int64 task, int work
         float32 saved_max[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -1010,12 +1032,12 @@ cdef void write_table_2_grad_logits_bfloat16(void* context, int64 task, int work
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table_2, v_row)
         count_row = og_whole_blocks(count_row)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         to_table_2 = <float32*>og_outlet(room_table_2, count_row, LANES, 4, at_table_2, axis_table_2_rows, 0, 1)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_max[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
@@ -1055,6 +1077,7 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
         int64 v_row
         int64 count_row
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_rows
         Lanes room_table[32]
@@ -1075,10 +1098,12 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -1120,7 +1145,7 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table, v_row)
         count_row = og_whole_blocks(count_row)
-        at_table = og_row(view_table, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         to_table = <float64*>og_outlet(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
         v_part = count_row // 2
         v_product = <int64>1 * v_part
@@ -1128,12 +1153,12 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            at_table_2 = og_row(view_table_2, v_row_2)
+            at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2)
             v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-            at_logits = og_row(view_logits, v_row_2)
-            at_table_2_2 = og_row(view_table_2, v_row_2 + v_product)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
+            at_table_2_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2 + v_product)
             v_table_2_2 = (<const float32*>og_or_zero(at_table_2_2))[0]
-            at_logits_2 = og_row(view_logits, v_row_2 + v_product)
+            at_logits_2 = og_next_row(&cursor_logits, view_logits, v_row_2 + v_product)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
@@ -1169,9 +1194,9 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
         for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
-            at_table_2_3 = og_row(view_table_2, v_row_3)
+            at_table_2_3 = og_next_row(&cursor_table_2, view_table_2, v_row_3)
             v_table_2_3 = (<const float32*>og_or_zero(at_table_2_3))[0]
-            at_logits_3 = og_row(view_logits, v_row_3)
+            at_logits_3 = og_next_row(&cursor_logits, view_logits, v_row_3)
             v_i_2 = 0
             while v_i_2 < v_n:
                 count_i_2 = min(v_n - v_i_2, 1024)
@@ -1216,20 +1241,24 @@ cdef void write_topk_x_grad_logits_bfloat16(void* context, int64 task, int worke
         int64 v_i
         int64 count_i
         og_view* view_topku2ex = views + 3
+        og_cursor cursor_topku2ex = og_cursor(NULL, 0, 0, 0)
         char* at_topku2ex
         og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float32* to_topku2ex
         float32 out_y[LANES]
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         float64 v_table
         float32 v_ratio
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
@@ -1241,13 +1270,13 @@ cdef void write_topk_x_grad_logits_bfloat16(void* context, int64 task, int worke
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2ex = og_row(view_topku2ex, v_row)
-        at_table = og_row(view_table, v_row)
+        at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_ratio = <float32>(<float64>1.0 / v_table)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -1280,6 +1309,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         int64 count_i
         char* at_topku2egrad_x
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x_2
         int64 out_chosen[LANES]
         og_axis axis_topku2egrad_x_0
@@ -1293,6 +1323,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         int64 count_i_3
         float64 saved_sum_2[LANES]
         og_view* view_topku2evalues = views + 4
+        og_cursor cursor_topku2evalues = og_cursor(NULL, 0, 0, 0)
         char* at_topku2evalues
         og_axis axis_topku2evalues_0
         const float32* in_best
@@ -1303,6 +1334,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         Lanes room_best_2[32]
         float32 in_grad_weights[LANES]
         og_view* view_grad_weights = views + 7
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         const bfloat16* in_grad_weights_2
@@ -1317,6 +1349,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         Lanes room_grad_weights_2[32]
         boolean v_renormalize
         og_view* view_topku2eindices = views + 5
+        og_cursor cursor_topku2eindices = og_cursor(NULL, 0, 0, 0)
         char* at_topku2eindices
         og_axis axis_topku2eindices_0
         const int64* in_chosen
@@ -1333,12 +1366,12 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
     v_renormalize = frame.job.call[2].as_bool
     axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2egrad_x_2 = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x_2 = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         for lane in range(LANES):
             acc_sum_2[lane] = <float64>0.0
-        at_topku2evalues = og_row(view_topku2evalues, v_row)
+        at_topku2evalues = og_next_row(&cursor_topku2evalues, view_topku2evalues, v_row)
         v_i_3 = 0
         while v_i_3 < v_k:
             count_i_3 = min(v_k - v_i_3, 1024)
@@ -1355,7 +1388,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
             v_i_3 += count_i_3
         v_sum = og_add_lanes_float64(acc_sum_2)
         v_total = <float32>v_sum
-        at_grad_weights = og_row(view_grad_weights, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
         v_i_2 = 0
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
@@ -1378,7 +1411,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         v_sum_2 = og_add_lanes_float64(acc_sum)
         v_grad_total = <float32>v_sum_2
         v_float32 = <float32><float64>v_grad_total
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
+        at_topku2eindices = og_next_row(&cursor_topku2eindices, view_topku2eindices, v_row)
         v_i = 0
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
@@ -1414,6 +1447,7 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
         int64 v_i
         int64 count_i
         og_view* view_grad_logits = views + 8
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -1422,15 +1456,18 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         float64 v_table
         float64 acc_sum[LANES]
@@ -1444,6 +1481,7 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x
         og_axis axis_topku2egrad_x_0
         const float32* in_grad_y
@@ -1464,15 +1502,15 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_logits = og_row(view_grad_logits, v_row)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-        at_logits = og_row(view_logits, v_row)
-        at_table = og_row(view_table, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
-        at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         v_i_2 = 0
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
@@ -1628,6 +1666,7 @@ cdef void write_table_2_grad_logits_float32(void* context, int64 task, int worke
         int64 v_row
         int64 count_row
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         og_axis axis_table_2_rows
         Lanes room_table_2[32]
@@ -1642,6 +1681,7 @@ cdef void write_table_2_grad_logits_float32(void* context, int64 task, int worke
         int64 count_i
         float32 saved_max[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -1657,12 +1697,12 @@ cdef void write_table_2_grad_logits_float32(void* context, int64 task, int worke
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table_2, v_row)
         count_row = og_whole_blocks(count_row)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         to_table_2 = <float32*>og_outlet(room_table_2, count_row, LANES, 4, at_table_2, axis_table_2_rows, 0, 1)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_max[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
@@ -1701,6 +1741,7 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
         int64 v_row
         int64 count_row
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_rows
         Lanes room_table[32]
@@ -1721,9 +1762,11 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float32 v_table_2
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -1763,7 +1806,7 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table, v_row)
         count_row = og_whole_blocks(count_row)
-        at_table = og_row(view_table, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         to_table = <float64*>og_outlet(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
         v_part = count_row // 2
         v_product = <int64>1 * v_part
@@ -1771,12 +1814,12 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            at_table_2 = og_row(view_table_2, v_row_2)
+            at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2)
             v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-            at_logits = og_row(view_logits, v_row_2)
-            at_table_2_2 = og_row(view_table_2, v_row_2 + v_product)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
+            at_table_2_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2 + v_product)
             v_table_2_2 = (<const float32*>og_or_zero(at_table_2_2))[0]
-            at_logits_2 = og_row(view_logits, v_row_2 + v_product)
+            at_logits_2 = og_next_row(&cursor_logits, view_logits, v_row_2 + v_product)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
@@ -1810,9 +1853,9 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
         for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
-            at_table_2_3 = og_row(view_table_2, v_row_3)
+            at_table_2_3 = og_next_row(&cursor_table_2, view_table_2, v_row_3)
             v_table_2_3 = (<const float32*>og_or_zero(at_table_2_3))[0]
-            at_logits_3 = og_row(view_logits, v_row_3)
+            at_logits_3 = og_next_row(&cursor_logits, view_logits, v_row_3)
             v_i_2 = 0
             while v_i_2 < v_n:
                 count_i_2 = min(v_n - v_i_2, 1024)
@@ -1856,19 +1899,23 @@ cdef void write_topk_x_grad_logits_float32(void* context, int64 task, int worker
         int64 v_i
         int64 count_i
         og_view* view_topku2ex = views + 3
+        og_cursor cursor_topku2ex = og_cursor(NULL, 0, 0, 0)
         char* at_topku2ex
         og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float32* to_topku2ex
         float32 out_y[LANES]
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         float64 v_table
         float32 v_ratio
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float32 v_table_2
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
@@ -1880,13 +1927,13 @@ cdef void write_topk_x_grad_logits_float32(void* context, int64 task, int worker
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2ex = og_row(view_topku2ex, v_row)
-        at_table = og_row(view_table, v_row)
+        at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_ratio = <float32>(<float64>1.0 / v_table)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -1918,6 +1965,7 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
         int64 count_i
         char* at_topku2egrad_x
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x_2
         int64 out_chosen[LANES]
         og_axis axis_topku2egrad_x_0
@@ -1931,6 +1979,7 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
         int64 count_i_3
         float64 saved_sum_2[LANES]
         og_view* view_topku2evalues = views + 4
+        og_cursor cursor_topku2evalues = og_cursor(NULL, 0, 0, 0)
         char* at_topku2evalues
         og_axis axis_topku2evalues_0
         const float32* in_best
@@ -1940,6 +1989,7 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
         const float32* in_best_2
         Lanes room_best_2[32]
         og_view* view_grad_weights = views + 7
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         const float32* in_grad_weights
@@ -1953,6 +2003,7 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
         Lanes room_grad_weights_2[32]
         boolean v_renormalize
         og_view* view_topku2eindices = views + 5
+        og_cursor cursor_topku2eindices = og_cursor(NULL, 0, 0, 0)
         char* at_topku2eindices
         og_axis axis_topku2eindices_0
         const int64* in_chosen
@@ -1969,12 +2020,12 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
     v_renormalize = frame.job.call[2].as_bool
     axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2egrad_x_2 = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x_2 = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         for lane in range(LANES):
             acc_sum_2[lane] = <float64>0.0
-        at_topku2evalues = og_row(view_topku2evalues, v_row)
+        at_topku2evalues = og_next_row(&cursor_topku2evalues, view_topku2evalues, v_row)
         v_i_3 = 0
         while v_i_3 < v_k:
             count_i_3 = min(v_k - v_i_3, 1024)
@@ -1991,7 +2042,7 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
             v_i_3 += count_i_3
         v_sum = og_add_lanes_float64(acc_sum_2)
         v_total = <float32>v_sum
-        at_grad_weights = og_row(view_grad_weights, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
         v_i_2 = 0
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
@@ -2013,7 +2064,7 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
         v_sum_2 = og_add_lanes_float64(acc_sum)
         v_grad_total = <float32>v_sum_2
         v_float32 = <float32><float64>v_grad_total
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
+        at_topku2eindices = og_next_row(&cursor_topku2eindices, view_topku2eindices, v_row)
         v_i = 0
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
@@ -2048,6 +2099,7 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
         int64 v_i
         int64 count_i
         og_view* view_grad_logits = views + 8
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -2055,14 +2107,17 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
         bint far_grad_logits
         float32 out_product[LANES]
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float32 v_table_2
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         float64 v_table
         float64 acc_sum[LANES]
@@ -2075,6 +2130,7 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
         const float32* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x
         og_axis axis_topku2egrad_x_0
         const float32* in_grad_y
@@ -2095,15 +2151,15 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_logits = og_row(view_grad_logits, v_row)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-        at_logits = og_row(view_logits, v_row)
-        at_table = og_row(view_table, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
-        at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         v_i_2 = 0
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
@@ -2257,6 +2313,7 @@ cdef void write_table_2_grad_logits_float64(void* context, int64 task, int worke
         int64 v_row
         int64 count_row
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         og_axis axis_table_2_rows
         Lanes room_table_2[32]
@@ -2271,6 +2328,7 @@ cdef void write_table_2_grad_logits_float64(void* context, int64 task, int worke
         int64 count_i
         float64 saved_max[LANES]
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -2286,12 +2344,12 @@ cdef void write_table_2_grad_logits_float64(void* context, int64 task, int worke
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table_2, v_row)
         count_row = og_whole_blocks(count_row)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         to_table_2 = <float64*>og_outlet(room_table_2, count_row, LANES, 8, at_table_2, axis_table_2_rows, 0, 1)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_max[lane] = <float64>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
@@ -2330,6 +2388,7 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
         int64 v_row
         int64 count_row
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_rows
         Lanes room_table[32]
@@ -2349,9 +2408,11 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
         float64* all_power = <float64*>room_power
         float64 out_power[LANES]
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float64 v_table_2
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -2378,15 +2439,15 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table, v_row)
         count_row = og_whole_blocks(count_row)
-        at_table = og_row(view_table, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         to_table = <float64*>og_outlet(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            at_table_2 = og_row(view_table_2, v_row_2)
+            at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2)
             v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
-            at_logits = og_row(view_logits, v_row_2)
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
@@ -2484,19 +2545,23 @@ cdef void write_topk_x_grad_logits_float64(void* context, int64 task, int worker
         int64 v_i
         int64 count_i
         og_view* view_topku2ex = views + 3
+        og_cursor cursor_topku2ex = og_cursor(NULL, 0, 0, 0)
         char* at_topku2ex
         og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float64* to_topku2ex
         float64 out_y[LANES]
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         float64 v_table
         float64 v_ratio
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float64 v_table_2
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
@@ -2508,13 +2573,13 @@ cdef void write_topk_x_grad_logits_float64(void* context, int64 task, int worker
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2ex = og_row(view_topku2ex, v_row)
-        at_table = og_row(view_table, v_row)
+        at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_ratio = <float64>1.0 / v_table
-        at_table_2 = og_row(view_table_2, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
-        at_logits = og_row(view_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -2599,6 +2664,7 @@ cdef void write_topk_grad_x_grad_logits_float64(void* context, int64 task, int w
         int64 v_i
         int64 count_i
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x
         og_axis axis_topku2egrad_x_0
         Lanes room_topku2egrad_x[32]
@@ -2609,7 +2675,7 @@ cdef void write_topk_grad_x_grad_logits_float64(void* context, int64 task, int w
     stop_i = stop[1]
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -2639,6 +2705,7 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         int64 count_i
         char* at_topku2egrad_x
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x_2
         int64 out_chosen[LANES]
         og_axis axis_topku2egrad_x_0
@@ -2656,6 +2723,7 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         float64 saved_total[LANES]
         float64 saved_total_2[LANES]
         og_view* view_topku2evalues = views + 4
+        og_cursor cursor_topku2evalues = og_cursor(NULL, 0, 0, 0)
         char* at_topku2evalues
         og_axis axis_topku2evalues_0
         const float64* in_best
@@ -2677,6 +2745,7 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         const float64* in_best_2
         Lanes room_best_2[32]
         og_view* view_grad_weights = views + 7
+        og_cursor cursor_grad_weights = og_cursor(NULL, 0, 0, 0)
         char* at_grad_weights
         og_axis axis_grad_weights_0
         const float64* in_grad_weights
@@ -2702,6 +2771,7 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         Lanes room_grad_weights_2[32]
         boolean v_renormalize
         og_view* view_topku2eindices = views + 5
+        og_cursor cursor_topku2eindices = og_cursor(NULL, 0, 0, 0)
         char* at_topku2eindices
         og_axis axis_topku2eindices_0
         const int64* in_chosen
@@ -2718,14 +2788,14 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
     v_renormalize = frame.job.call[2].as_bool
     axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
     for v_row in range(first[0], stop_row):
-        at_topku2egrad_x_2 = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x_2 = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         for lane in range(LANES):
             acc_grad_total[lane] = <float64>0.0
             acc_grad_total_2[lane] = <float64>0.0
         for lane in range(LANES):
             acc_total[lane] = <float64>0.0
             acc_total_2[lane] = <float64>0.0
-        at_topku2evalues = og_row(view_topku2evalues, v_row)
+        at_topku2evalues = og_next_row(&cursor_topku2evalues, view_topku2evalues, v_row)
         v_i_3 = 0
         while v_i_3 < v_k:
             count_i_3 = min(v_k - v_i_3, 1024)
@@ -2801,7 +2871,7 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
             acc_total_2[lane] = v_sum_5
         v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
         v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
-        at_grad_weights = og_row(view_grad_weights, v_row)
+        at_grad_weights = og_next_row(&cursor_grad_weights, view_grad_weights, v_row)
         v_i_2 = 0
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
@@ -2881,7 +2951,7 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
             acc_grad_total_2[lane] = v_sum_10
         v_test_2 = og_abs_float64(acc_grad_total_2[0]) > <float64>0.0
         v_grad_total = og_select_float64(v_test_2, acc_grad_total[0] + acc_grad_total_2[0], acc_grad_total[0])
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
+        at_topku2eindices = og_next_row(&cursor_topku2eindices, view_topku2eindices, v_row)
         v_i = 0
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
@@ -2916,6 +2986,7 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
         int64 v_i
         int64 count_i
         og_view* view_grad_logits = views + 8
+        og_cursor cursor_grad_logits = og_cursor(NULL, 0, 0, 0)
         char* at_grad_logits
         og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
@@ -2923,14 +2994,17 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
         bint far_grad_logits
         float64 out_product[LANES]
         og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
         char* at_table_2
         float64 v_table_2
         og_view* view_logits = views + 1
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         og_view* view_table = views + 2
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         float64 v_table
         float64 acc_sum[LANES]
@@ -2945,6 +3019,7 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
         const float64* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_topku2egrad_x = views + 6
+        og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x
         og_axis axis_topku2egrad_x_0
         const float64* in_grad_y
@@ -2975,16 +3050,16 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_logits = og_row(view_grad_logits, v_row)
-        at_table_2 = og_row(view_table_2, v_row)
+        at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
+        at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row)
         v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
-        at_logits = og_row(view_logits, v_row)
-        at_table = og_row(view_table, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
             acc_sum_2[lane] = <float64>0.0
-        at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
+        at_topku2egrad_x = og_next_row(&cursor_topku2egrad_x, view_topku2egrad_x, v_row)
         v_i_2 = 0
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)

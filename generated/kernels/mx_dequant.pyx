@@ -56,11 +56,13 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -69,6 +71,7 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
         float16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -76,6 +79,7 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e4m3fn* in_y_2
@@ -86,29 +90,30 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float8_e4m3fn(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product_2[lane] = in_y[lane] * v_float32
-                og_pack_float16(out_product, out_product_2)
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float32 = og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product_2[lane] = in_y[lane] * v_float32
+                    og_pack_float16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float16*>room_x:
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -153,11 +158,13 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -166,6 +173,7 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -173,6 +181,7 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e4m3fn* in_y_2
@@ -183,29 +192,30 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float8_e4m3fn(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product_2[lane] = in_y[lane] * v_float32
-                og_pack_bfloat16(out_product, out_product_2)
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float32 = og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product_2[lane] = in_y[lane] * v_float32
+                    og_pack_bfloat16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <bfloat16*>room_x:
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -250,11 +260,13 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -262,6 +274,7 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
         bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -269,6 +282,7 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e4m3fn* in_y_2
@@ -279,28 +293,29 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float8_e4m3fn(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_float32
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float32 = og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product[lane] = in_y[lane] * v_float32
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float32*>room_x:
+                    og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -345,11 +360,13 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -357,6 +374,7 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
         bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -364,6 +382,7 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
         float64 v_float64
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e4m3fn* in_y_2
@@ -374,28 +393,29 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float64 = <float64>og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float8_e4m3fn(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product[lane] = (<float64>in_y[lane]) * v_float64
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float64 = <float64>og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product[lane] = (<float64>in_y[lane]) * v_float64
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float64*>room_x:
+                    og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -440,11 +460,13 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -453,6 +475,7 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
         float16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -460,6 +483,7 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e5m2* in_y_2
@@ -470,29 +494,30 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float8_e5m2(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product_2[lane] = in_y[lane] * v_float32
-                og_pack_float16(out_product, out_product_2)
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float32 = og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e5m2(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product_2[lane] = in_y[lane] * v_float32
+                    og_pack_float16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float16*>room_x:
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -537,11 +562,13 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -550,6 +577,7 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -557,6 +585,7 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e5m2* in_y_2
@@ -567,29 +596,30 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float8_e5m2(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product_2[lane] = in_y[lane] * v_float32
-                og_pack_bfloat16(out_product, out_product_2)
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float32 = og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e5m2(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product_2[lane] = in_y[lane] * v_float32
+                    og_pack_bfloat16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <bfloat16*>room_x:
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -634,11 +664,13 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -646,6 +678,7 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
         bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -653,6 +686,7 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e5m2* in_y_2
@@ -663,28 +697,29 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float8_e5m2(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_float32
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float32 = og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e5m2(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product[lane] = in_y[lane] * v_float32
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float32*>room_x:
+                    og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -729,11 +764,13 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -741,6 +778,7 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
         bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -748,6 +786,7 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
         float64 v_float64
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float8_e5m2* in_y_2
@@ -758,28 +797,29 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float64 = <float64>og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float8_e5m2(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product[lane] = (<float64>in_y[lane]) * v_float64
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float64 = <float64>og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e5m2(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product[lane] = (<float64>in_y[lane]) * v_float64
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float64*>room_x:
+                    og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -824,11 +864,13 @@ cdef void write_x_float16_float32_float4_e2m1fn(void* context, int64 task, int w
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -837,6 +879,7 @@ cdef void write_x_float16_float32_float4_e2m1fn(void* context, int64 task, int w
         float16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -844,6 +887,7 @@ cdef void write_x_float16_float32_float4_e2m1fn(void* context, int64 task, int w
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float4_e2m1fn* in_y_2
@@ -854,29 +898,30 @@ cdef void write_x_float16_float32_float4_e2m1fn(void* context, int64 task, int w
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float4_e2m1fn(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product_2[lane] = in_y[lane] * v_float32
-                og_pack_float16(out_product, out_product_2)
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float32 = og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float4_e2m1fn(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product_2[lane] = in_y[lane] * v_float32
+                    og_pack_float16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float16*>room_x:
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -921,11 +966,13 @@ cdef void write_x_bfloat16_float32_float4_e2m1fn(void* context, int64 task, int 
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -934,6 +981,7 @@ cdef void write_x_bfloat16_float32_float4_e2m1fn(void* context, int64 task, int 
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -941,6 +989,7 @@ cdef void write_x_bfloat16_float32_float4_e2m1fn(void* context, int64 task, int 
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float4_e2m1fn* in_y_2
@@ -951,29 +1000,30 @@ cdef void write_x_bfloat16_float32_float4_e2m1fn(void* context, int64 task, int 
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float4_e2m1fn(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product_2[lane] = in_y[lane] * v_float32
-                og_pack_bfloat16(out_product, out_product_2)
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float32 = og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float4_e2m1fn(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product_2[lane] = in_y[lane] * v_float32
+                    og_pack_bfloat16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <bfloat16*>room_x:
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -1018,11 +1068,13 @@ cdef void write_x_float32_float4_e2m1fn(void* context, int64 task, int worker) n
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -1030,6 +1082,7 @@ cdef void write_x_float32_float4_e2m1fn(void* context, int64 task, int worker) n
         bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -1037,6 +1090,7 @@ cdef void write_x_float32_float4_e2m1fn(void* context, int64 task, int worker) n
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float4_e2m1fn* in_y_2
@@ -1047,28 +1101,29 @@ cdef void write_x_float32_float4_e2m1fn(void* context, int64 task, int worker) n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float4_e2m1fn(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_float32
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float32 = og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float4_e2m1fn(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product[lane] = in_y[lane] * v_float32
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float32*>room_x:
+                    og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -1113,11 +1168,13 @@ cdef void write_x_float64_float4_e2m1fn(void* context, int64 task, int worker) n
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -1125,6 +1182,7 @@ cdef void write_x_float64_float4_e2m1fn(void* context, int64 task, int worker) n
         bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         char* at_scale_2
@@ -1132,6 +1190,7 @@ cdef void write_x_float64_float4_e2m1fn(void* context, int64 task, int worker) n
         float64 v_float64
         float32 in_y[LANES]
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const float4_e2m1fn* in_y_2
@@ -1142,28 +1201,29 @@ cdef void write_x_float64_float4_e2m1fn(void* context, int64 task, int worker) n
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
-            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
-            v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
-            v_float64 = <float64>og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                og_load_float4_e2m1fn(in_y, in_y_2 + block)
-                for lane in range(LANES):
-                    out_product[lane] = (<float64>in_y[lane]) * v_float64
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+                at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
+                v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
+                v_float64 = <float64>og_decode_float8_e8m0fnu(v_scale)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float4_e2m1fn(in_y, in_y_2 + block)
+                    for lane in range(LANES):
+                        out_product[lane] = (<float64>in_y[lane]) * v_float64
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float64*>room_x:
+                    og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 

@@ -200,6 +200,7 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
         int64 v_b
         int64 count_b
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         Lanes room_scale[32]
@@ -214,6 +215,7 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
         float32 in_x[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
@@ -230,8 +232,8 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
     v_global_scale = frame.job.call[3].as_float32
     axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
@@ -287,6 +289,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_j
         int64 count_j
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -298,6 +301,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         float32 v_ratio
         float32 in_x[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
@@ -314,6 +318,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 lanes_quotient_2[LANES]
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         float8_e4m3fn lanes_scale_2[LANES]
@@ -332,9 +337,9 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -439,6 +444,7 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
         int64 v_b
         int64 count_b
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         Lanes room_scale[32]
@@ -453,6 +459,7 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
         float32 in_x[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
@@ -469,8 +476,8 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
     v_global_scale = frame.job.call[3].as_float32
     axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
@@ -526,6 +533,7 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 v_j
         int64 count_j
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -537,6 +545,7 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         float32 v_ratio
         float32 in_x[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
@@ -553,6 +562,7 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 lanes_quotient_2[LANES]
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         float8_e4m3fn lanes_scale_2[LANES]
@@ -571,9 +581,9 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -678,6 +688,7 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
         int64 v_b
         int64 count_b
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         Lanes room_scale[32]
@@ -691,6 +702,7 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
         int32 acc_amax[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
@@ -707,8 +719,8 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
     v_global_scale = frame.job.call[3].as_float32
     axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
@@ -763,6 +775,7 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_j
         int64 count_j
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -773,6 +786,7 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         float32 v_global_scale
         float32 v_ratio
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
@@ -788,6 +802,7 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 lanes_quotient_2[LANES]
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         float8_e4m3fn lanes_scale_2[LANES]
@@ -806,9 +821,9 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -911,6 +926,7 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
         int64 v_b
         int64 count_b
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         Lanes room_scale[32]
@@ -924,6 +940,7 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
         int32 acc_amax[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
@@ -940,8 +957,8 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
     v_global_scale = frame.job.call[3].as_float32
     axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
-        at_scale = og_row(view_scale, v_row)
-        at_x = og_row(view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
@@ -996,6 +1013,7 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_j
         int64 count_j
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1006,6 +1024,7 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         float32 v_global_scale
         float32 v_ratio
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
@@ -1021,6 +1040,7 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 lanes_quotient_2[LANES]
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
         char* at_scale
         og_axis axis_scale_0
         float8_e4m3fn lanes_scale_2[LANES]
@@ -1041,9 +1061,9 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     axis_x_0 = og_axis_of(view_x, 0)
     axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
-        at_scale = og_row(view_scale, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_scale = og_next_row(&cursor_scale, view_scale, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)

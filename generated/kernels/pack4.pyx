@@ -99,12 +99,14 @@ cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_n
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -112,6 +114,7 @@ cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
         bint far_y
         uint8 out_bit_or[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const int4* in_x
@@ -130,31 +133,32 @@ cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
     v_n = frame.job.call[1].as_int64
     axis_y_0 = og_axis_of(view_y, 0)
     axis_x_0 = og_axis_of(view_x, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            in_x = <const int4*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_n
-            in_x_2 = <const int4*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test_2 = (<int64>2 * v_j) < v_n
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = <uint8>((<uint8>(in_x_2[block + lane])) & <uint8>15)
-                    v_code = og_select_uint8(v_test_2, v_bit_and, <uint8>0)
-                    v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
-                    v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
-                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put_out(to_y + block, out_bit_or, far_y)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x = <const int4*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_x_2 = <const int4*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = <uint8>((<uint8>(in_x_2[block + lane])) & <uint8>15)
+                        v_code = og_select_uint8(v_test_2, v_bit_and, <uint8>0)
+                        v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
+                        v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
+                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                    og_put_out(to_y + block, out_bit_or, far_y)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 
@@ -198,12 +202,14 @@ cdef void write_y_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_n
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -211,6 +217,7 @@ cdef void write_y_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
         bint far_y
         uint8 out_bit_or[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float4_e2m1fn* in_x
@@ -229,31 +236,32 @@ cdef void write_y_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
     v_n = frame.job.call[1].as_int64
     axis_y_0 = og_axis_of(view_y, 0)
     axis_x_0 = og_axis_of(view_x, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            in_x = <const float4_e2m1fn*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_n
-            in_x_2 = <const float4_e2m1fn*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test_2 = (<int64>2 * v_j) < v_n
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = <uint8>((<uint8>(in_x_2[block + lane])) & <uint8>15)
-                    v_code = og_select_uint8(v_test_2, v_bit_and, <uint8>0)
-                    v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
-                    v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
-                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put_out(to_y + block, out_bit_or, far_y)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x = <const float4_e2m1fn*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_x_2 = <const float4_e2m1fn*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = <uint8>((<uint8>(in_x_2[block + lane])) & <uint8>15)
+                        v_code = og_select_uint8(v_test_2, v_bit_and, <uint8>0)
+                        v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
+                        v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
+                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                    og_put_out(to_y + block, out_bit_or, far_y)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 
@@ -297,12 +305,14 @@ cdef void write_y_int8(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_n
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -310,6 +320,7 @@ cdef void write_y_int8(void* context, int64 task, int worker) noexcept nogil:
         bint far_y
         uint8 out_bit_or[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const int8* in_x
@@ -328,31 +339,32 @@ cdef void write_y_int8(void* context, int64 task, int worker) noexcept nogil:
     v_n = frame.job.call[1].as_int64
     axis_y_0 = og_axis_of(view_y, 0)
     axis_x_0 = og_axis_of(view_x, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            in_x = <const int8*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_n
-            in_x_2 = <const int8*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test_2 = (<int64>2 * v_j) < v_n
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = <uint8>((<uint8>(in_x_2[block + lane])) & <uint8>15)
-                    v_code = og_select_uint8(v_test_2, v_bit_and, <uint8>0)
-                    v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
-                    v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
-                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put_out(to_y + block, out_bit_or, far_y)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x = <const int8*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_x_2 = <const int8*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = <uint8>((<uint8>(in_x_2[block + lane])) & <uint8>15)
+                        v_code = og_select_uint8(v_test_2, v_bit_and, <uint8>0)
+                        v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
+                        v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
+                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                    og_put_out(to_y + block, out_bit_or, far_y)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 
@@ -396,12 +408,14 @@ cdef void write_y_uint8(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_n
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -409,6 +423,7 @@ cdef void write_y_uint8(void* context, int64 task, int worker) noexcept nogil:
         bint far_y
         uint8 out_bit_or[LANES]
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const uint8* in_x
@@ -427,31 +442,32 @@ cdef void write_y_uint8(void* context, int64 task, int worker) noexcept nogil:
     v_n = frame.job.call[1].as_int64
     axis_y_0 = og_axis_of(view_y, 0)
     axis_x_0 = og_axis_of(view_x, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_x = og_row(view_x, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            in_x = <const uint8*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_n
-            in_x_2 = <const uint8*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test_2 = (<int64>2 * v_j) < v_n
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = <uint8>((<uint8>(in_x_2[block + lane])) & <uint8>15)
-                    v_code = og_select_uint8(v_test_2, v_bit_and, <uint8>0)
-                    v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
-                    v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
-                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put_out(to_y + block, out_bit_or, far_y)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x = <const uint8*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_x_2 = <const uint8*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = <uint8>((<uint8>(in_x_2[block + lane])) & <uint8>15)
+                        v_code = og_select_uint8(v_test_2, v_bit_and, <uint8>0)
+                        v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
+                        v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
+                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                    og_put_out(to_y + block, out_bit_or, far_y)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 

@@ -273,6 +273,7 @@ cdef void write_sum_for_grad_x_grad_x_all(void* context, int64 task, int worker)
         int64 v_i
         int64 count_i
         og_view* view_sum_for_grad_x = views + 0
+        og_cursor cursor_sum_for_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_sum_for_grad_x
         og_axis axis_sum_for_grad_x_0
         Lanes room_sum_for_grad_x[32]
@@ -283,7 +284,7 @@ cdef void write_sum_for_grad_x_grad_x_all(void* context, int64 task, int worker)
     stop_i = stop[1]
     axis_sum_for_grad_x_0 = og_axis_of(view_sum_for_grad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_sum_for_grad_x = og_row(view_sum_for_grad_x, v_row)
+        at_sum_for_grad_x = og_next_row(&cursor_sum_for_grad_x, view_sum_for_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -321,6 +322,7 @@ cdef void write_sum_for_grad_x_grad_x_all_2(void* context, int64 task, int worke
         char* at_y_2
         uint8 v_y
         og_view* view_grad_product = views + 2
+        og_cursor cursor_grad_product = og_cursor(NULL, 0, 0, 0)
         char* at_grad_product
         og_axis axis_grad_product_0
         char* at_grad_product_2
@@ -342,6 +344,7 @@ cdef void write_sum_for_grad_x_grad_x_all_2(void* context, int64 task, int worke
         float64 v_sum_3
         og_view* view_sum_for_grad_x = views + 0
         int64 v_sum_4
+        og_cursor cursor_sum_for_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_sum_for_grad_x
         og_axis axis_sum_for_grad_x_0
         char* at_sum_for_grad_x_2
@@ -356,8 +359,8 @@ cdef void write_sum_for_grad_x_grad_x_all_2(void* context, int64 task, int worke
     axis_grad_product_0 = og_axis_of(view_grad_product, 0)
     axis_sum_for_grad_x_0 = og_axis_of(view_sum_for_grad_x, 0)
     for v_row in range(v_rows):
-        at_grad_product = og_row(view_grad_product, v_row)
-        at_sum_for_grad_x = og_row(view_sum_for_grad_x, v_row)
+        at_grad_product = og_next_row(&cursor_grad_product, view_grad_product, v_row)
+        at_sum_for_grad_x = og_next_row(&cursor_sum_for_grad_x, view_sum_for_grad_x, v_row)
         for v_b in range(v_quotient):
             at_y = og_along(view_y.data, axis_y_1, <int64>18 * v_b)
             v_sum = <int64>2 + (<int64>18 * v_b)
@@ -416,6 +419,7 @@ cdef void write_sum_for_grad_x_grad_x_all_3(void* context, int64 task, int worke
         char* at_y_2
         uint8 v_y
         og_view* view_grad_product = views + 2
+        og_cursor cursor_grad_product = og_cursor(NULL, 0, 0, 0)
         char* at_grad_product
         og_axis axis_grad_product_0
         char* at_grad_product_2
@@ -437,6 +441,7 @@ cdef void write_sum_for_grad_x_grad_x_all_3(void* context, int64 task, int worke
         float64 v_sum_3
         og_view* view_sum_for_grad_x = views + 0
         int64 v_product_2
+        og_cursor cursor_sum_for_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_sum_for_grad_x
         og_axis axis_sum_for_grad_x_0
         char* at_sum_for_grad_x_2
@@ -451,8 +456,8 @@ cdef void write_sum_for_grad_x_grad_x_all_3(void* context, int64 task, int worke
     axis_grad_product_0 = og_axis_of(view_grad_product, 0)
     axis_sum_for_grad_x_0 = og_axis_of(view_sum_for_grad_x, 0)
     for v_row in range(v_rows):
-        at_grad_product = og_row(view_grad_product, v_row)
-        at_sum_for_grad_x = og_row(view_sum_for_grad_x, v_row)
+        at_grad_product = og_next_row(&cursor_grad_product, view_grad_product, v_row)
+        at_sum_for_grad_x = og_next_row(&cursor_sum_for_grad_x, view_sum_for_grad_x, v_row)
         for v_b in range(v_quotient):
             at_y = og_along(view_y.data, axis_y_1, <int64>18 * v_b)
             v_sum = <int64>2 + (<int64>18 * v_b)
@@ -502,6 +507,7 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -509,6 +515,7 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
         bint far_grad_x
         float32 out_choice[LANES]
         og_view* view_sum_for_grad_x = views + 0
+        og_cursor cursor_sum_for_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_sum_for_grad_x
         og_axis axis_sum_for_grad_x_0
         const float64* in_sum_for_grad_x
@@ -521,8 +528,8 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
     axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     axis_sum_for_grad_x_0 = og_axis_of(view_sum_for_grad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_sum_for_grad_x = og_row(view_sum_for_grad_x, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_sum_for_grad_x = og_next_row(&cursor_sum_for_grad_x, view_sum_for_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)

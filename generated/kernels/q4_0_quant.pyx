@@ -131,6 +131,7 @@ cdef void write_table_float16(void* context, int64 task, int worker) noexcept no
         int64 v_b
         int64 count_b
         og_view* view_table = views + 0
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_0
         Lanes room_table[32]
@@ -145,6 +146,7 @@ cdef void write_table_float16(void* context, int64 task, int worker) noexcept no
         float32 in_x[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
@@ -168,8 +170,8 @@ cdef void write_table_float16(void* context, int64 task, int worker) noexcept no
     axis_table_0 = og_axis_of(view_table, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_row(view_table, v_row)
-        at_x = og_row(view_x, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
@@ -271,6 +273,7 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_b
         int64 v_n
         og_view* view_table = views + 0
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_0
         char* at_table_2
@@ -284,7 +287,7 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
     v_n = frame.job.call[1].as_int64
     axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_row(view_table, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
         for v_b in range(first[1], stop_b):
             at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]
@@ -478,6 +481,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_i
         int64 count_i
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -489,7 +493,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     stop_i = stop[1]
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -519,11 +523,13 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         int64 stop_b
         int64 v_b
         og_view* view_table = views + 0
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_0
         char* at_table_2
         int64 v_table
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -536,6 +542,7 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         uint16 v_shift_right
         uint8 v_shift_right_2
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -565,9 +572,9 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_row(view_table, v_row)
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         for v_b in range(first[1], stop_b):
             at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]
@@ -688,6 +695,7 @@ cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept n
         int64 v_b
         int64 count_b
         og_view* view_table = views + 0
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_0
         Lanes room_table[32]
@@ -702,6 +710,7 @@ cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept n
         float32 in_x[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
@@ -725,8 +734,8 @@ cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept n
     axis_table_0 = og_axis_of(view_table, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_row(view_table, v_row)
-        at_x = og_row(view_x, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
@@ -827,11 +836,13 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         int64 stop_b
         int64 v_b
         og_view* view_table = views + 0
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_0
         char* at_table_2
         int64 v_table
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -844,6 +855,7 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         uint16 v_shift_right
         uint8 v_shift_right_2
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -873,9 +885,9 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_row(view_table, v_row)
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         for v_b in range(first[1], stop_b):
             at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]
@@ -996,6 +1008,7 @@ cdef void write_table_float32(void* context, int64 task, int worker) noexcept no
         int64 v_b
         int64 count_b
         og_view* view_table = views + 0
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_0
         Lanes room_table[32]
@@ -1009,6 +1022,7 @@ cdef void write_table_float32(void* context, int64 task, int worker) noexcept no
         int64 v_k
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_value
@@ -1032,8 +1046,8 @@ cdef void write_table_float32(void* context, int64 task, int worker) noexcept no
     axis_table_0 = og_axis_of(view_table, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_row(view_table, v_row)
-        at_x = og_row(view_x, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
@@ -1133,11 +1147,13 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         int64 stop_b
         int64 v_b
         og_view* view_table = views + 0
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_0
         char* at_table_2
         int64 v_table
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -1149,6 +1165,7 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         uint16 v_shift_right
         uint8 v_shift_right_2
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -1178,9 +1195,9 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_row(view_table, v_row)
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         for v_b in range(first[1], stop_b):
             at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]
@@ -1300,6 +1317,7 @@ cdef void write_table_float64(void* context, int64 task, int worker) noexcept no
         int64 v_b
         int64 count_b
         og_view* view_table = views + 0
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_0
         Lanes room_table[32]
@@ -1313,6 +1331,7 @@ cdef void write_table_float64(void* context, int64 task, int worker) noexcept no
         int64 v_k
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
@@ -1337,8 +1356,8 @@ cdef void write_table_float64(void* context, int64 task, int worker) noexcept no
     axis_table_0 = og_axis_of(view_table, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_row(view_table, v_row)
-        at_x = og_row(view_x, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
@@ -1439,11 +1458,13 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         int64 stop_b
         int64 v_b
         og_view* view_table = views + 0
+        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
         char* at_table
         og_axis axis_table_0
         char* at_table_2
         int64 v_table
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         char* at_x_2
@@ -1456,6 +1477,7 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         uint16 v_shift_right
         uint8 v_shift_right_2
         og_view* view_y = views + 2
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -1485,9 +1507,9 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_row(view_table, v_row)
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+        at_table = og_next_row(&cursor_table, view_table, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         for v_b in range(first[1], stop_b):
             at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]

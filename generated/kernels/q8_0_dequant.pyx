@@ -118,11 +118,13 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -133,6 +135,7 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_product
         int64 v_sum
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
@@ -150,34 +153,35 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
     stop_j = stop[1]
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>34 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>32)
-            in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
-            at_y_2 = og_along(at_y, axis_y_0, v_product)
-            v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
-            v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
-            v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
-            v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_one_float16(v_bit_or)
-            for block in range(0, count_j, 32):
-                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
-                for lane in range(LANES):
-                    out_product_2[lane] = v_step * (<float32>wide_y[lane])
-                og_pack_float16(out_product, out_product_2)
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
+                at_y_2 = og_along(at_y, axis_y_0, v_product)
+                v_y = (<const uint8*>og_or_zero(at_y_2))[0]
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
+                v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
+                v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
+                v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
+                v_step = og_decode_one_float16(v_bit_or)
+                for block in range(0, count_j, 32):
+                    og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                    for lane in range(LANES):
+                        out_product_2[lane] = v_step * (<float32>wide_y[lane])
+                    og_pack_float16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float16*>room_x:
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -224,11 +228,13 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -239,6 +245,7 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 v_product
         int64 v_sum
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
@@ -256,34 +263,35 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
     stop_j = stop[1]
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>34 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>32)
-            in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
-            at_y_2 = og_along(at_y, axis_y_0, v_product)
-            v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
-            v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
-            v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
-            v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_one_float16(v_bit_or)
-            for block in range(0, count_j, 32):
-                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
-                for lane in range(LANES):
-                    out_product_2[lane] = v_step * (<float32>wide_y[lane])
-                og_pack_bfloat16(out_product, out_product_2)
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
+                at_y_2 = og_along(at_y, axis_y_0, v_product)
+                v_y = (<const uint8*>og_or_zero(at_y_2))[0]
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
+                v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
+                v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
+                v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
+                v_step = og_decode_one_float16(v_bit_or)
+                for block in range(0, count_j, 32):
+                    og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                    for lane in range(LANES):
+                        out_product_2[lane] = v_step * (<float32>wide_y[lane])
+                    og_pack_bfloat16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <bfloat16*>room_x:
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -330,11 +338,13 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -344,6 +354,7 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_product
         int64 v_sum
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
@@ -361,33 +372,34 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
     stop_j = stop[1]
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>34 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>32)
-            in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
-            at_y_2 = og_along(at_y, axis_y_0, v_product)
-            v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
-            v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
-            v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
-            v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_one_float16(v_bit_or)
-            for block in range(0, count_j, 32):
-                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
-                for lane in range(LANES):
-                    out_product[lane] = v_step * (<float32>wide_y[lane])
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
+                at_y_2 = og_along(at_y, axis_y_0, v_product)
+                v_y = (<const uint8*>og_or_zero(at_y_2))[0]
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
+                v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
+                v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
+                v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
+                v_step = og_decode_one_float16(v_bit_or)
+                for block in range(0, count_j, 32):
+                    og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                    for lane in range(LANES):
+                        out_product[lane] = v_step * (<float32>wide_y[lane])
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float32*>room_x:
+                    og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 
@@ -434,11 +446,13 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
+        int64 v_row
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -448,6 +462,7 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_product
         int64 v_sum
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
@@ -465,33 +480,34 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
     stop_j = stop[1]
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>34 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>32)
-            in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
-            at_y_2 = og_along(at_y, axis_y_0, v_product)
-            v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
-            v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
-            v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
-            v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_one_float16(v_bit_or)
-            for block in range(0, count_j, 32):
-                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
-                for lane in range(LANES):
-                    out_product[lane] = <float64>(v_step * (<float32>wide_y[lane]))
-                og_put_out(to_x + block, out_product, far_x)
-            if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
+                at_y_2 = og_along(at_y, axis_y_0, v_product)
+                v_y = (<const uint8*>og_or_zero(at_y_2))[0]
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
+                v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
+                v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
+                v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
+                v_step = og_decode_one_float16(v_bit_or)
+                for block in range(0, count_j, 32):
+                    og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                    for lane in range(LANES):
+                        out_product[lane] = <float64>(v_step * (<float32>wide_y[lane]))
+                    og_put_out(to_x + block, out_product, far_x)
+                if to_x == <float64*>room_x:
+                    og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_x)
 

@@ -223,6 +223,7 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
         int64 v_i
         int64 count_i
         og_view* view_product = views + 0
+        og_cursor cursor_product = og_cursor(NULL, 0, 0, 0)
         char* at_product
         og_axis axis_product_0
         Lanes room_product[32]
@@ -249,6 +250,7 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
         const uint8* in_y
         Lanes room_x[33]
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
@@ -317,8 +319,8 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
     axis_y_1 = og_axis_of(view_y, 1)
     axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
-        at_product = og_row(view_product, v_row)
-        at_x = og_row(view_x, v_row)
+        at_product = og_next_row(&cursor_product, view_product, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)

@@ -223,6 +223,7 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -254,6 +255,7 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
         float16 v_bit_or
         float32 v_step
         og_view* view_grad_product = views + 2
+        og_cursor cursor_grad_product = og_cursor(NULL, 0, 0, 0)
         char* at_grad_product
         og_axis axis_grad_product_0
         char* at_grad_product_2
@@ -334,8 +336,8 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
     v_n = frame.job.call[1].as_int64
     v_quotient = og_quotient_int64(v_n, <int64>32)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_product = og_row(view_grad_product, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_product = og_next_row(&cursor_grad_product, view_grad_product, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)

@@ -214,6 +214,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_i
         int64 count_i
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -225,7 +226,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     stop_i = stop[1]
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -258,6 +259,7 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         float32 in_x[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
@@ -271,6 +273,7 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         uint16 v_shift_right
         uint8 v_shift_right_2
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -291,8 +294,8 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         for v_b in range(first[1], stop_b):
             for lane in range(LANES):
                 acc_max[lane] = <int32>-8388608
@@ -406,6 +409,7 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         float32 in_x[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
@@ -419,6 +423,7 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         uint16 v_shift_right
         uint8 v_shift_right_2
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -439,8 +444,8 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         for v_b in range(first[1], stop_b):
             for lane in range(LANES):
                 acc_max[lane] = <int32>-8388608
@@ -553,6 +558,7 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         int32 acc_max[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_value
@@ -566,6 +572,7 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         uint16 v_shift_right
         uint8 v_shift_right_2
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -585,8 +592,8 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         for v_b in range(first[1], stop_b):
             for lane in range(LANES):
                 acc_max[lane] = <int32>-8388608
@@ -697,6 +704,7 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         int32 acc_max[LANES]
         int64 v_product
         og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
@@ -711,6 +719,7 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         uint16 v_shift_right
         uint8 v_shift_right_2
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         char* at_y_2
@@ -731,8 +740,8 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
         for v_b in range(first[1], stop_b):
             for lane in range(LANES):
                 acc_max[lane] = <int32>-8388608

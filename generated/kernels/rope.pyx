@@ -182,12 +182,15 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -197,18 +200,21 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
         float32 out_first[LANES]
         float32 in_sin[LANES]
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float16* in_sin_2
         Lanes room_sin[32]
         float32 in_x[LANES]
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float16* in_cos_2
@@ -216,6 +222,7 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
         float32 in_x_3[LANES]
         const float16* in_x_4
         Lanes room_x_2[32]
+        boolean v_test_2
         Lanes room_y_2[32]
         float16* to_y_2
         bint far_y_2
@@ -241,53 +248,56 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_d):
-                to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_sin, in_sin_2 + block)
-                    og_load_float16(in_x, in_x_2 + block)
-                    og_load_float16(in_cos, in_cos_2 + block)
-                    og_load_float16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        out_first[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
-                    og_pack_float16(out_difference, out_first)
-                    og_put_out(to_y + block, out_difference, far_y)
-                if to_y == <float16*>room_y:
-                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_sin_3, in_sin_4 + block)
-                    og_load_float16(in_x_5, in_x_6 + block)
-                    og_load_float16(in_cos_3, in_cos_4 + block)
-                    og_load_float16(in_x_7, in_x_8 + block)
-                    for lane in range(LANES):
-                        out_second[lane] = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
-                    og_pack_float16(out_sum, out_second)
-                    og_put_out(to_y_2 + block, out_sum, far_y_2)
-                if to_y_2 == <float16*>room_y_2:
-                    og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_d
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if (v_test):
+                    to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_sin, in_sin_2 + block)
+                        og_load_float16(in_x, in_x_2 + block)
+                        og_load_float16(in_cos, in_cos_2 + block)
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            out_first[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
+                        og_pack_float16(out_difference, out_first)
+                        og_put_out(to_y + block, out_difference, far_y)
+                    if to_y == <float16*>room_y:
+                        og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_y_2 = <float16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                    in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_sin_3, in_sin_4 + block)
+                        og_load_float16(in_x_5, in_x_6 + block)
+                        og_load_float16(in_cos_3, in_cos_4 + block)
+                        og_load_float16(in_x_7, in_x_8 + block)
+                        for lane in range(LANES):
+                            out_second[lane] = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
+                        og_pack_float16(out_sum, out_second)
+                        og_put_out(to_y_2 + block, out_sum, far_y_2)
+                    if to_y_2 == <float16*>room_y_2:
+                        og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_y)
 
@@ -545,13 +555,15 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -562,6 +574,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         boolean v_test
         float32 in_sin[LANES]
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float16* in_sin_2
@@ -569,12 +582,14 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         float32 in_x[LANES]
         int64 v_sum
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float16* in_cos_2
@@ -608,53 +623,54 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     v_product = <int64>-1 * v_half
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
             v_sum = v_half + v_j
-            if v_test:
-                in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
-                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_sin, in_sin_2 + block)
-                    og_load_float16(in_x, in_x_2 + block)
-                    og_load_float16(in_cos, in_cos_2 + block)
-                    og_load_float16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        v_first = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
-                        out_choice_2[lane] = v_first
-                    og_pack_float16(out_choice, out_choice_2)
-                    og_put_out(to_y + block, out_choice, far_y)
             v_sum_2 = v_product + v_j
-            if not v_test:
-                in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_sum_2, <int64>1)
-                in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
-                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_sum_2, <int64>1)
-                in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_sin_3, in_sin_4 + block)
-                    og_load_float16(in_x_5, in_x_6 + block)
-                    og_load_float16(in_cos_3, in_cos_4 + block)
-                    og_load_float16(in_x_7, in_x_8 + block)
-                    for lane in range(LANES):
-                        v_second = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
-                        out_choice_2[lane] = v_second
-                    og_pack_float16(out_choice, out_choice_2)
-                    og_put_out(to_y + block, out_choice, far_y)
-            if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if v_test:
+                    in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
+                    in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_sin, in_sin_2 + block)
+                        og_load_float16(in_x, in_x_2 + block)
+                        og_load_float16(in_cos, in_cos_2 + block)
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_first = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
+                            out_choice_2[lane] = v_first
+                        og_pack_float16(out_choice, out_choice_2)
+                        og_put_out(to_y + block, out_choice, far_y)
+                if not v_test:
+                    in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                    in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
+                    in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                    in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_sin_3, in_sin_4 + block)
+                        og_load_float16(in_x_5, in_x_6 + block)
+                        og_load_float16(in_cos_3, in_cos_4 + block)
+                        og_load_float16(in_x_7, in_x_8 + block)
+                        for lane in range(LANES):
+                            v_second = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
+                            out_choice_2[lane] = v_second
+                        og_pack_float16(out_choice, out_choice_2)
+                        og_put_out(to_y + block, out_choice, far_y)
+                if to_y == <float16*>room_y:
+                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 
@@ -706,12 +722,15 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -720,17 +739,20 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
         float16 out_difference[LANES]
         float32 out_first[LANES]
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_x[LANES]
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
@@ -738,6 +760,7 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
         float32 in_x_3[LANES]
         const float16* in_x_4
         Lanes room_x_2[32]
+        boolean v_test_2
         Lanes room_y_2[32]
         float16* to_y_2
         bint far_y_2
@@ -761,49 +784,52 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_d):
-                to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_x, in_x_2 + block)
-                    og_load_float16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        out_first[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
-                    og_pack_float16(out_difference, out_first)
-                    og_put_out(to_y + block, out_difference, far_y)
-                if to_y == <float16*>room_y:
-                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_x_5, in_x_6 + block)
-                    og_load_float16(in_x_7, in_x_8 + block)
-                    for lane in range(LANES):
-                        out_second[lane] = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
-                    og_pack_float16(out_sum, out_second)
-                    og_put_out(to_y_2 + block, out_sum, far_y_2)
-                if to_y_2 == <float16*>room_y_2:
-                    og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_d
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if (v_test):
+                    to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_x, in_x_2 + block)
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            out_first[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
+                        og_pack_float16(out_difference, out_first)
+                        og_put_out(to_y + block, out_difference, far_y)
+                    if to_y == <float16*>room_y:
+                        og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_y_2 = <float16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_x_5, in_x_6 + block)
+                        og_load_float16(in_x_7, in_x_8 + block)
+                        for lane in range(LANES):
+                            out_second[lane] = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
+                        og_pack_float16(out_sum, out_second)
+                        og_put_out(to_y_2 + block, out_sum, far_y_2)
+                    if to_y_2 == <float16*>room_y_2:
+                        og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_y)
 
@@ -858,13 +884,15 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -874,6 +902,7 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
         float32 out_choice_2[LANES]
         boolean v_test
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -881,11 +910,13 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
         float32 in_x[LANES]
         int64 v_sum
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
@@ -917,49 +948,50 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     v_product = <int64>-1 * v_half
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
             v_sum = v_half + v_j
-            if v_test:
-                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_x, in_x_2 + block)
-                    og_load_float16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        v_first = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
-                        out_choice_2[lane] = v_first
-                    og_pack_float16(out_choice, out_choice_2)
-                    og_put_out(to_y + block, out_choice, far_y)
             v_sum_2 = v_product + v_j
-            if not v_test:
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
-                in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
-                in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_x_5, in_x_6 + block)
-                    og_load_float16(in_x_7, in_x_8 + block)
-                    for lane in range(LANES):
-                        v_second = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
-                        out_choice_2[lane] = v_second
-                    og_pack_float16(out_choice, out_choice_2)
-                    og_put_out(to_y + block, out_choice, far_y)
-            if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if v_test:
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_x, in_x_2 + block)
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_first = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
+                            out_choice_2[lane] = v_first
+                        og_pack_float16(out_choice, out_choice_2)
+                        og_put_out(to_y + block, out_choice, far_y)
+                if not v_test:
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                    in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                    in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_x_5, in_x_6 + block)
+                        og_load_float16(in_x_7, in_x_8 + block)
+                        for lane in range(LANES):
+                            v_second = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
+                            out_choice_2[lane] = v_second
+                        og_pack_float16(out_choice, out_choice_2)
+                        og_put_out(to_y + block, out_choice, far_y)
+                if to_y == <float16*>room_y:
+                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 
@@ -1011,12 +1043,15 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1026,18 +1061,21 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
         float32 out_first[LANES]
         float32 in_sin[LANES]
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const bfloat16* in_sin_2
         Lanes room_sin[32]
         float32 in_x[LANES]
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const bfloat16* in_cos_2
@@ -1045,6 +1083,7 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
         float32 in_x_3[LANES]
         const bfloat16* in_x_4
         Lanes room_x_2[32]
+        boolean v_test_2
         Lanes room_y_2[32]
         bfloat16* to_y_2
         bint far_y_2
@@ -1070,53 +1109,56 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_d):
-                to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_sin, in_sin_2 + block)
-                    og_load_bfloat16(in_x, in_x_2 + block)
-                    og_load_bfloat16(in_cos, in_cos_2 + block)
-                    og_load_bfloat16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        out_first[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
-                    og_pack_bfloat16(out_difference, out_first)
-                    og_put_out(to_y + block, out_difference, far_y)
-                if to_y == <bfloat16*>room_y:
-                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_sin_3, in_sin_4 + block)
-                    og_load_bfloat16(in_x_5, in_x_6 + block)
-                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
-                    og_load_bfloat16(in_x_7, in_x_8 + block)
-                    for lane in range(LANES):
-                        out_second[lane] = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
-                    og_pack_bfloat16(out_sum, out_second)
-                    og_put_out(to_y_2 + block, out_sum, far_y_2)
-                if to_y_2 == <bfloat16*>room_y_2:
-                    og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_d
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if (v_test):
+                    to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_sin, in_sin_2 + block)
+                        og_load_bfloat16(in_x, in_x_2 + block)
+                        og_load_bfloat16(in_cos, in_cos_2 + block)
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            out_first[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
+                        og_pack_bfloat16(out_difference, out_first)
+                        og_put_out(to_y + block, out_difference, far_y)
+                    if to_y == <bfloat16*>room_y:
+                        og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                    in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_sin_3, in_sin_4 + block)
+                        og_load_bfloat16(in_x_5, in_x_6 + block)
+                        og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                        og_load_bfloat16(in_x_7, in_x_8 + block)
+                        for lane in range(LANES):
+                            out_second[lane] = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
+                        og_pack_bfloat16(out_sum, out_second)
+                        og_put_out(to_y_2 + block, out_sum, far_y_2)
+                    if to_y_2 == <bfloat16*>room_y_2:
+                        og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_y)
 
@@ -1171,13 +1213,15 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1188,6 +1232,7 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         boolean v_test
         float32 in_sin[LANES]
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const bfloat16* in_sin_2
@@ -1195,12 +1240,14 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         float32 in_x[LANES]
         int64 v_sum
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const bfloat16* in_cos_2
@@ -1234,53 +1281,54 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     v_product = <int64>-1 * v_half
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
             v_sum = v_half + v_j
-            if v_test:
-                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
-                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_sin, in_sin_2 + block)
-                    og_load_bfloat16(in_x, in_x_2 + block)
-                    og_load_bfloat16(in_cos, in_cos_2 + block)
-                    og_load_bfloat16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        v_first = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
-                        out_choice_2[lane] = v_first
-                    og_pack_bfloat16(out_choice, out_choice_2)
-                    og_put_out(to_y + block, out_choice, far_y)
             v_sum_2 = v_product + v_j
-            if not v_test:
-                in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_sum_2, <int64>1)
-                in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
-                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_sum_2, <int64>1)
-                in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_sin_3, in_sin_4 + block)
-                    og_load_bfloat16(in_x_5, in_x_6 + block)
-                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
-                    og_load_bfloat16(in_x_7, in_x_8 + block)
-                    for lane in range(LANES):
-                        v_second = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
-                        out_choice_2[lane] = v_second
-                    og_pack_bfloat16(out_choice, out_choice_2)
-                    og_put_out(to_y + block, out_choice, far_y)
-            if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if v_test:
+                    in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
+                    in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_sin, in_sin_2 + block)
+                        og_load_bfloat16(in_x, in_x_2 + block)
+                        og_load_bfloat16(in_cos, in_cos_2 + block)
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_first = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
+                            out_choice_2[lane] = v_first
+                        og_pack_bfloat16(out_choice, out_choice_2)
+                        og_put_out(to_y + block, out_choice, far_y)
+                if not v_test:
+                    in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                    in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
+                    in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                    in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_sin_3, in_sin_4 + block)
+                        og_load_bfloat16(in_x_5, in_x_6 + block)
+                        og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                        og_load_bfloat16(in_x_7, in_x_8 + block)
+                        for lane in range(LANES):
+                            v_second = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
+                            out_choice_2[lane] = v_second
+                        og_pack_bfloat16(out_choice, out_choice_2)
+                        og_put_out(to_y + block, out_choice, far_y)
+                if to_y == <bfloat16*>room_y:
+                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 
@@ -1332,12 +1380,15 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1346,17 +1397,20 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
         bfloat16 out_difference[LANES]
         float32 out_first[LANES]
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_x[LANES]
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
@@ -1364,6 +1418,7 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
         float32 in_x_3[LANES]
         const bfloat16* in_x_4
         Lanes room_x_2[32]
+        boolean v_test_2
         Lanes room_y_2[32]
         bfloat16* to_y_2
         bint far_y_2
@@ -1387,49 +1442,52 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_d):
-                to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_x, in_x_2 + block)
-                    og_load_bfloat16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        out_first[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
-                    og_pack_bfloat16(out_difference, out_first)
-                    og_put_out(to_y + block, out_difference, far_y)
-                if to_y == <bfloat16*>room_y:
-                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_x_5, in_x_6 + block)
-                    og_load_bfloat16(in_x_7, in_x_8 + block)
-                    for lane in range(LANES):
-                        out_second[lane] = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
-                    og_pack_bfloat16(out_sum, out_second)
-                    og_put_out(to_y_2 + block, out_sum, far_y_2)
-                if to_y_2 == <bfloat16*>room_y_2:
-                    og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_d
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if (v_test):
+                    to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_x, in_x_2 + block)
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            out_first[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
+                        og_pack_bfloat16(out_difference, out_first)
+                        og_put_out(to_y + block, out_difference, far_y)
+                    if to_y == <bfloat16*>room_y:
+                        og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_x_5, in_x_6 + block)
+                        og_load_bfloat16(in_x_7, in_x_8 + block)
+                        for lane in range(LANES):
+                            out_second[lane] = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
+                        og_pack_bfloat16(out_sum, out_second)
+                        og_put_out(to_y_2 + block, out_sum, far_y_2)
+                    if to_y_2 == <bfloat16*>room_y_2:
+                        og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_y)
 
@@ -1484,13 +1542,15 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1500,6 +1560,7 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
         float32 out_choice_2[LANES]
         boolean v_test
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -1507,11 +1568,13 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
         float32 in_x[LANES]
         int64 v_sum
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
@@ -1543,49 +1606,50 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     v_product = <int64>-1 * v_half
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
             v_sum = v_half + v_j
-            if v_test:
-                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_x, in_x_2 + block)
-                    og_load_bfloat16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        v_first = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
-                        out_choice_2[lane] = v_first
-                    og_pack_bfloat16(out_choice, out_choice_2)
-                    og_put_out(to_y + block, out_choice, far_y)
             v_sum_2 = v_product + v_j
-            if not v_test:
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
-                in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
-                in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_x_5, in_x_6 + block)
-                    og_load_bfloat16(in_x_7, in_x_8 + block)
-                    for lane in range(LANES):
-                        v_second = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
-                        out_choice_2[lane] = v_second
-                    og_pack_bfloat16(out_choice, out_choice_2)
-                    og_put_out(to_y + block, out_choice, far_y)
-            if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if v_test:
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_x, in_x_2 + block)
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_first = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
+                            out_choice_2[lane] = v_first
+                        og_pack_bfloat16(out_choice, out_choice_2)
+                        og_put_out(to_y + block, out_choice, far_y)
+                if not v_test:
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                    in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                    in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_x_5, in_x_6 + block)
+                        og_load_bfloat16(in_x_7, in_x_8 + block)
+                        for lane in range(LANES):
+                            v_second = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
+                            out_choice_2[lane] = v_second
+                        og_pack_bfloat16(out_choice, out_choice_2)
+                        og_put_out(to_y + block, out_choice, far_y)
+                if to_y == <bfloat16*>room_y:
+                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 
@@ -1637,12 +1701,15 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1650,16 +1717,19 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
         bint far_y
         float32 out_first[LANES]
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
@@ -1668,6 +1738,7 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
         Lanes room_x_2[32]
         float32 v_product
         float32 v_product_2
+        boolean v_test_2
         Lanes room_y_2[32]
         float32* to_y_2
         bint far_y_2
@@ -1690,47 +1761,50 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_d):
-                to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
-                        v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
-                        out_first[lane] = v_product - v_product_2
-                    og_put_out(to_y + block, out_first, far_y)
-                if to_y == <float32*>room_y:
-                    og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float32*>og_outlet(room_y_2, count_j, LANES, 4, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_3 = <const float32*>og_window(room_x_3, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const float32*>og_window(room_x_4, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_3 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
-                        v_product_4 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
-                        out_second[lane] = v_product_3 + v_product_4
-                    og_put_out(to_y_2 + block, out_second, far_y_2)
-                if to_y_2 == <float32*>room_y_2:
-                    og_drain(room_y_2, count_j, LANES, 4, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_d
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if (v_test):
+                    to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
+                            v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
+                            out_first[lane] = v_product - v_product_2
+                        og_put_out(to_y + block, out_first, far_y)
+                    if to_y == <float32*>room_y:
+                        og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_y_2 = <float32*>og_outlet(room_y_2, count_j, LANES, 4, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_3 = <const float32*>og_window(room_x_3, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const float32*>og_window(room_x_4, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_3 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
+                            v_product_4 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
+                            out_second[lane] = v_product_3 + v_product_4
+                        og_put_out(to_y_2 + block, out_second, far_y_2)
+                    if to_y_2 == <float32*>room_y_2:
+                        og_drain(room_y_2, count_j, LANES, 4, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_y)
 
@@ -1785,13 +1859,15 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1800,17 +1876,20 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         float32 out_choice[LANES]
         boolean v_test
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         int64 v_sum
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
@@ -1843,47 +1922,48 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     v_product_3 = <int64>-1 * v_half
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
             v_sum = v_half + v_j
-            if v_test:
-                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, v_sum, <int64>1)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
-                        v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
-                        v_first = v_product - v_product_2
-                        out_choice[lane] = v_first
-                    og_put_out(to_y + block, out_choice, far_y)
             v_sum_2 = v_product_3 + v_j
-            if not v_test:
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
-                in_x_3 = <const float32*>og_window(room_x_3, count_j, LANES, 4, at_x, axis_x_0, v_sum_2, <int64>1)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
-                in_x_4 = <const float32*>og_window(room_x_4, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_4 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
-                        v_product_5 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
-                        v_second = v_product_4 + v_product_5
-                        out_choice[lane] = v_second
-                    og_put_out(to_y + block, out_choice, far_y)
-            if to_y == <float32*>room_y:
-                og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if v_test:
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, v_sum, <int64>1)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
+                            v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
+                            v_first = v_product - v_product_2
+                            out_choice[lane] = v_first
+                        og_put_out(to_y + block, out_choice, far_y)
+                if not v_test:
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                    in_x_3 = <const float32*>og_window(room_x_3, count_j, LANES, 4, at_x, axis_x_0, v_sum_2, <int64>1)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                    in_x_4 = <const float32*>og_window(room_x_4, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_4 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
+                            v_product_5 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
+                            v_second = v_product_4 + v_product_5
+                            out_choice[lane] = v_second
+                        og_put_out(to_y + block, out_choice, far_y)
+                if to_y == <float32*>room_y:
+                    og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 
@@ -1935,12 +2015,15 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -1948,16 +2031,19 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
         bint far_y
         float64 out_first[LANES]
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
@@ -1966,6 +2052,7 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
         Lanes room_x_2[32]
         float64 v_product
         float64 v_product_2
+        boolean v_test_2
         Lanes room_y_2[32]
         float64* to_y_2
         bint far_y_2
@@ -1988,47 +2075,50 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_d):
-                to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product = (in_x_2[block + lane]) * (<float64>(in_cos[block + lane]))
-                        v_product_2 = (in_x[block + lane]) * (<float64>(in_sin[block + lane]))
-                        out_first[lane] = v_product - v_product_2
-                    og_put_out(to_y + block, out_first, far_y)
-                if to_y == <float64*>room_y:
-                    og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float64*>og_outlet(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_3 = (in_x_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
-                        v_product_4 = (in_x_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
-                        out_second[lane] = v_product_3 + v_product_4
-                    og_put_out(to_y_2 + block, out_second, far_y_2)
-                if to_y_2 == <float64*>room_y_2:
-                    og_drain(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_d
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if (v_test):
+                    to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product = (in_x_2[block + lane]) * (<float64>(in_cos[block + lane]))
+                            v_product_2 = (in_x[block + lane]) * (<float64>(in_sin[block + lane]))
+                            out_first[lane] = v_product - v_product_2
+                        og_put_out(to_y + block, out_first, far_y)
+                    if to_y == <float64*>room_y:
+                        og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_y_2 = <float64*>og_outlet(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_3 = (in_x_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
+                            v_product_4 = (in_x_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
+                            out_second[lane] = v_product_3 + v_product_4
+                        og_put_out(to_y_2 + block, out_second, far_y_2)
+                    if to_y_2 == <float64*>room_y_2:
+                        og_drain(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_y)
 
@@ -2083,13 +2173,15 @@ cdef void write_y_float64_float32(void* context, int64 task, int worker) noexcep
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -2098,17 +2190,20 @@ cdef void write_y_float64_float32(void* context, int64 task, int worker) noexcep
         float64 out_choice[LANES]
         boolean v_test
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         int64 v_sum
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
@@ -2141,47 +2236,48 @@ cdef void write_y_float64_float32(void* context, int64 task, int worker) noexcep
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     v_product_3 = <int64>-1 * v_half
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
             v_sum = v_half + v_j
-            if v_test:
-                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, v_sum, <int64>1)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product = (in_x_2[block + lane]) * (<float64>(in_cos[block + lane]))
-                        v_product_2 = (in_x[block + lane]) * (<float64>(in_sin[block + lane]))
-                        v_first = v_product - v_product_2
-                        out_choice[lane] = v_first
-                    og_put_out(to_y + block, out_choice, far_y)
             v_sum_2 = v_product_3 + v_j
-            if not v_test:
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
-                in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, v_sum_2, <int64>1)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
-                in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_4 = (in_x_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
-                        v_product_5 = (in_x_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
-                        v_second = v_product_4 + v_product_5
-                        out_choice[lane] = v_second
-                    og_put_out(to_y + block, out_choice, far_y)
-            if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if v_test:
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, v_sum, <int64>1)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product = (in_x_2[block + lane]) * (<float64>(in_cos[block + lane]))
+                            v_product_2 = (in_x[block + lane]) * (<float64>(in_sin[block + lane]))
+                            v_first = v_product - v_product_2
+                            out_choice[lane] = v_first
+                        og_put_out(to_y + block, out_choice, far_y)
+                if not v_test:
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                    in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, v_sum_2, <int64>1)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                    in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_4 = (in_x_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
+                            v_product_5 = (in_x_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
+                            v_second = v_product_4 + v_product_5
+                            out_choice[lane] = v_second
+                        og_put_out(to_y + block, out_choice, far_y)
+                if to_y == <float64*>room_y:
+                    og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 
@@ -2233,12 +2329,15 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -2246,16 +2345,19 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
         bint far_y
         float64 out_first[LANES]
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float64* in_sin
         Lanes room_sin[32]
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float64* in_cos
@@ -2264,6 +2366,7 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
         Lanes room_x_2[32]
         float64 v_product
         float64 v_product_2
+        boolean v_test_2
         Lanes room_y_2[32]
         float64* to_y_2
         bint far_y_2
@@ -2286,47 +2389,50 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_d):
-                to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                far_y = og_is_uncached(view_y, to_y, room_y)
-                in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
-                        v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
-                        out_first[lane] = v_product - v_product_2
-                    og_put_out(to_y + block, out_first, far_y)
-                if to_y == <float64*>room_y:
-                    og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float64*>og_outlet(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_3 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
-                        v_product_4 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
-                        out_second[lane] = v_product_3 + v_product_4
-                    og_put_out(to_y_2 + block, out_second, far_y_2)
-                if to_y_2 == <float64*>room_y_2:
-                    og_drain(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_d
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if (v_test):
+                    to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
+                            v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
+                            out_first[lane] = v_product - v_product_2
+                        og_put_out(to_y + block, out_first, far_y)
+                    if to_y == <float64*>room_y:
+                        og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_y_2 = <float64*>og_outlet(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                    in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_3 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
+                            v_product_4 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
+                            out_second[lane] = v_product_3 + v_product_4
+                        og_put_out(to_y_2 + block, out_second, far_y_2)
+                    if to_y_2 == <float64*>room_y_2:
+                        og_drain(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_y)
 
@@ -2381,13 +2487,15 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
+        int64 v_row
         og_view* view_y = views + 0
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         Lanes room_y[32]
@@ -2396,17 +2504,20 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         float64 out_choice[LANES]
         boolean v_test
         og_view* view_sin = views + 1
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float64* in_sin
         Lanes room_sin[32]
         int64 v_sum
         og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float64* in_cos
@@ -2439,47 +2550,48 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     v_product_3 = <int64>-1 * v_half
-    for v_row in range(first[0], stop_row):
-        at_y = og_row(view_y, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_x = og_row(view_x, v_row)
-        at_cos = og_row(view_cos, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
             v_sum = v_half + v_j
-            if v_test:
-                in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
-                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, v_sum, <int64>1)
-                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
-                        v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
-                        v_first = v_product - v_product_2
-                        out_choice[lane] = v_first
-                    og_put_out(to_y + block, out_choice, far_y)
             v_sum_2 = v_product_3 + v_j
-            if not v_test:
-                in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_sum_2, <int64>1)
-                in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, v_sum_2, <int64>1)
-                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_sum_2, <int64>1)
-                in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_4 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
-                        v_product_5 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
-                        v_second = v_product_4 + v_product_5
-                        out_choice[lane] = v_second
-                    og_put_out(to_y + block, out_choice, far_y)
-            if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                if v_test:
+                    in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
+                    in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, v_sum, <int64>1)
+                    in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
+                            v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
+                            v_first = v_product - v_product_2
+                            out_choice[lane] = v_first
+                        og_put_out(to_y + block, out_choice, far_y)
+                if not v_test:
+                    in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                    in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, v_sum_2, <int64>1)
+                    in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                    in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_4 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
+                            v_product_5 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
+                            v_second = v_product_4 + v_product_5
+                            out_choice[lane] = v_second
+                        og_put_out(to_y + block, out_choice, far_y)
+                if to_y == <float64*>room_y:
+                    og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_y)
 

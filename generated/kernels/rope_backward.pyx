@@ -192,12 +192,15 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -207,34 +210,41 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         float32 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        Lanes room_shift_right[32]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
         int64 v_sum
         float32 in_grad_y_3[LANES]
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        boolean v_test
         boolean v_test_2
+        boolean v_test_3
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
         int64 v_sum_2
         float32 in_grad_y_5[LANES]
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
-        boolean v_test_3
         boolean v_test_4
-        int64 lanes_shift_right[LANES]
+        boolean v_test_5
         float16 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
-        int64 lanes_shift_right_2[LANES]
         float16 lanes_sin_2[LANES]
         int64 v_bit_and
         float32 v_grad_turned
@@ -257,21 +267,24 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         float32 in_grad_y_7[LANES]
         const float16* in_grad_y_8
         Lanes room_grad_y_4[32]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
         int64 v_product
         float32 in_grad_y_9[LANES]
         const float16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        boolean v_test_5
         boolean v_test_6
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
         int64 v_sum_3
         float32 in_grad_y_11[LANES]
         const float16* in_grad_y_12
         Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
-        int64 lanes_shift_right_3[LANES]
         float16 lanes_sin_3[LANES]
-        int64 lanes_shift_right_4[LANES]
         float16 lanes_sin_4[LANES]
         int64 v_bit_and_3
         float32 v_grad_turned_3
@@ -291,11 +304,7 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -308,90 +317,103 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
+            v_test = (<int64>2 * v_j) < v_d
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right + block, out_shift_right)
+            v_test_2 = v_sum < v_d
+            v_test_3 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_2 < v_d
-            v_test_4 = v_sum_2 >= <int64>0
-            if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_cos, in_cos_2 + block)
-                    og_load_float16(in_grad_y, in_grad_y_2 + block)
-                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                    for lane in range(LANES):
-                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned = in_grad_y_5[lane] * og_decode_float16(lanes_sin[lane])
-                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_2 = in_grad_y_3[lane] * og_decode_float16(lanes_sin_2[lane])
-                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
-                    og_pack_float16(out_sum, out_sum_2)
-                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                if to_grad_x == <float16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            v_test_4 = v_sum_2 < v_d
+            v_test_5 = v_sum_2 >= <int64>0
             v_product = <int64>2 * v_j
-            v_test_5 = (<int64>2 * v_j) < v_d
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
             v_test_6 = v_product >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            if (v_test_3):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
-                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_cos_3, in_cos_4 + block)
-                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
-                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
-                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
-                    for lane in range(LANES):
-                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
-                    for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_3 = in_grad_y_11[lane] * og_decode_float16(lanes_sin_3[lane])
-                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_4 = in_grad_y_9[lane] * og_decode_float16(lanes_sin_4[lane])
-                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
-                    og_pack_float16(out_sum_3, out_sum_4)
-                    og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
-                if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                if (v_test):
+                    to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                    in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                    in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_cos, in_cos_2 + block)
+                        og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned = in_grad_y_5[lane] * og_decode_float16(lanes_sin[lane])
+                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_2 = in_grad_y_3[lane] * og_decode_float16(lanes_sin_2[lane])
+                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
+                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
+                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
+                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
+                            out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
+                        og_pack_float16(out_sum, out_sum_2)
+                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                    if to_grad_x == <float16*>room_grad_x:
+                        og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_4):
+                    to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                    in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
+                    in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_cos_3, in_cos_4 + block)
+                        og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                        og_load_float16(in_grad_y_11, in_grad_y_12 + block)
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_3 = in_grad_y_11[lane] * og_decode_float16(lanes_sin_3[lane])
+                            v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_4 = in_grad_y_9[lane] * og_decode_float16(lanes_sin_4[lane])
+                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                            out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
+                        og_pack_float16(out_sum_3, out_sum_4)
+                        og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
+                    if to_grad_x_2 == <float16*>room_grad_x_2:
+                        og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -466,12 +488,14 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         int64 v_product
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float16* in_cos_2
         Lanes room_cos[19]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -546,6 +570,7 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         Lanes room_grad_y_9[19]
         float16 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         float16 lanes_sin_2[LANES]
@@ -853,21 +878,21 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                 for v_repeat in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat, 4):
                         return
-                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product)
                     in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product)
                     in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product)
                     in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos_2, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product)
                     in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product)
                     in_cos_6 = <const float16*>og_window(room_cos_3, count_j, LANES, 2, at_cos_3, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product)
                     in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product)
                     in_cos_8 = <const float16*>og_window(room_cos_4, count_j, LANES, 2, at_cos_4, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product)
                     in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_cos, in_cos_2 + block)
@@ -886,9 +911,9 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                             out_sum_2[lane] = (v_sum + v_product_4) + (<float64>(in_grad_y[lane] * in_cos[lane]))
                         og_put(all_sum + block, out_sum_2)
                 for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product)
                     in_cos_10 = <const float16*>og_window(room_cos_5, count_j, LANES, 2, at_cos_5, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
                     in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_cos_9, in_cos_10 + block)
@@ -909,21 +934,21 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_3, 4):
                         return
                     v_sum_3 = (v_repeat_3 + <int64>3) + v_product
-                    at_grad_y_6 = og_row(view_grad_y, v_sum_3)
+                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_3)
                     in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_4 = (v_repeat_3 + <int64>2) + v_product
-                    at_grad_y_7 = og_row(view_grad_y, v_sum_4)
+                    at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_4)
                     in_grad_y_14 = <const float16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_5 = (v_repeat_3 + <int64>1) + v_product
-                    at_grad_y_8 = og_row(view_grad_y, v_sum_5)
+                    at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_5)
                     in_grad_y_16 = <const float16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_6 = v_repeat_3 + v_product
-                    at_grad_y_9 = og_row(view_grad_y, v_sum_6)
+                    at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_6)
                     in_grad_y_18 = <const float16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_sum_2, <int64>2)
-                    at_sin = og_row(view_sin, v_sum_6)
-                    at_sin_2 = og_row(view_sin, v_sum_5)
-                    at_sin_3 = og_row(view_sin, v_sum_4)
-                    at_sin_4 = og_row(view_sin, v_sum_3)
+                    at_sin = og_next_row(&cursor_sin, view_sin, v_sum_6)
+                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_sum_5)
+                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_sum_4)
+                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_3)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_11, in_grad_y_12 + block)
                         og_load_float16(in_grad_y_13, in_grad_y_14 + block)
@@ -948,9 +973,9 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                         og_put(all_sum_2 + block, out_sum_4)
                 for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_9 = v_repeat_4 + v_product
-                    at_grad_y_10 = og_row(view_grad_y, v_sum_9)
+                    at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_9)
                     in_grad_y_20 = <const float16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_sum_2, <int64>2)
-                    at_sin_5 = og_row(view_sin, v_sum_9)
+                    at_sin_5 = og_next_row(&cursor_sin, view_sin, v_sum_9)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_19, in_grad_y_20 + block)
                         for lane in range(LANES):
@@ -971,21 +996,21 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
                     v_sum_11 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_row(view_grad_y, v_sum_11)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_11)
                     in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_12 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_row(view_grad_y, v_sum_12)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
                     in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_13 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_row(view_grad_y, v_sum_13)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
                     in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_14 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_row(view_grad_y, v_sum_14)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
                     in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_6 = og_row(view_sin, v_sum_14)
-                    at_sin_7 = og_row(view_sin, v_sum_13)
-                    at_sin_8 = og_row(view_sin, v_sum_12)
-                    at_sin_9 = og_row(view_sin, v_sum_11)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_14)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_13)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_12)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_11)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_21, in_grad_y_22 + block)
                         og_load_float16(in_grad_y_23, in_grad_y_24 + block)
@@ -1010,9 +1035,9 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_17 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_row(view_grad_y, v_sum_17)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
                     in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_10 = og_row(view_sin, v_sum_17)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_17)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_29, in_grad_y_30 + block)
                         for lane in range(LANES):
@@ -1052,21 +1077,21 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                 for v_repeat_7 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_7, 4):
                         return
-                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_12 = <const float16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
                     in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_14 = <const float16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
                     in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_16 = <const float16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
                     in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_18 = <const float16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
                     in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_cos_11, in_cos_12 + block)
@@ -1086,9 +1111,9 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                             out_sum_9[lane] = (v_sum_19 + v_product_8) + v_product_9
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_20 = <const float16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
                     in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_cos_19, in_cos_20 + block)
@@ -1109,21 +1134,21 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
                     v_sum_20 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_row(view_grad_y, v_sum_20)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
                     in_grad_y_42 = <const float16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_11, <int64>2)
                     v_sum_21 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_row(view_grad_y, v_sum_21)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
                     in_grad_y_44 = <const float16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_11, <int64>2)
                     v_sum_22 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_row(view_grad_y, v_sum_22)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
                     in_grad_y_46 = <const float16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_11, <int64>2)
                     v_sum_23 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_row(view_grad_y, v_sum_23)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
                     in_grad_y_48 = <const float16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_11, <int64>2)
-                    at_sin_11 = og_row(view_sin, v_sum_23)
-                    at_sin_12 = og_row(view_sin, v_sum_22)
-                    at_sin_13 = og_row(view_sin, v_sum_21)
-                    at_sin_14 = og_row(view_sin, v_sum_20)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_23)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_21)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_20)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_41, in_grad_y_42 + block)
                         og_load_float16(in_grad_y_43, in_grad_y_44 + block)
@@ -1148,9 +1173,9 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_26 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_row(view_grad_y, v_sum_26)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_26)
                     in_grad_y_50 = <const float16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_11, <int64>2)
-                    at_sin_15 = og_row(view_sin, v_sum_26)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_26)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_49, in_grad_y_50 + block)
                         for lane in range(LANES):
@@ -1171,21 +1196,21 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
                     v_sum_28 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_row(view_grad_y, v_sum_28)
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_28)
                     in_grad_y_52 = <const float16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_27, <int64>2)
                     v_sum_29 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_row(view_grad_y, v_sum_29)
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_29)
                     in_grad_y_54 = <const float16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_27, <int64>2)
                     v_sum_30 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_row(view_grad_y, v_sum_30)
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
                     in_grad_y_56 = <const float16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_27, <int64>2)
                     v_sum_31 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_row(view_grad_y, v_sum_31)
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
                     in_grad_y_58 = <const float16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_27, <int64>2)
-                    at_sin_16 = og_row(view_sin, v_sum_31)
-                    at_sin_17 = og_row(view_sin, v_sum_30)
-                    at_sin_18 = og_row(view_sin, v_sum_29)
-                    at_sin_19 = og_row(view_sin, v_sum_28)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_31)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_30)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_29)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_28)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_51, in_grad_y_52 + block)
                         og_load_float16(in_grad_y_53, in_grad_y_54 + block)
@@ -1210,9 +1235,9 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_34 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_row(view_grad_y, v_sum_34)
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_34)
                     in_grad_y_60 = <const float16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_27, <int64>2)
-                    at_sin_20 = og_row(view_sin, v_sum_34)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_34)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_59, in_grad_y_60 + block)
                         for lane in range(LANES):
@@ -1506,14 +1531,16 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
         int64 v_product
+        int64 v_row
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -1523,12 +1550,14 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         float32 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -1536,6 +1565,7 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         boolean v_test
         float32 in_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float16* in_sin_2
@@ -1576,11 +1606,7 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -1592,44 +1618,49 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
-            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-            in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_product + v_j, <int64>1)
-            in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_float16(in_cos, in_cos_2 + block)
-                og_load_float16(in_grad_y, in_grad_y_2 + block)
-                og_load_float16(in_sin, in_sin_2 + block)
-                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                og_load_float16(in_cos_3, in_cos_4 + block)
-                og_load_float16(in_sin_3, in_sin_4 + block)
-                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                for lane in range(LANES):
-                    v_choice = og_select_float32(v_test_2, (-in_grad_y_3[lane]) * in_sin[lane], <float32>0.0)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_test, in_grad_y[lane] * in_cos[lane], <float32>0.0)
-                    v_choice_5 = og_select_float32(v_test_5, <float32>0.0, in_grad_y_5[lane] * in_sin_3[lane])
-                    v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
-                    v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
-                    v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_cos_3[lane])
-                    out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_pack_float16(out_sum, out_sum_2)
-                og_put_out(to_grad_x + block, out_sum, far_grad_x)
-            if to_grad_x == <float16*>room_grad_x:
-                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
+                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+                in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_cos, in_cos_2 + block)
+                    og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_load_float16(in_sin, in_sin_2 + block)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_cos_3, in_cos_4 + block)
+                    og_load_float16(in_sin_3, in_sin_4 + block)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    for lane in range(LANES):
+                        v_choice = og_select_float32(v_test_2, (-in_grad_y_3[lane]) * in_sin[lane], <float32>0.0)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_test, in_grad_y[lane] * in_cos[lane], <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test_5, <float32>0.0, in_grad_y_5[lane] * in_sin_3[lane])
+                        v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                        v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
+                        v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_cos_3[lane])
+                        out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                    og_pack_float16(out_sum, out_sum_2)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                if to_grad_x == <float16*>room_grad_x:
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -1703,12 +1734,14 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float16* in_cos_2
         Lanes room_cos[22]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -1760,6 +1793,7 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
         float64 out_sum_4[LANES]
         float32 in_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float16* in_sin_2
@@ -1964,21 +1998,21 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
             for v_repeat in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product_2)
                 in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product_2)
                 in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
-                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product_2)
                 in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos_2, axis_cos_0, v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product_2)
                 in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
-                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product_2)
                 in_cos_6 = <const float16*>og_window(room_cos_3, count_j, LANES, 2, at_cos_3, axis_cos_0, v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product_2)
                 in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
-                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product_2)
                 in_cos_8 = <const float16*>og_window(room_cos_4, count_j, LANES, 2, at_cos_4, axis_cos_0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product_2)
                 in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_cos, in_cos_2 + block)
@@ -1997,9 +2031,9 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
                         out_sum_2[lane] = (v_sum + v_product_5) + (<float64>(in_grad_y[lane] * in_cos[lane]))
                     og_put(all_sum + block, out_sum_2)
             for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product_2)
                 in_cos_10 = <const float16*>og_window(room_cos_5, count_j, LANES, 2, at_cos_5, axis_cos_0, v_j, <int64>1)
-                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                 in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_cos_9, in_cos_10 + block)
@@ -2016,21 +2050,21 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
             for v_repeat_3 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                at_sin = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>3) + v_product_2)
                 in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
                 in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                at_sin_2 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>2) + v_product_2)
                 in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
                 in_grad_y_14 = <const float16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                at_sin_3 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>1) + v_product_2)
                 in_sin_6 = <const float16*>og_window(room_sin_3, count_j, LANES, 2, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
                 in_grad_y_16 = <const float16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                at_sin_4 = og_next_row(&cursor_sin, view_sin, v_repeat_3 + v_product_2)
                 in_sin_8 = <const float16*>og_window(room_sin_4, count_j, LANES, 2, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                 in_grad_y_18 = <const float16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_sin, in_sin_2 + block)
@@ -2050,9 +2084,9 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
                         out_sum_4[lane] = (v_sum_2 + v_product_9) + v_product_10
                     og_put(all_sum_2 + block, out_sum_4)
             for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                at_sin_5 = og_next_row(&cursor_sin, view_sin, v_repeat_4 + v_product_2)
                 in_sin_10 = <const float16*>og_window(room_sin_5, count_j, LANES, 2, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product_2)
                 in_grad_y_20 = <const float16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_sin_9, in_sin_10 + block)
@@ -2071,21 +2105,21 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
             for v_repeat_5 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>3) + v_product_2)
                 in_cos_12 = <const float16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
                 in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
-                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>2) + v_product_2)
                 in_cos_14 = <const float16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
                 in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
-                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>1) + v_product_2)
                 in_cos_16 = <const float16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
                 in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
-                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_5 + v_product_2)
                 in_cos_18 = <const float16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product_2)
                 in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_cos_11, in_cos_12 + block)
@@ -2105,9 +2139,9 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
                         out_sum_6[lane] = (v_sum_3 + v_product_14) + v_product_15
                     og_put(all_sum_3 + block, out_sum_6)
             for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_6 + v_product_2)
                 in_cos_20 = <const float16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product_2)
                 in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_cos_19, in_cos_20 + block)
@@ -2123,21 +2157,21 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
             for v_repeat_7 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>3) + v_product_2)
                 in_sin_12 = <const float16*>og_window(room_sin_6, count_j, LANES, 2, at_sin_6, axis_sin_0, v_j, <int64>1)
-                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
                 in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>2) + v_product_2)
                 in_sin_14 = <const float16*>og_window(room_sin_7, count_j, LANES, 2, at_sin_7, axis_sin_0, v_j, <int64>1)
-                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
                 in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>1) + v_product_2)
                 in_sin_16 = <const float16*>og_window(room_sin_8, count_j, LANES, 2, at_sin_8, axis_sin_0, v_j, <int64>1)
-                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
                 in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_7 + v_product_2)
                 in_sin_18 = <const float16*>og_window(room_sin_9, count_j, LANES, 2, at_sin_9, axis_sin_0, v_j, <int64>1)
-                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product_2)
                 in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_sin_11, in_sin_12 + block)
@@ -2157,9 +2191,9 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
                         out_sum_8[lane] = (v_sum_4 + v_product_19) + v_product_20
                     og_put(all_sum_4 + block, out_sum_8)
             for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_8 + v_product_2)
                 in_sin_20 = <const float16*>og_window(room_sin_10, count_j, LANES, 2, at_sin_10, axis_sin_0, v_j, <int64>1)
-                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product_2)
                 in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_sin_19, in_sin_20 + block)
@@ -2248,12 +2282,15 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -2262,34 +2299,41 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         float16 out_sum[LANES]
         float32 out_sum_2[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        Lanes room_shift_right[32]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
         int64 v_sum
         float32 in_grad_y_3[LANES]
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        boolean v_test
         boolean v_test_2
+        boolean v_test_3
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
         int64 v_sum_2
         float32 in_grad_y_5[LANES]
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
-        boolean v_test_3
         boolean v_test_4
-        int64 lanes_shift_right[LANES]
+        boolean v_test_5
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
-        int64 lanes_shift_right_2[LANES]
         float32 lanes_sin_2[LANES]
         int64 v_bit_and
         float32 v_grad_turned
@@ -2311,21 +2355,24 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         float32 in_grad_y_7[LANES]
         const float16* in_grad_y_8
         Lanes room_grad_y_4[32]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
         int64 v_product
         float32 in_grad_y_9[LANES]
         const float16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        boolean v_test_5
         boolean v_test_6
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
         int64 v_sum_3
         float32 in_grad_y_11[LANES]
         const float16* in_grad_y_12
         Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
-        int64 lanes_shift_right_3[LANES]
         float32 lanes_sin_3[LANES]
-        int64 lanes_shift_right_4[LANES]
         float32 lanes_sin_4[LANES]
         int64 v_bit_and_3
         float32 v_grad_turned_3
@@ -2345,11 +2392,7 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -2362,88 +2405,101 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
+            v_test = (<int64>2 * v_j) < v_d
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right + block, out_shift_right)
+            v_test_2 = v_sum < v_d
+            v_test_3 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_2 < v_d
-            v_test_4 = v_sum_2 >= <int64>0
-            if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y, in_grad_y_2 + block)
-                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                    for lane in range(LANES):
-                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
-                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
-                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
-                    og_pack_float16(out_sum, out_sum_2)
-                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                if to_grad_x == <float16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            v_test_4 = v_sum_2 < v_d
+            v_test_5 = v_sum_2 >= <int64>0
             v_product = <int64>2 * v_j
-            v_test_5 = (<int64>2 * v_j) < v_d
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
             v_test_6 = v_product >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            if (v_test_3):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
-                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
-                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
-                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
-                    for lane in range(LANES):
-                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
-                    for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_3 = in_grad_y_11[lane] * lanes_sin_3[lane]
-                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_4 = in_grad_y_9[lane] * lanes_sin_4[lane]
-                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos_2[block + lane]))
-                    og_pack_float16(out_sum_3, out_sum_4)
-                    og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
-                if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                if (v_test):
+                    to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                    in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
+                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
+                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
+                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
+                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
+                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
+                            out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
+                        og_pack_float16(out_sum, out_sum_2)
+                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                    if to_grad_x == <float16*>room_grad_x:
+                        og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_4):
+                    to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
+                    in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                        og_load_float16(in_grad_y_11, in_grad_y_12 + block)
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_3 = in_grad_y_11[lane] * lanes_sin_3[lane]
+                            v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_4 = in_grad_y_9[lane] * lanes_sin_4[lane]
+                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                            out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos_2[block + lane]))
+                        og_pack_float16(out_sum_3, out_sum_4)
+                        og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
+                    if to_grad_x_2 == <float16*>room_grad_x_2:
+                        og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -2517,12 +2573,14 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[19]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -2594,6 +2652,7 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         Lanes room_grad_y_9[19]
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         float32 lanes_sin_2[LANES]
@@ -2897,21 +2956,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                 for v_repeat in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat, 4):
                         return
-                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product)
                     in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product)
                     in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product)
                     in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product)
                     in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product)
                     in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product)
                     in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product)
                     in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product)
                     in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
@@ -2927,9 +2986,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                             out_sum_2[lane] = (v_sum + v_product_4) + v_product_5
                         og_put(all_sum + block, out_sum_2)
                 for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product)
                     in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
                     in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_9, in_grad_y_10 + block)
@@ -2949,21 +3008,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                     if og_is_cancelled(frame, worker, v_repeat_3, 4):
                         return
                     v_sum_3 = (v_repeat_3 + <int64>3) + v_product
-                    at_grad_y_6 = og_row(view_grad_y, v_sum_3)
+                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_3)
                     in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_4 = (v_repeat_3 + <int64>2) + v_product
-                    at_grad_y_7 = og_row(view_grad_y, v_sum_4)
+                    at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_4)
                     in_grad_y_14 = <const float16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_5 = (v_repeat_3 + <int64>1) + v_product
-                    at_grad_y_8 = og_row(view_grad_y, v_sum_5)
+                    at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_5)
                     in_grad_y_16 = <const float16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_6 = v_repeat_3 + v_product
-                    at_grad_y_9 = og_row(view_grad_y, v_sum_6)
+                    at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_6)
                     in_grad_y_18 = <const float16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_sum_2, <int64>2)
-                    at_sin = og_row(view_sin, v_sum_6)
-                    at_sin_2 = og_row(view_sin, v_sum_5)
-                    at_sin_3 = og_row(view_sin, v_sum_4)
-                    at_sin_4 = og_row(view_sin, v_sum_3)
+                    at_sin = og_next_row(&cursor_sin, view_sin, v_sum_6)
+                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_sum_5)
+                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_sum_4)
+                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_3)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_11, in_grad_y_12 + block)
                         og_load_float16(in_grad_y_13, in_grad_y_14 + block)
@@ -2988,9 +3047,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                         og_put(all_sum_2 + block, out_sum_4)
                 for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_9 = v_repeat_4 + v_product
-                    at_grad_y_10 = og_row(view_grad_y, v_sum_9)
+                    at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_9)
                     in_grad_y_20 = <const float16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_sum_2, <int64>2)
-                    at_sin_5 = og_row(view_sin, v_sum_9)
+                    at_sin_5 = og_next_row(&cursor_sin, view_sin, v_sum_9)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_19, in_grad_y_20 + block)
                         for lane in range(LANES):
@@ -3011,21 +3070,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
                     v_sum_11 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_row(view_grad_y, v_sum_11)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_11)
                     in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_12 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_row(view_grad_y, v_sum_12)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
                     in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_13 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_row(view_grad_y, v_sum_13)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
                     in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_14 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_row(view_grad_y, v_sum_14)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
                     in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_6 = og_row(view_sin, v_sum_14)
-                    at_sin_7 = og_row(view_sin, v_sum_13)
-                    at_sin_8 = og_row(view_sin, v_sum_12)
-                    at_sin_9 = og_row(view_sin, v_sum_11)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_14)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_13)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_12)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_11)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_21, in_grad_y_22 + block)
                         og_load_float16(in_grad_y_23, in_grad_y_24 + block)
@@ -3050,9 +3109,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_17 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_row(view_grad_y, v_sum_17)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
                     in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_10 = og_row(view_sin, v_sum_17)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_17)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_29, in_grad_y_30 + block)
                         for lane in range(LANES):
@@ -3092,21 +3151,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                 for v_repeat_7 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_7, 4):
                         return
-                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
                     in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
                     in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
                     in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
                     in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_31, in_grad_y_32 + block)
@@ -3123,9 +3182,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                             out_sum_9[lane] = v_sum_20 + <float64>v_product_10
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
                     in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_39, in_grad_y_40 + block)
@@ -3145,21 +3204,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
                     v_sum_21 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_row(view_grad_y, v_sum_21)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
                     in_grad_y_42 = <const float16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_12, <int64>2)
                     v_sum_22 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_row(view_grad_y, v_sum_22)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
                     in_grad_y_44 = <const float16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_12, <int64>2)
                     v_sum_23 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_row(view_grad_y, v_sum_23)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
                     in_grad_y_46 = <const float16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_12, <int64>2)
                     v_sum_24 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_row(view_grad_y, v_sum_24)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_24)
                     in_grad_y_48 = <const float16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_11 = og_row(view_sin, v_sum_24)
-                    at_sin_12 = og_row(view_sin, v_sum_23)
-                    at_sin_13 = og_row(view_sin, v_sum_22)
-                    at_sin_14 = og_row(view_sin, v_sum_21)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_24)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_23)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_21)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_41, in_grad_y_42 + block)
                         og_load_float16(in_grad_y_43, in_grad_y_44 + block)
@@ -3184,9 +3243,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_27 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_row(view_grad_y, v_sum_27)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_27)
                     in_grad_y_50 = <const float16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_15 = og_row(view_sin, v_sum_27)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_27)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_49, in_grad_y_50 + block)
                         for lane in range(LANES):
@@ -3207,21 +3266,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
                     v_sum_29 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_row(view_grad_y, v_sum_29)
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_29)
                     in_grad_y_52 = <const float16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_28, <int64>2)
                     v_sum_30 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_row(view_grad_y, v_sum_30)
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
                     in_grad_y_54 = <const float16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_28, <int64>2)
                     v_sum_31 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_row(view_grad_y, v_sum_31)
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
                     in_grad_y_56 = <const float16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_28, <int64>2)
                     v_sum_32 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_row(view_grad_y, v_sum_32)
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_32)
                     in_grad_y_58 = <const float16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_28, <int64>2)
-                    at_sin_16 = og_row(view_sin, v_sum_32)
-                    at_sin_17 = og_row(view_sin, v_sum_31)
-                    at_sin_18 = og_row(view_sin, v_sum_30)
-                    at_sin_19 = og_row(view_sin, v_sum_29)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_32)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_31)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_30)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_29)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_51, in_grad_y_52 + block)
                         og_load_float16(in_grad_y_53, in_grad_y_54 + block)
@@ -3246,9 +3305,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_35 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_row(view_grad_y, v_sum_35)
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_35)
                     in_grad_y_60 = <const float16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_28, <int64>2)
-                    at_sin_20 = og_row(view_sin, v_sum_35)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_35)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_59, in_grad_y_60 + block)
                         for lane in range(LANES):
@@ -3337,14 +3396,16 @@ cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int wor
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
         int64 v_product
+        int64 v_row
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -3353,18 +3414,21 @@ cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int wor
         float16 out_sum[LANES]
         float32 out_sum_2[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -3404,11 +3468,7 @@ cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int wor
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -3420,41 +3480,46 @@ cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int wor
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
-            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-            in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_float16(in_grad_y, in_grad_y_2 + block)
-                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                for lane in range(LANES):
-                    v_product_2 = (-in_grad_y_3[lane]) * (in_sin[block + lane])
-                    v_choice = og_select_float32(v_test_2, v_product_2, <float32>0.0)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_test, in_grad_y[lane] * (in_cos[block + lane]), <float32>0.0)
-                    v_choice_5 = og_select_float32(v_test_5, <float32>0.0, in_grad_y_5[lane] * (in_sin_2[block + lane]))
-                    v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
-                    v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
-                    v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_cos_2[block + lane]))
-                    out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_pack_float16(out_sum, out_sum_2)
-                og_put_out(to_grad_x + block, out_sum, far_grad_x)
-            if to_grad_x == <float16*>room_grad_x:
-                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    for lane in range(LANES):
+                        v_product_2 = (-in_grad_y_3[lane]) * (in_sin[block + lane])
+                        v_choice = og_select_float32(v_test_2, v_product_2, <float32>0.0)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_test, in_grad_y[lane] * (in_cos[block + lane]), <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test_5, <float32>0.0, in_grad_y_5[lane] * (in_sin_2[block + lane]))
+                        v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                        v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
+                        v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_cos_2[block + lane]))
+                        out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                    og_pack_float16(out_sum, out_sum_2)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                if to_grad_x == <float16*>room_grad_x:
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -3527,12 +3592,14 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
         float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[22]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
@@ -3580,6 +3647,7 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
         int64 v_repeat_3
         float64 out_sum_4[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -3773,21 +3841,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
             for v_repeat in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product_2)
                 in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product_2)
                 in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
-                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product_2)
                 in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product_2)
                 in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
-                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product_2)
                 in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product_2)
                 in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
-                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product_2)
                 in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product_2)
                 in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
@@ -3803,9 +3871,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
                         out_sum_2[lane] = (v_sum + v_product_5) + v_product_6
                     og_put(all_sum + block, out_sum_2)
             for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product_2)
                 in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
-                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                 in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_grad_y_9, in_grad_y_10 + block)
@@ -3821,21 +3889,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
             for v_repeat_3 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                at_sin = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>3) + v_product_2)
                 in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
                 in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                at_sin_2 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>2) + v_product_2)
                 in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
                 in_grad_y_14 = <const float16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                at_sin_3 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>1) + v_product_2)
                 in_sin_3 = <const float32*>og_window(room_sin_3, count_j, LANES, 4, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
                 in_grad_y_16 = <const float16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                at_sin_4 = og_next_row(&cursor_sin, view_sin, v_repeat_3 + v_product_2)
                 in_sin_4 = <const float32*>og_window(room_sin_4, count_j, LANES, 4, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                 in_grad_y_18 = <const float16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_grad_y_11, in_grad_y_12 + block)
@@ -3852,9 +3920,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
                         out_sum_4[lane] = v_sum_3 + <float64>v_product_11
                     og_put(all_sum_2 + block, out_sum_4)
             for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                at_sin_5 = og_next_row(&cursor_sin, view_sin, v_repeat_4 + v_product_2)
                 in_sin_5 = <const float32*>og_window(room_sin_5, count_j, LANES, 4, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product_2)
                 in_grad_y_20 = <const float16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_grad_y_19, in_grad_y_20 + block)
@@ -3872,21 +3940,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
             for v_repeat_5 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>3) + v_product_2)
                 in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
                 in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
-                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>2) + v_product_2)
                 in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
                 in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
-                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>1) + v_product_2)
                 in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
                 in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
-                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_5 + v_product_2)
                 in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product_2)
                 in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_grad_y_21, in_grad_y_22 + block)
@@ -3903,9 +3971,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
                         out_sum_6[lane] = v_sum_5 + <float64>v_product_16
                     og_put(all_sum_3 + block, out_sum_6)
             for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_6 + v_product_2)
                 in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product_2)
                 in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_grad_y_29, in_grad_y_30 + block)
@@ -3920,21 +3988,21 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
             for v_repeat_7 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>3) + v_product_2)
                 in_sin_6 = <const float32*>og_window(room_sin_6, count_j, LANES, 4, at_sin_6, axis_sin_0, v_j, <int64>1)
-                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
                 in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>2) + v_product_2)
                 in_sin_7 = <const float32*>og_window(room_sin_7, count_j, LANES, 4, at_sin_7, axis_sin_0, v_j, <int64>1)
-                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
                 in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>1) + v_product_2)
                 in_sin_8 = <const float32*>og_window(room_sin_8, count_j, LANES, 4, at_sin_8, axis_sin_0, v_j, <int64>1)
-                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
                 in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_7 + v_product_2)
                 in_sin_9 = <const float32*>og_window(room_sin_9, count_j, LANES, 4, at_sin_9, axis_sin_0, v_j, <int64>1)
-                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product_2)
                 in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_grad_y_31, in_grad_y_32 + block)
@@ -3951,9 +4019,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
                         out_sum_8[lane] = v_sum_7 + <float64>v_product_21
                     og_put(all_sum_4 + block, out_sum_8)
             for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_8 + v_product_2)
                 in_sin_10 = <const float32*>og_window(room_sin_10, count_j, LANES, 4, at_sin_10, axis_sin_0, v_j, <int64>1)
-                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product_2)
                 in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_grad_y_39, in_grad_y_40 + block)
@@ -4041,12 +4109,15 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -4056,34 +4127,41 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         float32 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const bfloat16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        Lanes room_shift_right[32]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
         int64 v_sum
         float32 in_grad_y_3[LANES]
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        boolean v_test
         boolean v_test_2
+        boolean v_test_3
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
         int64 v_sum_2
         float32 in_grad_y_5[LANES]
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
-        boolean v_test_3
         boolean v_test_4
-        int64 lanes_shift_right[LANES]
+        boolean v_test_5
         bfloat16 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
-        int64 lanes_shift_right_2[LANES]
         bfloat16 lanes_sin_2[LANES]
         int64 v_bit_and
         float32 v_grad_turned
@@ -4106,21 +4184,24 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         float32 in_grad_y_7[LANES]
         const bfloat16* in_grad_y_8
         Lanes room_grad_y_4[32]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
         int64 v_product
         float32 in_grad_y_9[LANES]
         const bfloat16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        boolean v_test_5
         boolean v_test_6
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
         int64 v_sum_3
         float32 in_grad_y_11[LANES]
         const bfloat16* in_grad_y_12
         Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
-        int64 lanes_shift_right_3[LANES]
         bfloat16 lanes_sin_3[LANES]
-        int64 lanes_shift_right_4[LANES]
         bfloat16 lanes_sin_4[LANES]
         int64 v_bit_and_3
         float32 v_grad_turned_3
@@ -4140,11 +4221,7 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -4157,90 +4234,103 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
+            v_test = (<int64>2 * v_j) < v_d
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right + block, out_shift_right)
+            v_test_2 = v_sum < v_d
+            v_test_3 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_2 < v_d
-            v_test_4 = v_sum_2 >= <int64>0
-            if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_cos, in_cos_2 + block)
-                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                    for lane in range(LANES):
-                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned = in_grad_y_5[lane] * og_decode_bfloat16(lanes_sin[lane])
-                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_2 = in_grad_y_3[lane] * og_decode_bfloat16(lanes_sin_2[lane])
-                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
-                    og_pack_bfloat16(out_sum, out_sum_2)
-                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                if to_grad_x == <bfloat16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            v_test_4 = v_sum_2 < v_d
+            v_test_5 = v_sum_2 >= <int64>0
             v_product = <int64>2 * v_j
-            v_test_5 = (<int64>2 * v_j) < v_d
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
             v_test_6 = v_product >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            if (v_test_3):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
-                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
-                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
-                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
-                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
-                    for lane in range(LANES):
-                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
-                    for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_3 = in_grad_y_11[lane] * og_decode_bfloat16(lanes_sin_3[lane])
-                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_4 = in_grad_y_9[lane] * og_decode_bfloat16(lanes_sin_4[lane])
-                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
-                    og_pack_bfloat16(out_sum_3, out_sum_4)
-                    og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
-                if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                if (v_test):
+                    to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                    in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                    in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_cos, in_cos_2 + block)
+                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned = in_grad_y_5[lane] * og_decode_bfloat16(lanes_sin[lane])
+                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_2 = in_grad_y_3[lane] * og_decode_bfloat16(lanes_sin_2[lane])
+                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
+                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
+                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
+                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
+                            out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
+                        og_pack_bfloat16(out_sum, out_sum_2)
+                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                    if to_grad_x == <bfloat16*>room_grad_x:
+                        og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_4):
+                    to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                    in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
+                    in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                        og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                        og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_3 = in_grad_y_11[lane] * og_decode_bfloat16(lanes_sin_3[lane])
+                            v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_4 = in_grad_y_9[lane] * og_decode_bfloat16(lanes_sin_4[lane])
+                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                            out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
+                        og_pack_bfloat16(out_sum_3, out_sum_4)
+                        og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
+                    if to_grad_x_2 == <bfloat16*>room_grad_x_2:
+                        og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -4315,12 +4405,14 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         int64 v_product
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const bfloat16* in_cos_2
         Lanes room_cos[19]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -4395,6 +4487,7 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         Lanes room_grad_y_9[19]
         bfloat16 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         bfloat16 lanes_sin_2[LANES]
@@ -4702,21 +4795,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                 for v_repeat in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat, 4):
                         return
-                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product)
                     in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product)
                     in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product)
                     in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos_2, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product)
                     in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product)
                     in_cos_6 = <const bfloat16*>og_window(room_cos_3, count_j, LANES, 2, at_cos_3, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product)
                     in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product)
                     in_cos_8 = <const bfloat16*>og_window(room_cos_4, count_j, LANES, 2, at_cos_4, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product)
                     in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_cos, in_cos_2 + block)
@@ -4735,9 +4828,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                             out_sum_2[lane] = (v_sum + v_product_4) + (<float64>(in_grad_y[lane] * in_cos[lane]))
                         og_put(all_sum + block, out_sum_2)
                 for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product)
                     in_cos_10 = <const bfloat16*>og_window(room_cos_5, count_j, LANES, 2, at_cos_5, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
                     in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_cos_9, in_cos_10 + block)
@@ -4758,21 +4851,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                     if og_is_cancelled(frame, worker, v_repeat_3, 4):
                         return
                     v_sum_3 = (v_repeat_3 + <int64>3) + v_product
-                    at_grad_y_6 = og_row(view_grad_y, v_sum_3)
+                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_3)
                     in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_4 = (v_repeat_3 + <int64>2) + v_product
-                    at_grad_y_7 = og_row(view_grad_y, v_sum_4)
+                    at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_4)
                     in_grad_y_14 = <const bfloat16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_5 = (v_repeat_3 + <int64>1) + v_product
-                    at_grad_y_8 = og_row(view_grad_y, v_sum_5)
+                    at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_5)
                     in_grad_y_16 = <const bfloat16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_6 = v_repeat_3 + v_product
-                    at_grad_y_9 = og_row(view_grad_y, v_sum_6)
+                    at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_6)
                     in_grad_y_18 = <const bfloat16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_sum_2, <int64>2)
-                    at_sin = og_row(view_sin, v_sum_6)
-                    at_sin_2 = og_row(view_sin, v_sum_5)
-                    at_sin_3 = og_row(view_sin, v_sum_4)
-                    at_sin_4 = og_row(view_sin, v_sum_3)
+                    at_sin = og_next_row(&cursor_sin, view_sin, v_sum_6)
+                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_sum_5)
+                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_sum_4)
+                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_3)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
                         og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
@@ -4797,9 +4890,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                         og_put(all_sum_2 + block, out_sum_4)
                 for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_9 = v_repeat_4 + v_product
-                    at_grad_y_10 = og_row(view_grad_y, v_sum_9)
+                    at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_9)
                     in_grad_y_20 = <const bfloat16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_sum_2, <int64>2)
-                    at_sin_5 = og_row(view_sin, v_sum_9)
+                    at_sin_5 = og_next_row(&cursor_sin, view_sin, v_sum_9)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_19, in_grad_y_20 + block)
                         for lane in range(LANES):
@@ -4820,21 +4913,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
                     v_sum_11 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_row(view_grad_y, v_sum_11)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_11)
                     in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_12 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_row(view_grad_y, v_sum_12)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
                     in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_13 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_row(view_grad_y, v_sum_13)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
                     in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_14 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_row(view_grad_y, v_sum_14)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
                     in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_6 = og_row(view_sin, v_sum_14)
-                    at_sin_7 = og_row(view_sin, v_sum_13)
-                    at_sin_8 = og_row(view_sin, v_sum_12)
-                    at_sin_9 = og_row(view_sin, v_sum_11)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_14)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_13)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_12)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_11)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_21, in_grad_y_22 + block)
                         og_load_bfloat16(in_grad_y_23, in_grad_y_24 + block)
@@ -4859,9 +4952,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_17 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_row(view_grad_y, v_sum_17)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
                     in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_10 = og_row(view_sin, v_sum_17)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_17)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_29, in_grad_y_30 + block)
                         for lane in range(LANES):
@@ -4901,21 +4994,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                 for v_repeat_7 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_7, 4):
                         return
-                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_12 = <const bfloat16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
                     in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_14 = <const bfloat16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
                     in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_16 = <const bfloat16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
                     in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_18 = <const bfloat16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
                     in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_cos_11, in_cos_12 + block)
@@ -4935,9 +5028,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                             out_sum_9[lane] = (v_sum_19 + v_product_8) + v_product_9
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_20 = <const bfloat16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
                     in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_cos_19, in_cos_20 + block)
@@ -4958,21 +5051,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
                     v_sum_20 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_row(view_grad_y, v_sum_20)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
                     in_grad_y_42 = <const bfloat16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_11, <int64>2)
                     v_sum_21 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_row(view_grad_y, v_sum_21)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
                     in_grad_y_44 = <const bfloat16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_11, <int64>2)
                     v_sum_22 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_row(view_grad_y, v_sum_22)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
                     in_grad_y_46 = <const bfloat16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_11, <int64>2)
                     v_sum_23 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_row(view_grad_y, v_sum_23)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
                     in_grad_y_48 = <const bfloat16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_11, <int64>2)
-                    at_sin_11 = og_row(view_sin, v_sum_23)
-                    at_sin_12 = og_row(view_sin, v_sum_22)
-                    at_sin_13 = og_row(view_sin, v_sum_21)
-                    at_sin_14 = og_row(view_sin, v_sum_20)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_23)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_21)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_20)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_41, in_grad_y_42 + block)
                         og_load_bfloat16(in_grad_y_43, in_grad_y_44 + block)
@@ -4997,9 +5090,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_26 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_row(view_grad_y, v_sum_26)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_26)
                     in_grad_y_50 = <const bfloat16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_11, <int64>2)
-                    at_sin_15 = og_row(view_sin, v_sum_26)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_26)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_49, in_grad_y_50 + block)
                         for lane in range(LANES):
@@ -5020,21 +5113,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
                     v_sum_28 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_row(view_grad_y, v_sum_28)
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_28)
                     in_grad_y_52 = <const bfloat16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_27, <int64>2)
                     v_sum_29 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_row(view_grad_y, v_sum_29)
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_29)
                     in_grad_y_54 = <const bfloat16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_27, <int64>2)
                     v_sum_30 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_row(view_grad_y, v_sum_30)
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
                     in_grad_y_56 = <const bfloat16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_27, <int64>2)
                     v_sum_31 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_row(view_grad_y, v_sum_31)
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
                     in_grad_y_58 = <const bfloat16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_27, <int64>2)
-                    at_sin_16 = og_row(view_sin, v_sum_31)
-                    at_sin_17 = og_row(view_sin, v_sum_30)
-                    at_sin_18 = og_row(view_sin, v_sum_29)
-                    at_sin_19 = og_row(view_sin, v_sum_28)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_31)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_30)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_29)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_28)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_51, in_grad_y_52 + block)
                         og_load_bfloat16(in_grad_y_53, in_grad_y_54 + block)
@@ -5059,9 +5152,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_34 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_row(view_grad_y, v_sum_34)
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_34)
                     in_grad_y_60 = <const bfloat16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_27, <int64>2)
-                    at_sin_20 = og_row(view_sin, v_sum_34)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_34)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_59, in_grad_y_60 + block)
                         for lane in range(LANES):
@@ -5150,14 +5243,16 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
         int64 v_product
+        int64 v_row
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -5167,12 +5262,14 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
         float32 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const bfloat16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -5180,6 +5277,7 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
         boolean v_test
         float32 in_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const bfloat16* in_sin_2
@@ -5220,11 +5318,7 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -5236,44 +5330,49 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
-            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-            in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_product + v_j, <int64>1)
-            in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_cos, in_cos_2 + block)
-                og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                og_load_bfloat16(in_sin, in_sin_2 + block)
-                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                og_load_bfloat16(in_cos_3, in_cos_4 + block)
-                og_load_bfloat16(in_sin_3, in_sin_4 + block)
-                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                for lane in range(LANES):
-                    v_choice = og_select_float32(v_test_2, (-in_grad_y_3[lane]) * in_sin[lane], <float32>0.0)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_test, in_grad_y[lane] * in_cos[lane], <float32>0.0)
-                    v_choice_5 = og_select_float32(v_test_5, <float32>0.0, in_grad_y_5[lane] * in_sin_3[lane])
-                    v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
-                    v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
-                    v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_cos_3[lane])
-                    out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_pack_bfloat16(out_sum, out_sum_2)
-                og_put_out(to_grad_x + block, out_sum, far_grad_x)
-            if to_grad_x == <bfloat16*>room_grad_x:
-                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
+                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+                in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_cos, in_cos_2 + block)
+                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_load_bfloat16(in_sin, in_sin_2 + block)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                    og_load_bfloat16(in_sin_3, in_sin_4 + block)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    for lane in range(LANES):
+                        v_choice = og_select_float32(v_test_2, (-in_grad_y_3[lane]) * in_sin[lane], <float32>0.0)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_test, in_grad_y[lane] * in_cos[lane], <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test_5, <float32>0.0, in_grad_y_5[lane] * in_sin_3[lane])
+                        v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                        v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
+                        v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_cos_3[lane])
+                        out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                    og_pack_bfloat16(out_sum, out_sum_2)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                if to_grad_x == <bfloat16*>room_grad_x:
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -5347,12 +5446,14 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const bfloat16* in_cos_2
         Lanes room_cos[22]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -5404,6 +5505,7 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
         float64 out_sum_4[LANES]
         float32 in_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const bfloat16* in_sin_2
@@ -5608,21 +5710,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
             for v_repeat in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product_2)
                 in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product_2)
                 in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
-                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product_2)
                 in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos_2, axis_cos_0, v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product_2)
                 in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
-                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product_2)
                 in_cos_6 = <const bfloat16*>og_window(room_cos_3, count_j, LANES, 2, at_cos_3, axis_cos_0, v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product_2)
                 in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
-                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product_2)
                 in_cos_8 = <const bfloat16*>og_window(room_cos_4, count_j, LANES, 2, at_cos_4, axis_cos_0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product_2)
                 in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_cos, in_cos_2 + block)
@@ -5641,9 +5743,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
                         out_sum_2[lane] = (v_sum + v_product_5) + (<float64>(in_grad_y[lane] * in_cos[lane]))
                     og_put(all_sum + block, out_sum_2)
             for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product_2)
                 in_cos_10 = <const bfloat16*>og_window(room_cos_5, count_j, LANES, 2, at_cos_5, axis_cos_0, v_j, <int64>1)
-                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                 in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_cos_9, in_cos_10 + block)
@@ -5660,21 +5762,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
             for v_repeat_3 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                at_sin = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>3) + v_product_2)
                 in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
                 in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                at_sin_2 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>2) + v_product_2)
                 in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
                 in_grad_y_14 = <const bfloat16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                at_sin_3 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>1) + v_product_2)
                 in_sin_6 = <const bfloat16*>og_window(room_sin_3, count_j, LANES, 2, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
                 in_grad_y_16 = <const bfloat16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                at_sin_4 = og_next_row(&cursor_sin, view_sin, v_repeat_3 + v_product_2)
                 in_sin_8 = <const bfloat16*>og_window(room_sin_4, count_j, LANES, 2, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                 in_grad_y_18 = <const bfloat16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_sin, in_sin_2 + block)
@@ -5694,9 +5796,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
                         out_sum_4[lane] = (v_sum_2 + v_product_9) + v_product_10
                     og_put(all_sum_2 + block, out_sum_4)
             for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                at_sin_5 = og_next_row(&cursor_sin, view_sin, v_repeat_4 + v_product_2)
                 in_sin_10 = <const bfloat16*>og_window(room_sin_5, count_j, LANES, 2, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product_2)
                 in_grad_y_20 = <const bfloat16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_sin_9, in_sin_10 + block)
@@ -5715,21 +5817,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
             for v_repeat_5 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>3) + v_product_2)
                 in_cos_12 = <const bfloat16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
                 in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
-                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>2) + v_product_2)
                 in_cos_14 = <const bfloat16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
                 in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
-                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>1) + v_product_2)
                 in_cos_16 = <const bfloat16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
                 in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
-                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_5 + v_product_2)
                 in_cos_18 = <const bfloat16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product_2)
                 in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_cos_11, in_cos_12 + block)
@@ -5749,9 +5851,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
                         out_sum_6[lane] = (v_sum_3 + v_product_14) + v_product_15
                     og_put(all_sum_3 + block, out_sum_6)
             for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_6 + v_product_2)
                 in_cos_20 = <const bfloat16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product_2)
                 in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_cos_19, in_cos_20 + block)
@@ -5767,21 +5869,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
             for v_repeat_7 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>3) + v_product_2)
                 in_sin_12 = <const bfloat16*>og_window(room_sin_6, count_j, LANES, 2, at_sin_6, axis_sin_0, v_j, <int64>1)
-                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
                 in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>2) + v_product_2)
                 in_sin_14 = <const bfloat16*>og_window(room_sin_7, count_j, LANES, 2, at_sin_7, axis_sin_0, v_j, <int64>1)
-                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
                 in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>1) + v_product_2)
                 in_sin_16 = <const bfloat16*>og_window(room_sin_8, count_j, LANES, 2, at_sin_8, axis_sin_0, v_j, <int64>1)
-                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
                 in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_7 + v_product_2)
                 in_sin_18 = <const bfloat16*>og_window(room_sin_9, count_j, LANES, 2, at_sin_9, axis_sin_0, v_j, <int64>1)
-                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product_2)
                 in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_sin_11, in_sin_12 + block)
@@ -5801,9 +5903,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
                         out_sum_8[lane] = (v_sum_4 + v_product_19) + v_product_20
                     og_put(all_sum_4 + block, out_sum_8)
             for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_8 + v_product_2)
                 in_sin_20 = <const bfloat16*>og_window(room_sin_10, count_j, LANES, 2, at_sin_10, axis_sin_0, v_j, <int64>1)
-                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product_2)
                 in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_sin_19, in_sin_20 + block)
@@ -5892,12 +5994,15 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -5906,34 +6011,41 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         bfloat16 out_sum[LANES]
         float32 out_sum_2[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        Lanes room_shift_right[32]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
         int64 v_sum
         float32 in_grad_y_3[LANES]
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        boolean v_test
         boolean v_test_2
+        boolean v_test_3
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
         int64 v_sum_2
         float32 in_grad_y_5[LANES]
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
-        boolean v_test_3
         boolean v_test_4
-        int64 lanes_shift_right[LANES]
+        boolean v_test_5
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
-        int64 lanes_shift_right_2[LANES]
         float32 lanes_sin_2[LANES]
         int64 v_bit_and
         float32 v_grad_turned
@@ -5955,21 +6067,24 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         float32 in_grad_y_7[LANES]
         const bfloat16* in_grad_y_8
         Lanes room_grad_y_4[32]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
         int64 v_product
         float32 in_grad_y_9[LANES]
         const bfloat16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        boolean v_test_5
         boolean v_test_6
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
         int64 v_sum_3
         float32 in_grad_y_11[LANES]
         const bfloat16* in_grad_y_12
         Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
-        int64 lanes_shift_right_3[LANES]
         float32 lanes_sin_3[LANES]
-        int64 lanes_shift_right_4[LANES]
         float32 lanes_sin_4[LANES]
         int64 v_bit_and_3
         float32 v_grad_turned_3
@@ -5989,11 +6104,7 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -6006,88 +6117,101 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
+            v_test = (<int64>2 * v_j) < v_d
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right + block, out_shift_right)
+            v_test_2 = v_sum < v_d
+            v_test_3 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_2 < v_d
-            v_test_4 = v_sum_2 >= <int64>0
-            if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                    for lane in range(LANES):
-                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
-                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
-                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
-                    og_pack_bfloat16(out_sum, out_sum_2)
-                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                if to_grad_x == <bfloat16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            v_test_4 = v_sum_2 < v_d
+            v_test_5 = v_sum_2 >= <int64>0
             v_product = <int64>2 * v_j
-            v_test_5 = (<int64>2 * v_j) < v_d
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
             v_test_6 = v_product >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            if (v_test_3):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
-                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
-                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
-                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
-                    for lane in range(LANES):
-                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
-                    for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_3 = in_grad_y_11[lane] * lanes_sin_3[lane]
-                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_4 = in_grad_y_9[lane] * lanes_sin_4[lane]
-                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos_2[block + lane]))
-                    og_pack_bfloat16(out_sum_3, out_sum_4)
-                    og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
-                if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                if (v_test):
+                    to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                    in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
+                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
+                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
+                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
+                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
+                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
+                            out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
+                        og_pack_bfloat16(out_sum, out_sum_2)
+                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                    if to_grad_x == <bfloat16*>room_grad_x:
+                        og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_4):
+                    to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
+                    in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                        og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_3 = in_grad_y_11[lane] * lanes_sin_3[lane]
+                            v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_4 = in_grad_y_9[lane] * lanes_sin_4[lane]
+                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                            out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos_2[block + lane]))
+                        og_pack_bfloat16(out_sum_3, out_sum_4)
+                        og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
+                    if to_grad_x_2 == <bfloat16*>room_grad_x_2:
+                        og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -6161,12 +6285,14 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[19]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -6238,6 +6364,7 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         Lanes room_grad_y_9[19]
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         float32 lanes_sin_2[LANES]
@@ -6541,21 +6668,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                 for v_repeat in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat, 4):
                         return
-                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product)
                     in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product)
                     in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product)
                     in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product)
                     in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product)
                     in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product)
                     in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product)
                     in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product)
                     in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
@@ -6571,9 +6698,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                             out_sum_2[lane] = (v_sum + v_product_4) + v_product_5
                         og_put(all_sum + block, out_sum_2)
                 for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product)
                     in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
                     in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
@@ -6593,21 +6720,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                     if og_is_cancelled(frame, worker, v_repeat_3, 4):
                         return
                     v_sum_3 = (v_repeat_3 + <int64>3) + v_product
-                    at_grad_y_6 = og_row(view_grad_y, v_sum_3)
+                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_3)
                     in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_4 = (v_repeat_3 + <int64>2) + v_product
-                    at_grad_y_7 = og_row(view_grad_y, v_sum_4)
+                    at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_4)
                     in_grad_y_14 = <const bfloat16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_5 = (v_repeat_3 + <int64>1) + v_product
-                    at_grad_y_8 = og_row(view_grad_y, v_sum_5)
+                    at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_5)
                     in_grad_y_16 = <const bfloat16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_sum_2, <int64>2)
                     v_sum_6 = v_repeat_3 + v_product
-                    at_grad_y_9 = og_row(view_grad_y, v_sum_6)
+                    at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_6)
                     in_grad_y_18 = <const bfloat16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_sum_2, <int64>2)
-                    at_sin = og_row(view_sin, v_sum_6)
-                    at_sin_2 = og_row(view_sin, v_sum_5)
-                    at_sin_3 = og_row(view_sin, v_sum_4)
-                    at_sin_4 = og_row(view_sin, v_sum_3)
+                    at_sin = og_next_row(&cursor_sin, view_sin, v_sum_6)
+                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_sum_5)
+                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_sum_4)
+                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_3)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
                         og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
@@ -6632,9 +6759,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                         og_put(all_sum_2 + block, out_sum_4)
                 for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_9 = v_repeat_4 + v_product
-                    at_grad_y_10 = og_row(view_grad_y, v_sum_9)
+                    at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_9)
                     in_grad_y_20 = <const bfloat16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_sum_2, <int64>2)
-                    at_sin_5 = og_row(view_sin, v_sum_9)
+                    at_sin_5 = og_next_row(&cursor_sin, view_sin, v_sum_9)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_19, in_grad_y_20 + block)
                         for lane in range(LANES):
@@ -6655,21 +6782,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
                     v_sum_11 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_row(view_grad_y, v_sum_11)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_11)
                     in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_12 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_row(view_grad_y, v_sum_12)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
                     in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_13 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_row(view_grad_y, v_sum_13)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
                     in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
                     v_sum_14 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_row(view_grad_y, v_sum_14)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
                     in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_6 = og_row(view_sin, v_sum_14)
-                    at_sin_7 = og_row(view_sin, v_sum_13)
-                    at_sin_8 = og_row(view_sin, v_sum_12)
-                    at_sin_9 = og_row(view_sin, v_sum_11)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_14)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_13)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_12)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_11)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_21, in_grad_y_22 + block)
                         og_load_bfloat16(in_grad_y_23, in_grad_y_24 + block)
@@ -6694,9 +6821,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_17 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_row(view_grad_y, v_sum_17)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
                     in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_10 = og_row(view_sin, v_sum_17)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_17)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_29, in_grad_y_30 + block)
                         for lane in range(LANES):
@@ -6736,21 +6863,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                 for v_repeat_7 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_7, 4):
                         return
-                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
                     in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
                     in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
                     in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
                     in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_31, in_grad_y_32 + block)
@@ -6767,9 +6894,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                             out_sum_9[lane] = v_sum_20 + <float64>v_product_10
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
                     in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_39, in_grad_y_40 + block)
@@ -6789,21 +6916,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
                     v_sum_21 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_row(view_grad_y, v_sum_21)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
                     in_grad_y_42 = <const bfloat16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_12, <int64>2)
                     v_sum_22 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_row(view_grad_y, v_sum_22)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
                     in_grad_y_44 = <const bfloat16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_12, <int64>2)
                     v_sum_23 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_row(view_grad_y, v_sum_23)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
                     in_grad_y_46 = <const bfloat16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_12, <int64>2)
                     v_sum_24 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_row(view_grad_y, v_sum_24)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_24)
                     in_grad_y_48 = <const bfloat16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_11 = og_row(view_sin, v_sum_24)
-                    at_sin_12 = og_row(view_sin, v_sum_23)
-                    at_sin_13 = og_row(view_sin, v_sum_22)
-                    at_sin_14 = og_row(view_sin, v_sum_21)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_24)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_23)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_21)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_41, in_grad_y_42 + block)
                         og_load_bfloat16(in_grad_y_43, in_grad_y_44 + block)
@@ -6828,9 +6955,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_27 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_row(view_grad_y, v_sum_27)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_27)
                     in_grad_y_50 = <const bfloat16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_15 = og_row(view_sin, v_sum_27)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_27)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_49, in_grad_y_50 + block)
                         for lane in range(LANES):
@@ -6851,21 +6978,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
                     v_sum_29 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_row(view_grad_y, v_sum_29)
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_29)
                     in_grad_y_52 = <const bfloat16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_28, <int64>2)
                     v_sum_30 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_row(view_grad_y, v_sum_30)
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
                     in_grad_y_54 = <const bfloat16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_28, <int64>2)
                     v_sum_31 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_row(view_grad_y, v_sum_31)
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
                     in_grad_y_56 = <const bfloat16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_28, <int64>2)
                     v_sum_32 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_row(view_grad_y, v_sum_32)
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_32)
                     in_grad_y_58 = <const bfloat16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_28, <int64>2)
-                    at_sin_16 = og_row(view_sin, v_sum_32)
-                    at_sin_17 = og_row(view_sin, v_sum_31)
-                    at_sin_18 = og_row(view_sin, v_sum_30)
-                    at_sin_19 = og_row(view_sin, v_sum_29)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_32)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_31)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_30)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_29)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_51, in_grad_y_52 + block)
                         og_load_bfloat16(in_grad_y_53, in_grad_y_54 + block)
@@ -6890,9 +7017,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_35 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_row(view_grad_y, v_sum_35)
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_35)
                     in_grad_y_60 = <const bfloat16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_28, <int64>2)
-                    at_sin_20 = og_row(view_sin, v_sum_35)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_35)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_59, in_grad_y_60 + block)
                         for lane in range(LANES):
@@ -6981,14 +7108,16 @@ cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int wo
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
         int64 v_product
+        int64 v_row
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -6997,18 +7126,21 @@ cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int wo
         bfloat16 out_sum[LANES]
         float32 out_sum_2[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -7048,11 +7180,7 @@ cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int wo
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -7064,41 +7192,46 @@ cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int wo
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
-            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-            in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                for lane in range(LANES):
-                    v_product_2 = (-in_grad_y_3[lane]) * (in_sin[block + lane])
-                    v_choice = og_select_float32(v_test_2, v_product_2, <float32>0.0)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_test, in_grad_y[lane] * (in_cos[block + lane]), <float32>0.0)
-                    v_choice_5 = og_select_float32(v_test_5, <float32>0.0, in_grad_y_5[lane] * (in_sin_2[block + lane]))
-                    v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
-                    v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
-                    v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_cos_2[block + lane]))
-                    out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_pack_bfloat16(out_sum, out_sum_2)
-                og_put_out(to_grad_x + block, out_sum, far_grad_x)
-            if to_grad_x == <bfloat16*>room_grad_x:
-                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    for lane in range(LANES):
+                        v_product_2 = (-in_grad_y_3[lane]) * (in_sin[block + lane])
+                        v_choice = og_select_float32(v_test_2, v_product_2, <float32>0.0)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_test, in_grad_y[lane] * (in_cos[block + lane]), <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test_5, <float32>0.0, in_grad_y_5[lane] * (in_sin_2[block + lane]))
+                        v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                        v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
+                        v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_cos_2[block + lane]))
+                        out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                    og_pack_bfloat16(out_sum, out_sum_2)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                if to_grad_x == <bfloat16*>room_grad_x:
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -7171,12 +7304,14 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
         float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[22]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
@@ -7224,6 +7359,7 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
         int64 v_repeat_3
         float64 out_sum_4[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -7417,21 +7553,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
             for v_repeat in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product_2)
                 in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product_2)
                 in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
-                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product_2)
                 in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product_2)
                 in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
-                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product_2)
                 in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product_2)
                 in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
-                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product_2)
                 in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product_2)
                 in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
@@ -7447,9 +7583,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
                         out_sum_2[lane] = (v_sum + v_product_5) + v_product_6
                     og_put(all_sum + block, out_sum_2)
             for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product_2)
                 in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
-                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                 in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
@@ -7465,21 +7601,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
             for v_repeat_3 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                at_sin = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>3) + v_product_2)
                 in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
                 in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                at_sin_2 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>2) + v_product_2)
                 in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
                 in_grad_y_14 = <const bfloat16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                at_sin_3 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>1) + v_product_2)
                 in_sin_3 = <const float32*>og_window(room_sin_3, count_j, LANES, 4, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
                 in_grad_y_16 = <const bfloat16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                at_sin_4 = og_next_row(&cursor_sin, view_sin, v_repeat_3 + v_product_2)
                 in_sin_4 = <const float32*>og_window(room_sin_4, count_j, LANES, 4, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                 in_grad_y_18 = <const bfloat16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
@@ -7496,9 +7632,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
                         out_sum_4[lane] = v_sum_3 + <float64>v_product_11
                     og_put(all_sum_2 + block, out_sum_4)
             for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                at_sin_5 = og_next_row(&cursor_sin, view_sin, v_repeat_4 + v_product_2)
                 in_sin_5 = <const float32*>og_window(room_sin_5, count_j, LANES, 4, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product_2)
                 in_grad_y_20 = <const bfloat16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_grad_y_19, in_grad_y_20 + block)
@@ -7516,21 +7652,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
             for v_repeat_5 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>3) + v_product_2)
                 in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
                 in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
-                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>2) + v_product_2)
                 in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
                 in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
-                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>1) + v_product_2)
                 in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
                 in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
-                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_5 + v_product_2)
                 in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product_2)
                 in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_grad_y_21, in_grad_y_22 + block)
@@ -7547,9 +7683,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
                         out_sum_6[lane] = v_sum_5 + <float64>v_product_16
                     og_put(all_sum_3 + block, out_sum_6)
             for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_6 + v_product_2)
                 in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product_2)
                 in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_grad_y_29, in_grad_y_30 + block)
@@ -7564,21 +7700,21 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
             for v_repeat_7 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>3) + v_product_2)
                 in_sin_6 = <const float32*>og_window(room_sin_6, count_j, LANES, 4, at_sin_6, axis_sin_0, v_j, <int64>1)
-                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
                 in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>2) + v_product_2)
                 in_sin_7 = <const float32*>og_window(room_sin_7, count_j, LANES, 4, at_sin_7, axis_sin_0, v_j, <int64>1)
-                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
                 in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>1) + v_product_2)
                 in_sin_8 = <const float32*>og_window(room_sin_8, count_j, LANES, 4, at_sin_8, axis_sin_0, v_j, <int64>1)
-                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
                 in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_7 + v_product_2)
                 in_sin_9 = <const float32*>og_window(room_sin_9, count_j, LANES, 4, at_sin_9, axis_sin_0, v_j, <int64>1)
-                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product_2)
                 in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_grad_y_31, in_grad_y_32 + block)
@@ -7595,9 +7731,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
                         out_sum_8[lane] = v_sum_7 + <float64>v_product_21
                     og_put(all_sum_4 + block, out_sum_8)
             for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_8 + v_product_2)
                 in_sin_10 = <const float32*>og_window(room_sin_10, count_j, LANES, 4, at_sin_10, axis_sin_0, v_j, <int64>1)
-                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product_2)
                 in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_grad_y_39, in_grad_y_40 + block)
@@ -7685,12 +7821,15 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -7698,31 +7837,38 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         bint far_grad_x
         float32 out_sum[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        Lanes room_shift_right[32]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
         int64 v_sum
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        boolean v_test
         boolean v_test_2
+        boolean v_test_3
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
         int64 v_sum_2
         const float32* in_grad_y_3
         Lanes room_grad_y_3[32]
-        boolean v_test_3
         boolean v_test_4
-        int64 lanes_shift_right[LANES]
+        boolean v_test_5
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
-        int64 lanes_shift_right_2[LANES]
         float32 lanes_sin_2[LANES]
         float32 v_product
         int64 v_bit_and
@@ -7743,19 +7889,22 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         Lanes room_cos_2[32]
         const float32* in_grad_y_4
         Lanes room_grad_y_4[32]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
         int64 v_product_2
         const float32* in_grad_y_5
         Lanes room_grad_y_5[32]
-        boolean v_test_5
         boolean v_test_6
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
         int64 v_sum_3
         const float32* in_grad_y_6
         Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
-        int64 lanes_shift_right_3[LANES]
         float32 lanes_sin_3[LANES]
-        int64 lanes_shift_right_4[LANES]
         float32 lanes_sin_4[LANES]
         float32 v_product_3
         int64 v_bit_and_3
@@ -7776,11 +7925,7 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -7793,82 +7938,95 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
+            v_test = (<int64>2 * v_j) < v_d
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right + block, out_shift_right)
+            v_test_2 = v_sum < v_d
+            v_test_3 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_2 < v_d
-            v_test_4 = v_sum_2 >= <int64>0
-            if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
-                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
-                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
-                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                        out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
-                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                if to_grad_x == <float32*>room_grad_x:
-                    og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            v_test_4 = v_sum_2 < v_d
+            v_test_5 = v_sum_2 >= <int64>0
             v_product_2 = <int64>2 * v_j
-            v_test_5 = (<int64>2 * v_j) < v_d
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
             v_test_6 = v_product_2 >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            if (v_test_3):
-                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
-                in_grad_y_6 = <const float32*>og_window(room_grad_y_6, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
-                    for lane in range(LANES):
-                        v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
-                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_3 = (in_grad_y_6[block + lane]) * lanes_sin_3[lane]
-                        v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_4 = (in_grad_y_5[block + lane]) * lanes_sin_4[lane]
-                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                        out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
-                    og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
-                if to_grad_x_2 == <float32*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                if (v_test):
+                    to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                    in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
+                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
+                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
+                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
+                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
+                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
+                            out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
+                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                    if to_grad_x == <float32*>room_grad_x:
+                        og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_4):
+                    to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
+                    in_grad_y_6 = <const float32*>og_window(room_grad_y_6, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
+                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_3 = (in_grad_y_6[block + lane]) * lanes_sin_3[lane]
+                            v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_4 = (in_grad_y_5[block + lane]) * lanes_sin_4[lane]
+                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                            out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                        og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
+                    if to_grad_x_2 == <float32*>room_grad_x_2:
+                        og_drain(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -7942,11 +8100,13 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[19]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_y
@@ -8011,6 +8171,7 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         Lanes room_grad_y_9[19]
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         float32 lanes_sin_2[LANES]
@@ -8293,21 +8454,21 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                 for v_repeat in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat, 4):
                         return
-                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product)
                     in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product)
                     in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product)
                     in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product)
                     in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product)
                     in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product)
                     in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product)
                     in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product)
                     in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
@@ -8320,9 +8481,9 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                             out_sum_2[lane] = v_sum_2 + <float64>v_product_5
                         og_put(all_sum + block, out_sum_2)
                 for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product)
                     in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
                     in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
@@ -8341,21 +8502,21 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_3, 4):
                         return
                     v_sum_4 = (v_repeat_3 + <int64>3) + v_product
-                    at_grad_y_6 = og_row(view_grad_y, v_sum_4)
+                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_4)
                     in_grad_y_6 = <const float32*>og_window(room_grad_y_6, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_sum_3, <int64>2)
                     v_sum_5 = (v_repeat_3 + <int64>2) + v_product
-                    at_grad_y_7 = og_row(view_grad_y, v_sum_5)
+                    at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_5)
                     in_grad_y_7 = <const float32*>og_window(room_grad_y_7, count_j, LANES, 4, at_grad_y_7, axis_grad_y_0, v_sum_3, <int64>2)
                     v_sum_6 = (v_repeat_3 + <int64>1) + v_product
-                    at_grad_y_8 = og_row(view_grad_y, v_sum_6)
+                    at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_6)
                     in_grad_y_8 = <const float32*>og_window(room_grad_y_8, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_sum_3, <int64>2)
                     v_sum_7 = v_repeat_3 + v_product
-                    at_grad_y_9 = og_row(view_grad_y, v_sum_7)
+                    at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_7)
                     in_grad_y_9 = <const float32*>og_window(room_grad_y_9, count_j, LANES, 4, at_grad_y_9, axis_grad_y_0, v_sum_3, <int64>2)
-                    at_sin = og_row(view_sin, v_sum_7)
-                    at_sin_2 = og_row(view_sin, v_sum_6)
-                    at_sin_3 = og_row(view_sin, v_sum_5)
-                    at_sin_4 = og_row(view_sin, v_sum_4)
+                    at_sin = og_next_row(&cursor_sin, view_sin, v_sum_7)
+                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_sum_6)
+                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_sum_5)
+                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_4)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
@@ -8376,9 +8537,9 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                         og_put(all_sum_2 + block, out_sum_4)
                 for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_10 = v_repeat_4 + v_product
-                    at_grad_y_10 = og_row(view_grad_y, v_sum_10)
+                    at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_10)
                     in_grad_y_10 = <const float32*>og_window(room_grad_y_10, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_sum_3, <int64>2)
-                    at_sin_5 = og_row(view_sin, v_sum_10)
+                    at_sin_5 = og_next_row(&cursor_sin, view_sin, v_sum_10)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_5[lane] = (<const float32*>og_or_zero(og_along(at_sin_5, axis_sin_0, all_shift_right[block + lane])))[0]
@@ -8398,21 +8559,21 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
                     v_sum_12 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_row(view_grad_y, v_sum_12)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
                     in_grad_y_11 = <const float32*>og_window(room_grad_y_11, count_j, LANES, 4, at_grad_y_11, axis_grad_y_0, v_sum_11, <int64>2)
                     v_sum_13 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_row(view_grad_y, v_sum_13)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
                     in_grad_y_12 = <const float32*>og_window(room_grad_y_12, count_j, LANES, 4, at_grad_y_12, axis_grad_y_0, v_sum_11, <int64>2)
                     v_sum_14 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_row(view_grad_y, v_sum_14)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
                     in_grad_y_13 = <const float32*>og_window(room_grad_y_13, count_j, LANES, 4, at_grad_y_13, axis_grad_y_0, v_sum_11, <int64>2)
                     v_sum_15 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_row(view_grad_y, v_sum_15)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_15)
                     in_grad_y_14 = <const float32*>og_window(room_grad_y_14, count_j, LANES, 4, at_grad_y_14, axis_grad_y_0, v_sum_11, <int64>2)
-                    at_sin_6 = og_row(view_sin, v_sum_15)
-                    at_sin_7 = og_row(view_sin, v_sum_14)
-                    at_sin_8 = og_row(view_sin, v_sum_13)
-                    at_sin_9 = og_row(view_sin, v_sum_12)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_15)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_14)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_13)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_12)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
@@ -8433,9 +8594,9 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_18 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_row(view_grad_y, v_sum_18)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_18)
                     in_grad_y_15 = <const float32*>og_window(room_grad_y_15, count_j, LANES, 4, at_grad_y_15, axis_grad_y_0, v_sum_11, <int64>2)
-                    at_sin_10 = og_row(view_sin, v_sum_18)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_18)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
@@ -8474,21 +8635,21 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                 for v_repeat_7 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_7, 4):
                         return
-                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
                     in_grad_y_16 = <const float32*>og_window(room_grad_y_16, count_j, LANES, 4, at_grad_y_16, axis_grad_y_0, v_sum_11, <int64>2)
-                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
                     in_grad_y_17 = <const float32*>og_window(room_grad_y_17, count_j, LANES, 4, at_grad_y_17, axis_grad_y_0, v_sum_11, <int64>2)
-                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
                     in_grad_y_18 = <const float32*>og_window(room_grad_y_18, count_j, LANES, 4, at_grad_y_18, axis_grad_y_0, v_sum_11, <int64>2)
-                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
                     in_grad_y_19 = <const float32*>og_window(room_grad_y_19, count_j, LANES, 4, at_grad_y_19, axis_grad_y_0, v_sum_11, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
@@ -8501,9 +8662,9 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                             out_sum_9[lane] = v_sum_21 + <float64>v_product_10
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
                     in_grad_y_20 = <const float32*>og_window(room_grad_y_20, count_j, LANES, 4, at_grad_y_20, axis_grad_y_0, v_sum_11, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
@@ -8522,21 +8683,21 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
                     v_sum_22 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_row(view_grad_y, v_sum_22)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
                     in_grad_y_21 = <const float32*>og_window(room_grad_y_21, count_j, LANES, 4, at_grad_y_21, axis_grad_y_0, v_product_12, <int64>2)
                     v_sum_23 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_row(view_grad_y, v_sum_23)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
                     in_grad_y_22 = <const float32*>og_window(room_grad_y_22, count_j, LANES, 4, at_grad_y_22, axis_grad_y_0, v_product_12, <int64>2)
                     v_sum_24 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_row(view_grad_y, v_sum_24)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_24)
                     in_grad_y_23 = <const float32*>og_window(room_grad_y_23, count_j, LANES, 4, at_grad_y_23, axis_grad_y_0, v_product_12, <int64>2)
                     v_sum_25 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_row(view_grad_y, v_sum_25)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_25)
                     in_grad_y_24 = <const float32*>og_window(room_grad_y_24, count_j, LANES, 4, at_grad_y_24, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_11 = og_row(view_sin, v_sum_25)
-                    at_sin_12 = og_row(view_sin, v_sum_24)
-                    at_sin_13 = og_row(view_sin, v_sum_23)
-                    at_sin_14 = og_row(view_sin, v_sum_22)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_25)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_24)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_23)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_22)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_11[lane] = (<const float32*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
@@ -8557,9 +8718,9 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_28 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_row(view_grad_y, v_sum_28)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_28)
                     in_grad_y_25 = <const float32*>og_window(room_grad_y_25, count_j, LANES, 4, at_grad_y_25, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_15 = og_row(view_sin, v_sum_28)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_28)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_15[lane] = (<const float32*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
@@ -8579,21 +8740,21 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
                     v_sum_30 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_row(view_grad_y, v_sum_30)
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
                     in_grad_y_26 = <const float32*>og_window(room_grad_y_26, count_j, LANES, 4, at_grad_y_26, axis_grad_y_0, v_sum_29, <int64>2)
                     v_sum_31 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_row(view_grad_y, v_sum_31)
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
                     in_grad_y_27 = <const float32*>og_window(room_grad_y_27, count_j, LANES, 4, at_grad_y_27, axis_grad_y_0, v_sum_29, <int64>2)
                     v_sum_32 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_row(view_grad_y, v_sum_32)
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_32)
                     in_grad_y_28 = <const float32*>og_window(room_grad_y_28, count_j, LANES, 4, at_grad_y_28, axis_grad_y_0, v_sum_29, <int64>2)
                     v_sum_33 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_row(view_grad_y, v_sum_33)
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_33)
                     in_grad_y_29 = <const float32*>og_window(room_grad_y_29, count_j, LANES, 4, at_grad_y_29, axis_grad_y_0, v_sum_29, <int64>2)
-                    at_sin_16 = og_row(view_sin, v_sum_33)
-                    at_sin_17 = og_row(view_sin, v_sum_32)
-                    at_sin_18 = og_row(view_sin, v_sum_31)
-                    at_sin_19 = og_row(view_sin, v_sum_30)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_33)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_32)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_31)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_30)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_16[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
@@ -8614,9 +8775,9 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     v_sum_36 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_row(view_grad_y, v_sum_36)
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_36)
                     in_grad_y_30 = <const float32*>og_window(room_grad_y_30, count_j, LANES, 4, at_grad_y_30, axis_grad_y_0, v_sum_29, <int64>2)
-                    at_sin_20 = og_row(view_sin, v_sum_36)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_36)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_20[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
@@ -8704,14 +8865,16 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
         int64 v_product
+        int64 v_row
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -8719,17 +8882,20 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
         bint far_grad_x
         float32 out_sum[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_second
         Lanes room_grad_second[32]
         boolean v_test
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -8770,11 +8936,7 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -8786,40 +8948,45 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
-            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-            in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-            in_grad_second = <const float32*>og_window(room_grad_second, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-            in_grad_second_2 = <const float32*>og_window(room_grad_second_2, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-            in_grad_second_3 = <const float32*>og_window(room_grad_second_3, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product_2 = (in_grad_second[block + lane]) * (in_cos[block + lane])
-                    v_product_3 = (-(in_grad_second_2[block + lane])) * (in_sin[block + lane])
-                    v_choice = og_select_float32(v_test_2, v_product_3, <float32>0.0)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_test, v_product_2, <float32>0.0)
-                    v_product_4 = (in_grad_second[block + lane]) * (in_cos_2[block + lane])
-                    v_product_5 = (in_grad_second_3[block + lane]) * (in_sin_2[block + lane])
-                    v_choice_5 = og_select_float32(v_test_5, <float32>0.0, v_product_5)
-                    v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
-                    v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
-                    v_choice_8 = og_select_float32(v_test, <float32>0.0, v_product_4)
-                    out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_put_out(to_grad_x + block, out_sum, far_grad_x)
-            if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_second = <const float32*>og_window(room_grad_second, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                in_grad_second_2 = <const float32*>og_window(room_grad_second_2, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_second_3 = <const float32*>og_window(room_grad_second_3, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_2 = (in_grad_second[block + lane]) * (in_cos[block + lane])
+                        v_product_3 = (-(in_grad_second_2[block + lane])) * (in_sin[block + lane])
+                        v_choice = og_select_float32(v_test_2, v_product_3, <float32>0.0)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_test, v_product_2, <float32>0.0)
+                        v_product_4 = (in_grad_second[block + lane]) * (in_cos_2[block + lane])
+                        v_product_5 = (in_grad_second_3[block + lane]) * (in_sin_2[block + lane])
+                        v_choice_5 = og_select_float32(v_test_5, <float32>0.0, v_product_5)
+                        v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                        v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
+                        v_choice_8 = og_select_float32(v_test, <float32>0.0, v_product_4)
+                        out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                if to_grad_x == <float32*>room_grad_x:
+                    og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -8892,11 +9059,13 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
         float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[22]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_second
@@ -8941,6 +9110,7 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
         int64 v_repeat_3
         float64 out_sum_4[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -9119,21 +9289,21 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
             for v_repeat in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                at_cos = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>3) + v_product_2)
                 in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>3) + v_product_2)
                 in_grad_second = <const float32*>og_window(room_grad_second, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_j, <int64>1)
-                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                at_cos_2 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>2) + v_product_2)
                 in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>2) + v_product_2)
                 in_grad_second_2 = <const float32*>og_window(room_grad_second_2, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
-                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                at_cos_3 = og_next_row(&cursor_cos, view_cos, (v_repeat + <int64>1) + v_product_2)
                 in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat + <int64>1) + v_product_2)
                 in_grad_second_3 = <const float32*>og_window(room_grad_second_3, count_j, LANES, 4, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
-                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                at_cos_4 = og_next_row(&cursor_cos, view_cos, v_repeat + v_product_2)
                 in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product_2)
                 in_grad_second_4 = <const float32*>og_window(room_grad_second_4, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -9146,9 +9316,9 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
                         out_sum_2[lane] = v_sum_2 + <float64>v_product_6
                     og_put(all_sum + block, out_sum_2)
             for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                at_cos_5 = og_next_row(&cursor_cos, view_cos, v_repeat_2 + v_product_2)
                 in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
-                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                 in_grad_second_5 = <const float32*>og_window(room_grad_second_5, count_j, LANES, 4, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -9163,21 +9333,21 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
             for v_repeat_3 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                at_sin = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>3) + v_product_2)
                 in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
                 in_grad_second_6 = <const float32*>og_window(room_grad_second_6, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                at_sin_2 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>2) + v_product_2)
                 in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                at_grad_y_7 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
                 in_grad_second_7 = <const float32*>og_window(room_grad_second_7, count_j, LANES, 4, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                at_sin_3 = og_next_row(&cursor_sin, view_sin, (v_repeat_3 + <int64>1) + v_product_2)
                 in_sin_3 = <const float32*>og_window(room_sin_3, count_j, LANES, 4, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                at_grad_y_8 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
                 in_grad_second_8 = <const float32*>og_window(room_grad_second_8, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
-                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                at_sin_4 = og_next_row(&cursor_sin, view_sin, v_repeat_3 + v_product_2)
                 in_sin_4 = <const float32*>og_window(room_sin_4, count_j, LANES, 4, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                at_grad_y_9 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                 in_grad_second_9 = <const float32*>og_window(room_grad_second_9, count_j, LANES, 4, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -9190,9 +9360,9 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
                         out_sum_4[lane] = v_sum_4 + <float64>v_product_11
                     og_put(all_sum_2 + block, out_sum_4)
             for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                at_sin_5 = og_next_row(&cursor_sin, view_sin, v_repeat_4 + v_product_2)
                 in_sin_5 = <const float32*>og_window(room_sin_5, count_j, LANES, 4, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                at_grad_y_10 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product_2)
                 in_grad_second_10 = <const float32*>og_window(room_grad_second_10, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -9209,21 +9379,21 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
             for v_repeat_5 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>3) + v_product_2)
                 in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
                 in_grad_second_11 = <const float32*>og_window(room_grad_second_11, count_j, LANES, 4, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
-                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>2) + v_product_2)
                 in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
                 in_grad_second_12 = <const float32*>og_window(room_grad_second_12, count_j, LANES, 4, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
-                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_5 + <int64>1) + v_product_2)
                 in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
                 in_grad_second_13 = <const float32*>og_window(room_grad_second_13, count_j, LANES, 4, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
-                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_5 + v_product_2)
                 in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product_2)
                 in_grad_second_14 = <const float32*>og_window(room_grad_second_14, count_j, LANES, 4, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -9236,9 +9406,9 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
                         out_sum_6[lane] = v_sum_6 + <float64>v_product_16
                     og_put(all_sum_3 + block, out_sum_6)
             for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_6 + v_product_2)
                 in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product_2)
                 in_grad_second_15 = <const float32*>og_window(room_grad_second_15, count_j, LANES, 4, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -9252,21 +9422,21 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
             for v_repeat_7 in range(0, v_argument - 3, 4):
                 if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>3) + v_product_2)
                 in_sin_6 = <const float32*>og_window(room_sin_6, count_j, LANES, 4, at_sin_6, axis_sin_0, v_j, <int64>1)
-                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
                 in_grad_second_16 = <const float32*>og_window(room_grad_second_16, count_j, LANES, 4, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>2) + v_product_2)
                 in_sin_7 = <const float32*>og_window(room_sin_7, count_j, LANES, 4, at_sin_7, axis_sin_0, v_j, <int64>1)
-                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
                 in_grad_second_17 = <const float32*>og_window(room_grad_second_17, count_j, LANES, 4, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_7 + <int64>1) + v_product_2)
                 in_sin_8 = <const float32*>og_window(room_sin_8, count_j, LANES, 4, at_sin_8, axis_sin_0, v_j, <int64>1)
-                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
                 in_grad_second_18 = <const float32*>og_window(room_grad_second_18, count_j, LANES, 4, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
-                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_7 + v_product_2)
                 in_sin_9 = <const float32*>og_window(room_sin_9, count_j, LANES, 4, at_sin_9, axis_sin_0, v_j, <int64>1)
-                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product_2)
                 in_grad_second_19 = <const float32*>og_window(room_grad_second_19, count_j, LANES, 4, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -9279,9 +9449,9 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
                         out_sum_8[lane] = v_sum_8 + <float64>v_product_21
                     og_put(all_sum_4 + block, out_sum_8)
             for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_8 + v_product_2)
                 in_sin_10 = <const float32*>og_window(room_sin_10, count_j, LANES, 4, at_sin_10, axis_sin_0, v_j, <int64>1)
-                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product_2)
                 in_grad_second_20 = <const float32*>og_window(room_grad_second_20, count_j, LANES, 4, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -9368,12 +9538,15 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -9381,31 +9554,38 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         bint far_grad_x
         float64 out_sum[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
+        Lanes room_shift_right[32]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
         int64 v_sum
         const float64* in_grad_y_2
         Lanes room_grad_y_2[32]
-        boolean v_test
         boolean v_test_2
+        boolean v_test_3
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
         int64 v_sum_2
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
-        boolean v_test_3
         boolean v_test_4
-        int64 lanes_shift_right[LANES]
+        boolean v_test_5
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
-        int64 lanes_shift_right_2[LANES]
         float32 lanes_sin_2[LANES]
         float64 v_product
         int64 v_bit_and
@@ -9426,19 +9606,22 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         Lanes room_cos_2[32]
         const float64* in_grad_y_4
         Lanes room_grad_y_4[32]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
         int64 v_product_2
         const float64* in_grad_y_5
         Lanes room_grad_y_5[32]
-        boolean v_test_5
         boolean v_test_6
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
         int64 v_sum_3
         const float64* in_grad_y_6
         Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
-        int64 lanes_shift_right_3[LANES]
         float32 lanes_sin_3[LANES]
-        int64 lanes_shift_right_4[LANES]
         float32 lanes_sin_4[LANES]
         float64 v_product_3
         int64 v_bit_and_3
@@ -9459,11 +9642,7 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -9476,82 +9655,95 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
+            v_test = (<int64>2 * v_j) < v_d
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right + block, out_shift_right)
+            v_test_2 = v_sum < v_d
+            v_test_3 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_2 < v_d
-            v_test_4 = v_sum_2 >= <int64>0
-            if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_product = (in_grad_y[block + lane]) * (<float64>(in_cos[block + lane]))
-                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned = (in_grad_y_3[block + lane]) * (<float64>lanes_sin[lane])
-                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_2 = (in_grad_y_2[block + lane]) * (<float64>lanes_sin_2[lane])
-                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
-                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
-                        v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                        out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
-                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                if to_grad_x == <float64*>room_grad_x:
-                    og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            v_test_4 = v_sum_2 < v_d
+            v_test_5 = v_sum_2 >= <int64>0
             v_product_2 = <int64>2 * v_j
-            v_test_5 = (<int64>2 * v_j) < v_d
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
             v_test_6 = v_product_2 >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            if (v_test_3):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
-                in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
-                    for lane in range(LANES):
-                        v_product_3 = (in_grad_y_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
-                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_3 = (in_grad_y_6[block + lane]) * (<float64>lanes_sin_3[lane])
-                        v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_4 = (in_grad_y_5[block + lane]) * (<float64>lanes_sin_4[lane])
-                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
-                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
-                        v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
-                        v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                        out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
-                    og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
-                if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                if (v_test):
+                    to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_product = (in_grad_y[block + lane]) * (<float64>(in_cos[block + lane]))
+                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned = (in_grad_y_3[block + lane]) * (<float64>lanes_sin[lane])
+                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_2 = (in_grad_y_2[block + lane]) * (<float64>lanes_sin_2[lane])
+                            v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
+                            v_choice_2 = og_select_float64(v_test_4, v_choice, <float64>0.0)
+                            v_choice_3 = og_select_float64(v_test_5, v_choice_2, <float64>0.0)
+                            v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
+                            v_choice_5 = og_select_float64(v_test_2, v_choice_4, <float64>0.0)
+                            v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
+                            out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
+                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                    if to_grad_x == <float64*>room_grad_x:
+                        og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_4):
+                    to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
+                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_product_3 = (in_grad_y_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
+                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_3 = (in_grad_y_6[block + lane]) * (<float64>lanes_sin_3[lane])
+                            v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_4 = (in_grad_y_5[block + lane]) * (<float64>lanes_sin_4[lane])
+                            v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
+                            v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                            v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                            v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
+                            v_choice_11 = og_select_float64(v_test, v_choice_10, <float64>0.0)
+                            v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                            out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                        og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
+                    if to_grad_x_2 == <float64*>room_grad_x_2:
+                        og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -9629,11 +9821,13 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         float64 out_sum_3[LANES]
         og_view* view_cos = views + 1
         int64 v_product
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -9666,6 +9860,7 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         Lanes room_grad_y_2[32]
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         float64 v_grad_turned
@@ -9863,9 +10058,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                 for v_repeat in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat, 1):
                         return
-                    at_cos = og_row(view_cos, v_repeat + v_product)
+                    at_cos = og_next_row(&cursor_cos, view_cos, v_repeat + v_product)
                     in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                    at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product)
                     in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
@@ -9899,9 +10094,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                     if og_is_cancelled(frame, worker, v_repeat_2, 1):
                         return
                     v_sum_5 = v_repeat_2 + v_product
-                    at_grad_y_2 = og_row(view_grad_y, v_sum_5)
+                    at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_5)
                     in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_sum_4, <int64>2)
-                    at_sin = og_row(view_sin, v_sum_5)
+                    at_sin = og_next_row(&cursor_sin, view_sin, v_sum_5)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
@@ -9938,9 +10133,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                     if og_is_cancelled(frame, worker, v_repeat_3, 1):
                         return
                     v_sum_10 = v_repeat_3 + v_product
-                    at_grad_y_3 = og_row(view_grad_y, v_sum_10)
+                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_10)
                     in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_sum_9, <int64>2)
-                    at_sin_2 = og_row(view_sin, v_sum_10)
+                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_sum_10)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right_2[block + lane])))[0]
@@ -9994,9 +10189,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                 for v_repeat_4 in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat_4, 1):
                         return
-                    at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                    at_cos_2 = og_next_row(&cursor_cos, view_cos, v_repeat_4 + v_product)
                     in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                    at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product)
                     in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_sum_9, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
@@ -10031,9 +10226,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                     if og_is_cancelled(frame, worker, v_repeat_5, 1):
                         return
                     v_sum_17 = v_repeat_5 + v_product
-                    at_grad_y_5 = og_row(view_grad_y, v_sum_17)
+                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
                     in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y_5, axis_grad_y_0, v_product_4, <int64>2)
-                    at_sin_3 = og_row(view_sin, v_sum_17)
+                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_sum_17)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right_3[block + lane])))[0]
@@ -10070,9 +10265,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                     if og_is_cancelled(frame, worker, v_repeat_6, 1):
                         return
                     v_sum_22 = v_repeat_6 + v_product
-                    at_grad_y_6 = og_row(view_grad_y, v_sum_22)
+                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
                     in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y_6, axis_grad_y_0, v_sum_21, <int64>2)
-                    at_sin_4 = og_row(view_sin, v_sum_22)
+                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_22)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right_4[block + lane])))[0]
@@ -10173,14 +10368,16 @@ cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int wor
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
         int64 v_product
+        int64 v_row
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -10188,17 +10385,20 @@ cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int wor
         bint far_grad_x
         float64 out_sum[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_second
         Lanes room_grad_second[32]
         boolean v_test
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -10239,11 +10439,7 @@ cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int wor
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -10255,40 +10451,45 @@ cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int wor
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
-            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-            in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-            in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-            in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-            in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product_2 = (in_grad_second[block + lane]) * (<float64>(in_cos[block + lane]))
-                    v_product_3 = (-(in_grad_second_2[block + lane])) * (<float64>(in_sin[block + lane]))
-                    v_choice = og_select_float64(v_test_2, v_product_3, <float64>0.0)
-                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_test, v_product_2, <float64>0.0)
-                    v_product_4 = (in_grad_second[block + lane]) * (<float64>(in_cos_2[block + lane]))
-                    v_product_5 = (in_grad_second_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
-                    v_choice_5 = og_select_float64(v_test_5, <float64>0.0, v_product_5)
-                    v_choice_6 = og_select_float64(v_test_6, v_choice_5, <float64>0.0)
-                    v_choice_7 = og_select_float64(v_test_7, v_choice_6, <float64>0.0)
-                    v_choice_8 = og_select_float64(v_test, <float64>0.0, v_product_4)
-                    out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_put_out(to_grad_x + block, out_sum, far_grad_x)
-            if to_grad_x == <float64*>room_grad_x:
-                og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_2 = (in_grad_second[block + lane]) * (<float64>(in_cos[block + lane]))
+                        v_product_3 = (-(in_grad_second_2[block + lane])) * (<float64>(in_sin[block + lane]))
+                        v_choice = og_select_float64(v_test_2, v_product_3, <float64>0.0)
+                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test, v_product_2, <float64>0.0)
+                        v_product_4 = (in_grad_second[block + lane]) * (<float64>(in_cos_2[block + lane]))
+                        v_product_5 = (in_grad_second_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
+                        v_choice_5 = og_select_float64(v_test_5, <float64>0.0, v_product_5)
+                        v_choice_6 = og_select_float64(v_test_6, v_choice_5, <float64>0.0)
+                        v_choice_7 = og_select_float64(v_test_7, v_choice_6, <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test, <float64>0.0, v_product_4)
+                        out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                if to_grad_x == <float64*>room_grad_x:
+                    og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -10365,11 +10566,13 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
         float64 out_sum_3[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_second
@@ -10394,6 +10597,7 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
         float64 out_sum_4[LANES]
         float64 out_sum_5[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
@@ -10512,9 +10716,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
             for v_repeat in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_repeat + v_product_2)
                 in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product_2)
                 in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -10544,9 +10748,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
             for v_repeat_2 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
-                at_sin = og_row(view_sin, v_repeat_2 + v_product_2)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_repeat_2 + v_product_2)
                 in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                 in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -10579,9 +10783,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
             for v_repeat_3 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_3, 1):
                     return
-                at_cos_2 = og_row(view_cos, v_repeat_3 + v_product_2)
+                at_cos_2 = og_next_row(&cursor_cos, view_cos, v_repeat_3 + v_product_2)
                 in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                 in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -10611,9 +10815,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
             for v_repeat_4 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_4, 1):
                     return
-                at_sin_2 = og_row(view_sin, v_repeat_4 + v_product_2)
+                at_sin_2 = og_next_row(&cursor_sin, view_sin, v_repeat_4 + v_product_2)
                 in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_2, axis_sin_0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product_2)
                 in_grad_second_4 = <const float64*>og_window(room_grad_second_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -10711,12 +10915,15 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
+        int64 v_row
+        boolean v_test
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -10724,31 +10931,38 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         bint far_grad_x
         float64 out_sum[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
+        Lanes room_shift_right[32]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
         int64 v_sum
         const float64* in_grad_y_2
         Lanes room_grad_y_2[32]
-        boolean v_test
         boolean v_test_2
+        boolean v_test_3
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
         int64 v_sum_2
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
-        boolean v_test_3
         boolean v_test_4
-        int64 lanes_shift_right[LANES]
+        boolean v_test_5
         float64 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
-        int64 lanes_shift_right_2[LANES]
         float64 lanes_sin_2[LANES]
         float64 v_product
         int64 v_bit_and
@@ -10769,19 +10983,22 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         Lanes room_cos_2[32]
         const float64* in_grad_y_4
         Lanes room_grad_y_4[32]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
         int64 v_product_2
         const float64* in_grad_y_5
         Lanes room_grad_y_5[32]
-        boolean v_test_5
         boolean v_test_6
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
         int64 v_sum_3
         const float64* in_grad_y_6
         Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
-        int64 lanes_shift_right_3[LANES]
         float64 lanes_sin_3[LANES]
-        int64 lanes_shift_right_4[LANES]
         float64 lanes_sin_4[LANES]
         float64 v_product_3
         int64 v_bit_and_3
@@ -10802,11 +11019,7 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -10819,82 +11032,95 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
+            v_test = (<int64>2 * v_j) < v_d
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right + block, out_shift_right)
+            v_test_2 = v_sum < v_d
+            v_test_3 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_2 < v_d
-            v_test_4 = v_sum_2 >= <int64>0
-            if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
-                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
-                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
-                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
-                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
-                        v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                        out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
-                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                if to_grad_x == <float64*>room_grad_x:
-                    og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            v_test_4 = v_sum_2 < v_d
+            v_test_5 = v_sum_2 >= <int64>0
             v_product_2 = <int64>2 * v_j
-            v_test_5 = (<int64>2 * v_j) < v_d
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
             v_test_6 = v_product_2 >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            if (v_test_3):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
-                in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
-                    for lane in range(LANES):
-                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
-                    for lane in range(LANES):
-                        v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
-                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_3 = (in_grad_y_6[block + lane]) * lanes_sin_3[lane]
-                        v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                        v_grad_turned_4 = (in_grad_y_5[block + lane]) * lanes_sin_4[lane]
-                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
-                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
-                        v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
-                        v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                        out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
-                    og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
-                if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                if (v_test):
+                    to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                    in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
+                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
+                            v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
+                            v_choice_2 = og_select_float64(v_test_4, v_choice, <float64>0.0)
+                            v_choice_3 = og_select_float64(v_test_5, v_choice_2, <float64>0.0)
+                            v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
+                            v_choice_5 = og_select_float64(v_test_2, v_choice_4, <float64>0.0)
+                            v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
+                            out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
+                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                    if to_grad_x == <float64*>room_grad_x:
+                        og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_4):
+                    to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                    in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
+                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
+                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_3 = (in_grad_y_6[block + lane]) * lanes_sin_3[lane]
+                            v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
+                            v_grad_turned_4 = (in_grad_y_5[block + lane]) * lanes_sin_4[lane]
+                            v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
+                            v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                            v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                            v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
+                            v_choice_11 = og_select_float64(v_test, v_choice_10, <float64>0.0)
+                            v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                            out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                        og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
+                    if to_grad_x_2 == <float64*>room_grad_x_2:
+                        og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -10972,11 +11198,13 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         float64 out_sum_3[LANES]
         og_view* view_cos = views + 1
         int64 v_product
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
@@ -11009,6 +11237,7 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         Lanes room_grad_y_2[32]
         float64 lanes_sin[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         float64 v_grad_turned
@@ -11206,9 +11435,9 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                 for v_repeat in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat, 1):
                         return
-                    at_cos = og_row(view_cos, v_repeat + v_product)
+                    at_cos = og_next_row(&cursor_cos, view_cos, v_repeat + v_product)
                     in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                    at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                    at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product)
                     in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
@@ -11242,9 +11471,9 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_2, 1):
                         return
                     v_sum_5 = v_repeat_2 + v_product
-                    at_grad_y_2 = og_row(view_grad_y, v_sum_5)
+                    at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_5)
                     in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_sum_4, <int64>2)
-                    at_sin = og_row(view_sin, v_sum_5)
+                    at_sin = og_next_row(&cursor_sin, view_sin, v_sum_5)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
@@ -11281,9 +11510,9 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_3, 1):
                         return
                     v_sum_10 = v_repeat_3 + v_product
-                    at_grad_y_3 = og_row(view_grad_y, v_sum_10)
+                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_10)
                     in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_sum_9, <int64>2)
-                    at_sin_2 = og_row(view_sin, v_sum_10)
+                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_sum_10)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right_2[block + lane])))[0]
@@ -11337,9 +11566,9 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                 for v_repeat_4 in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat_4, 1):
                         return
-                    at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                    at_cos_2 = og_next_row(&cursor_cos, view_cos, v_repeat_4 + v_product)
                     in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos_2, axis_cos_0, v_j, <int64>1)
-                    at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                    at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product)
                     in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_sum_9, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
@@ -11374,9 +11603,9 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_5, 1):
                         return
                     v_sum_17 = v_repeat_5 + v_product
-                    at_grad_y_5 = og_row(view_grad_y, v_sum_17)
+                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
                     in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y_5, axis_grad_y_0, v_product_4, <int64>2)
-                    at_sin_3 = og_row(view_sin, v_sum_17)
+                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_sum_17)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right_3[block + lane])))[0]
@@ -11413,9 +11642,9 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                     if og_is_cancelled(frame, worker, v_repeat_6, 1):
                         return
                     v_sum_22 = v_repeat_6 + v_product
-                    at_grad_y_6 = og_row(view_grad_y, v_sum_22)
+                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
                     in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y_6, axis_grad_y_0, v_sum_21, <int64>2)
-                    at_sin_4 = og_row(view_sin, v_sum_22)
+                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_22)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right_4[block + lane])))[0]
@@ -11516,14 +11745,16 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_d
         int64 v_half
         int64 v_product
+        int64 v_row
         og_view* view_grad_x = views + 0
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -11531,17 +11762,20 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
         bint far_grad_x
         float64 out_sum[LANES]
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_second
         Lanes room_grad_second[32]
         boolean v_test
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float64* in_sin
@@ -11582,11 +11816,7 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
-    for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_cos = og_row(view_cos, v_row)
-        at_grad_y = og_row(view_grad_y, v_row)
-        at_sin = og_row(view_sin, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -11598,40 +11828,45 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
-            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-            in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-            in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-            in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
-            in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product_2 = (in_grad_second[block + lane]) * (in_cos[block + lane])
-                    v_product_3 = (-(in_grad_second_2[block + lane])) * (in_sin[block + lane])
-                    v_choice = og_select_float64(v_test_2, v_product_3, <float64>0.0)
-                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_test, v_product_2, <float64>0.0)
-                    v_product_4 = (in_grad_second[block + lane]) * (in_cos_2[block + lane])
-                    v_product_5 = (in_grad_second_3[block + lane]) * (in_sin_2[block + lane])
-                    v_choice_5 = og_select_float64(v_test_5, <float64>0.0, v_product_5)
-                    v_choice_6 = og_select_float64(v_test_6, v_choice_5, <float64>0.0)
-                    v_choice_7 = og_select_float64(v_test_7, v_choice_6, <float64>0.0)
-                    v_choice_8 = og_select_float64(v_test, <float64>0.0, v_product_4)
-                    out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_put_out(to_grad_x + block, out_sum, far_grad_x)
-            if to_grad_x == <float64*>room_grad_x:
-                og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
+                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+                in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_2 = (in_grad_second[block + lane]) * (in_cos[block + lane])
+                        v_product_3 = (-(in_grad_second_2[block + lane])) * (in_sin[block + lane])
+                        v_choice = og_select_float64(v_test_2, v_product_3, <float64>0.0)
+                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test, v_product_2, <float64>0.0)
+                        v_product_4 = (in_grad_second[block + lane]) * (in_cos_2[block + lane])
+                        v_product_5 = (in_grad_second_3[block + lane]) * (in_sin_2[block + lane])
+                        v_choice_5 = og_select_float64(v_test_5, <float64>0.0, v_product_5)
+                        v_choice_6 = og_select_float64(v_test_6, v_choice_5, <float64>0.0)
+                        v_choice_7 = og_select_float64(v_test_7, v_choice_6, <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test, <float64>0.0, v_product_4)
+                        out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
+                if to_grad_x == <float64*>room_grad_x:
+                    og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -11708,11 +11943,13 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
         float64 out_sum_3[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
+        og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_second
@@ -11737,6 +11974,7 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
         float64 out_sum_4[LANES]
         float64 out_sum_5[LANES]
         og_view* view_sin = views + 3
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float64* in_sin
@@ -11855,9 +12093,9 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
             for v_repeat in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
+                at_cos = og_next_row(&cursor_cos, view_cos, v_repeat + v_product_2)
                 in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
+                at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat + v_product_2)
                 in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -11887,9 +12125,9 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
             for v_repeat_2 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
-                at_sin = og_row(view_sin, v_repeat_2 + v_product_2)
+                at_sin = og_next_row(&cursor_sin, view_sin, v_repeat_2 + v_product_2)
                 in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_product + v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
                 in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -11922,9 +12160,9 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
             for v_repeat_3 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_3, 1):
                     return
-                at_cos_2 = og_row(view_cos, v_repeat_3 + v_product_2)
+                at_cos_2 = og_next_row(&cursor_cos, view_cos, v_repeat_3 + v_product_2)
                 in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos_2, axis_cos_0, v_product + v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
                 in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -11954,9 +12192,9 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
             for v_repeat_4 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_4, 1):
                     return
-                at_sin_2 = og_row(view_sin, v_repeat_4 + v_product_2)
+                at_sin_2 = og_next_row(&cursor_sin, view_sin, v_repeat_4 + v_product_2)
                 in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin_2, axis_sin_0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product_2)
                 in_grad_second_4 = <const float64*>og_window(room_grad_second_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):

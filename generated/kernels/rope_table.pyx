@@ -82,6 +82,7 @@ cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept no
         int64 v_i
         int64 count_i
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         Lanes room_cos[32]
@@ -89,6 +90,7 @@ cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept no
         bint far_cos
         float32 out_cos[LANES]
         og_view* view_sin = views + 2
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         Lanes room_sin[32]
@@ -100,6 +102,7 @@ cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept no
         const float64* in_frequency
         Lanes room_frequency[32]
         og_view* view_positions = views + 3
+        og_cursor cursor_positions = og_cursor(NULL, 0, 0, 0)
         char* at_positions
         int32 v_positions
         float64 v_float64
@@ -114,9 +117,9 @@ cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept no
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_frequency_0 = og_axis_of(view_frequency, 0)
     for v_row in range(first[0], stop_row):
-        at_cos = og_row(view_cos, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_positions = og_row(view_positions, v_row)
+        at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+        at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+        at_positions = og_next_row(&cursor_positions, view_positions, v_row)
         v_positions = (<const int32*>og_or_zero(at_positions))[0]
         v_float64 = <float64>v_positions
         v_i = first[1]
@@ -201,6 +204,7 @@ cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept no
         int64 v_i
         int64 count_i
         og_view* view_cos = views + 1
+        og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         Lanes room_cos[32]
@@ -208,6 +212,7 @@ cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept no
         bint far_cos
         float32 out_cos[LANES]
         og_view* view_sin = views + 2
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         Lanes room_sin[32]
@@ -219,6 +224,7 @@ cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept no
         const float64* in_frequency
         Lanes room_frequency[32]
         og_view* view_positions = views + 3
+        og_cursor cursor_positions = og_cursor(NULL, 0, 0, 0)
         char* at_positions
         int64 v_positions
         float64 v_float64
@@ -233,9 +239,9 @@ cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept no
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_frequency_0 = og_axis_of(view_frequency, 0)
     for v_row in range(first[0], stop_row):
-        at_cos = og_row(view_cos, v_row)
-        at_sin = og_row(view_sin, v_row)
-        at_positions = og_row(view_positions, v_row)
+        at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+        at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+        at_positions = og_next_row(&cursor_positions, view_positions, v_row)
         v_positions = (<const int64*>og_or_zero(at_positions))[0]
         v_float64 = og_cast_int64_to_float64(v_positions, OG_RINT, False)
         v_i = first[1]

@@ -63,6 +63,7 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         int64 v_i
         int64 v__length_of_x
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         char* at_indices_2
@@ -76,7 +77,7 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
     v__length_of_x = frame.job.call[0].as_int64
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_indices = og_row(view_indices, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         for v_i in range(first[1], stop_i):
             at_indices_2 = og_along(at_indices, axis_indices_0, v_i)
             v_indices = (<const int64*>og_or_zero(at_indices_2))[0]
@@ -135,6 +136,7 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -148,7 +150,7 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
     axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_float16 = og_cast_int64_to_float16(<int64>0, OG_RINT, False)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -180,16 +182,19 @@ cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) n
         int64 count_i
         char* at_grad_x
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x_2
         int64 out_indices[LANES]
         og_axis axis_grad_x_0
         float16 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
+        og_cursor cursor_grad_values = og_cursor(NULL, 0, 0, 0)
         char* at_grad_values
         og_axis axis_grad_values_0
         const float16* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         const int64* in_indices
@@ -201,9 +206,9 @@ cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) n
     axis_grad_values_0 = og_axis_of(view_grad_values, 0)
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_values = og_row(view_grad_values, v_row)
-        at_indices = og_row(view_indices, v_row)
+        at_grad_x_2 = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_values = og_next_row(&cursor_grad_values, view_grad_values, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         v_i = 0
         while v_i < v__length_of_x:
             count_i = min(v__length_of_x - v_i, 1024)
@@ -277,6 +282,7 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -290,7 +296,7 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
     axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_bfloat16 = og_cast_int64_to_bfloat16(<int64>0, OG_RINT, False)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -322,16 +328,19 @@ cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) 
         int64 count_i
         char* at_grad_x
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x_2
         int64 out_indices[LANES]
         og_axis axis_grad_x_0
         bfloat16 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
+        og_cursor cursor_grad_values = og_cursor(NULL, 0, 0, 0)
         char* at_grad_values
         og_axis axis_grad_values_0
         const bfloat16* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         const int64* in_indices
@@ -343,9 +352,9 @@ cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) 
     axis_grad_values_0 = og_axis_of(view_grad_values, 0)
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_values = og_row(view_grad_values, v_row)
-        at_indices = og_row(view_indices, v_row)
+        at_grad_x_2 = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_values = og_next_row(&cursor_grad_values, view_grad_values, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         v_i = 0
         while v_i < v__length_of_x:
             count_i = min(v__length_of_x - v_i, 1024)
@@ -419,6 +428,7 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -430,7 +440,7 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
     stop_i = stop[1]
     axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -462,16 +472,19 @@ cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) n
         int64 count_i
         char* at_grad_x
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x_2
         int64 out_indices[LANES]
         og_axis axis_grad_x_0
         float32 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
+        og_cursor cursor_grad_values = og_cursor(NULL, 0, 0, 0)
         char* at_grad_values
         og_axis axis_grad_values_0
         const float32* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         const int64* in_indices
@@ -483,9 +496,9 @@ cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) n
     axis_grad_values_0 = og_axis_of(view_grad_values, 0)
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_values = og_row(view_grad_values, v_row)
-        at_indices = og_row(view_indices, v_row)
+        at_grad_x_2 = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_values = og_next_row(&cursor_grad_values, view_grad_values, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         v_i = 0
         while v_i < v__length_of_x:
             count_i = min(v__length_of_x - v_i, 1024)
@@ -559,6 +572,7 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -570,7 +584,7 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
     stop_i = stop[1]
     axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -602,16 +616,19 @@ cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) n
         int64 count_i
         char* at_grad_x
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x_2
         int64 out_indices[LANES]
         og_axis axis_grad_x_0
         float64 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
+        og_cursor cursor_grad_values = og_cursor(NULL, 0, 0, 0)
         char* at_grad_values
         og_axis axis_grad_values_0
         const float64* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         const int64* in_indices
@@ -623,9 +640,9 @@ cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) n
     axis_grad_values_0 = og_axis_of(view_grad_values, 0)
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_values = og_row(view_grad_values, v_row)
-        at_indices = og_row(view_indices, v_row)
+        at_grad_x_2 = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_values = og_next_row(&cursor_grad_values, view_grad_values, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         v_i = 0
         while v_i < v__length_of_x:
             count_i = min(v__length_of_x - v_i, 1024)

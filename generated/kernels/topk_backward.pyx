@@ -223,6 +223,7 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         int64 v_j
         int64 v__length_of_x
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         char* at_indices_2
@@ -236,7 +237,7 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
     v__length_of_x = frame.job.call[2].as_int64
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_indices = og_row(view_indices, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         for v_j in range(first[1], stop_j):
             at_indices_2 = og_along(at_indices, axis_indices_0, v_j)
             v_indices = (<const int64*>og_or_zero(at_indices_2))[0]
@@ -295,6 +296,7 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -308,7 +310,7 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
     axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_float16 = og_cast_int64_to_float16(<int64>0, OG_RINT, False)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -340,16 +342,19 @@ cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) n
         int64 count_j
         char* at_grad_x
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x_2
         int64 out_indices[LANES]
         og_axis axis_grad_x_0
         float16 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
+        og_cursor cursor_grad_values = og_cursor(NULL, 0, 0, 0)
         char* at_grad_values
         og_axis axis_grad_values_0
         const float16* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         const int64* in_indices
@@ -361,9 +366,9 @@ cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) n
     axis_grad_values_0 = og_axis_of(view_grad_values, 0)
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_values = og_row(view_grad_values, v_row)
-        at_indices = og_row(view_indices, v_row)
+        at_grad_x_2 = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_values = og_next_row(&cursor_grad_values, view_grad_values, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         v_j = 0
         while v_j < v_k:
             count_j = min(v_k - v_j, 1024)
@@ -441,6 +446,7 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -454,7 +460,7 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
     axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_bfloat16 = og_cast_int64_to_bfloat16(<int64>0, OG_RINT, False)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -486,16 +492,19 @@ cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) 
         int64 count_j
         char* at_grad_x
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x_2
         int64 out_indices[LANES]
         og_axis axis_grad_x_0
         bfloat16 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
+        og_cursor cursor_grad_values = og_cursor(NULL, 0, 0, 0)
         char* at_grad_values
         og_axis axis_grad_values_0
         const bfloat16* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         const int64* in_indices
@@ -507,9 +516,9 @@ cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) 
     axis_grad_values_0 = og_axis_of(view_grad_values, 0)
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_values = og_row(view_grad_values, v_row)
-        at_indices = og_row(view_indices, v_row)
+        at_grad_x_2 = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_values = og_next_row(&cursor_grad_values, view_grad_values, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         v_j = 0
         while v_j < v_k:
             count_j = min(v_k - v_j, 1024)
@@ -587,6 +596,7 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -598,7 +608,7 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
     stop_i = stop[1]
     axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -630,16 +640,19 @@ cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) n
         int64 count_j
         char* at_grad_x
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x_2
         int64 out_indices[LANES]
         og_axis axis_grad_x_0
         float32 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
+        og_cursor cursor_grad_values = og_cursor(NULL, 0, 0, 0)
         char* at_grad_values
         og_axis axis_grad_values_0
         const float32* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         const int64* in_indices
@@ -651,9 +664,9 @@ cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) n
     axis_grad_values_0 = og_axis_of(view_grad_values, 0)
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_values = og_row(view_grad_values, v_row)
-        at_indices = og_row(view_indices, v_row)
+        at_grad_x_2 = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_values = og_next_row(&cursor_grad_values, view_grad_values, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         v_j = 0
         while v_j < v_k:
             count_j = min(v_k - v_j, 1024)
@@ -731,6 +744,7 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
         int64 v_i
         int64 count_i
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x
         og_axis axis_grad_x_0
         Lanes room_grad_x[32]
@@ -742,7 +756,7 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
     stop_i = stop[1]
     axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x = og_row(view_grad_x, v_row)
+        at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -774,16 +788,19 @@ cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) n
         int64 count_j
         char* at_grad_x
         og_view* view_grad_x = views + 1
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
         char* at_grad_x_2
         int64 out_indices[LANES]
         og_axis axis_grad_x_0
         float64 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
+        og_cursor cursor_grad_values = og_cursor(NULL, 0, 0, 0)
         char* at_grad_values
         og_axis axis_grad_values_0
         const float64* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
+        og_cursor cursor_indices = og_cursor(NULL, 0, 0, 0)
         char* at_indices
         og_axis axis_indices_0
         const int64* in_indices
@@ -795,9 +812,9 @@ cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) n
     axis_grad_values_0 = og_axis_of(view_grad_values, 0)
     axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
-        at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_values = og_row(view_grad_values, v_row)
-        at_indices = og_row(view_indices, v_row)
+        at_grad_x_2 = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+        at_grad_values = og_next_row(&cursor_grad_values, view_grad_values, v_row)
+        at_indices = og_next_row(&cursor_indices, view_indices, v_row)
         v_j = 0
         while v_j < v_k:
             count_j = min(v_k - v_j, 1024)

@@ -76,12 +76,15 @@ cdef void write_x_int4(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_count
+        int64 v_row
+        boolean v_test
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -89,10 +92,12 @@ cdef void write_x_int4(void* context, int64 task, int worker) noexcept nogil:
         bint far_x
         int4 out_bit_and[LANES]
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
+        boolean v_test_2
         Lanes room_x_2[32]
         int4* to_x_2
         bint far_x_2
@@ -106,36 +111,39 @@ cdef void write_x_int4(void* context, int64 task, int worker) noexcept nogil:
     v_count = frame.job.call[0].as_int64
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_count, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_count, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_count):
-                to_x = <int4*>og_outlet(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_bit_and[lane] = <int4>(<uint8>((in_y[block + lane]) & <uint8>15))
-                    og_put_out(to_x + block, out_bit_and, far_x)
-                if to_x == <int4*>room_x:
-                    og_drain(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_count):
-                to_x_2 = <int4*>og_outlet(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_shift_right = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                        out_shift_right[lane] = <int4>v_shift_right
-                    og_put_out(to_x_2 + block, out_shift_right, far_x_2)
-                if to_x_2 == <int4*>room_x_2:
-                    og_drain(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_count
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_count
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                if (v_test):
+                    to_x = <int4*>og_outlet(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    far_x = og_is_uncached(view_x, to_x, room_x)
+                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            out_bit_and[lane] = <int4>(<uint8>((in_y[block + lane]) & <uint8>15))
+                        og_put_out(to_x + block, out_bit_and, far_x)
+                    if to_x == <int4*>room_x:
+                        og_drain(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_x_2 = <int4*>og_outlet(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
+                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_shift_right = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
+                            out_shift_right[lane] = <int4>v_shift_right
+                        og_put_out(to_x_2 + block, out_shift_right, far_x_2)
+                    if to_x_2 == <int4*>room_x_2:
+                        og_drain(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_x)
 
@@ -181,12 +189,15 @@ cdef void write_x_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_count
+        int64 v_row
+        boolean v_test
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -194,10 +205,12 @@ cdef void write_x_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
         bint far_x
         float4_e2m1fn out_bit_and[LANES]
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
+        boolean v_test_2
         Lanes room_x_2[32]
         float4_e2m1fn* to_x_2
         bint far_x_2
@@ -211,36 +224,39 @@ cdef void write_x_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
     v_count = frame.job.call[0].as_int64
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_count, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_count, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_count):
-                to_x = <float4_e2m1fn*>og_outlet(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_bit_and[lane] = <float4_e2m1fn>(<uint8>((in_y[block + lane]) & <uint8>15))
-                    og_put_out(to_x + block, out_bit_and, far_x)
-                if to_x == <float4_e2m1fn*>room_x:
-                    og_drain(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_count):
-                to_x_2 = <float4_e2m1fn*>og_outlet(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_shift_right = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                        out_shift_right[lane] = <float4_e2m1fn>v_shift_right
-                    og_put_out(to_x_2 + block, out_shift_right, far_x_2)
-                if to_x_2 == <float4_e2m1fn*>room_x_2:
-                    og_drain(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_count
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_count
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                if (v_test):
+                    to_x = <float4_e2m1fn*>og_outlet(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    far_x = og_is_uncached(view_x, to_x, room_x)
+                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            out_bit_and[lane] = <float4_e2m1fn>(<uint8>((in_y[block + lane]) & <uint8>15))
+                        og_put_out(to_x + block, out_bit_and, far_x)
+                    if to_x == <float4_e2m1fn*>room_x:
+                        og_drain(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_x_2 = <float4_e2m1fn*>og_outlet(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
+                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_shift_right = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
+                            out_shift_right[lane] = <float4_e2m1fn>v_shift_right
+                        og_put_out(to_x_2 + block, out_shift_right, far_x_2)
+                    if to_x_2 == <float4_e2m1fn*>room_x_2:
+                        og_drain(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_x)
 
@@ -286,12 +302,15 @@ cdef void write_x_uint8(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 v_row
+        int64 first_row
         int64 stop_j
         int64 v_j
         int64 count_j
         int64 v_count
+        int64 v_row
+        boolean v_test
         og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         Lanes room_x[32]
@@ -299,10 +318,12 @@ cdef void write_x_uint8(void* context, int64 task, int worker) noexcept nogil:
         bint far_x
         uint8 out_bit_and[LANES]
         og_view* view_y = views + 1
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
+        boolean v_test_2
         Lanes room_x_2[32]
         uint8* to_x_2
         bint far_x_2
@@ -316,36 +337,39 @@ cdef void write_x_uint8(void* context, int64 task, int worker) noexcept nogil:
     v_count = frame.job.call[0].as_int64
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for v_row in range(first[0], stop_row):
-        at_x = og_row(view_x, v_row)
-        at_y = og_row(view_y, v_row)
+    for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_count, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_count, <int64>0)
             count_j = og_whole_blocks(count_j)
-            if ((<int64>2 * v_j) < v_count):
-                to_x = <uint8*>og_outlet(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_bit_and[lane] = <uint8>(<uint8>((in_y[block + lane]) & <uint8>15))
-                    og_put_out(to_x + block, out_bit_and, far_x)
-                if to_x == <uint8*>room_x:
-                    og_drain(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_count):
-                to_x_2 = <uint8*>og_outlet(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_shift_right = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                        out_shift_right[lane] = <uint8>v_shift_right
-                    og_put_out(to_x_2 + block, out_shift_right, far_x_2)
-                if to_x_2 == <uint8*>room_x_2:
-                    og_drain(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            v_test = (<int64>2 * v_j) < v_count
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_count
+            for v_row in range(first_row, min(first_row + 16, stop_row)):
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                if (v_test):
+                    to_x = <uint8*>og_outlet(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                    far_x = og_is_uncached(view_x, to_x, room_x)
+                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            out_bit_and[lane] = <uint8>(<uint8>((in_y[block + lane]) & <uint8>15))
+                        og_put_out(to_x + block, out_bit_and, far_x)
+                    if to_x == <uint8*>room_x:
+                        og_drain(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                if (v_test_2):
+                    to_x_2 = <uint8*>og_outlet(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
+                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_shift_right = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
+                            out_shift_right[lane] = <uint8>v_shift_right
+                        og_put_out(to_x_2 + block, out_shift_right, far_x_2)
+                    if to_x_2 == <uint8*>room_x_2:
+                        og_drain(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
     og_fence(view_x)
 

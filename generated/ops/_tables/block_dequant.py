@@ -23,7 +23,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "085ffd6c97df",
+    "c2dcc53a70eb",
     (
         NestKernel(
             4,

@@ -19,7 +19,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "745c946e6a20",
+    "d756645801d7",
     (
         NestKernel(
             7,

@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x", "weight", "bias"),
     ),
-    "4921e44a801b",
+    "8202065f016d",
     (
         NestKernel(
             3,

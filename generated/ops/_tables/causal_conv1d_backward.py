@@ -38,7 +38,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "a0d427d9a779",
+    "b10ec5ba042c",
     (
         BackwardKernel(
             (

@@ -29,7 +29,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "cf200dc268bf",
+    "759436c89303",
     (
         NestKernel(
             3,

@@ -51,7 +51,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "24c83e08cc47",
+    "bdcd84914a1f",
     (
         BackwardKernel(
             (

@@ -27,7 +27,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "f2823727b2d1",
+    "0d4d270dbd9f",
     (
         NestKernel(2, (Parameter("n", "int64"),)),
         NestKernel(4, (Parameter("n", "int64"),)),

@@ -39,7 +39,7 @@ TABLE = Table(
         indexed=True,
         grad=("table",),
     ),
-    "0b4cf3c17d24",
+    "8de9c8147001",
     (
         NestKernel(
             3,

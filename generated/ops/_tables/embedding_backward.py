@@ -68,7 +68,7 @@ TABLE = Table(
             grad=("table",),
         ),
     ),
-    "222ebc86d399",
+    "97d71465d778",
     (
         BackwardKernel(
             (

@@ -37,7 +37,7 @@ TABLE = Table(
             grad=("weight", "x"),
         ),
     ),
-    "2974e6c9a5c5",
+    "1a25b0090ded",
     (
         BackwardKernel(
             (

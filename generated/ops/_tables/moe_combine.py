@@ -32,7 +32,7 @@ TABLE = Table(
         indexed=True,
         grad=("rows", "weights"),
     ),
-    "ab1fdd59c850",
+    "0530ee27d2c1",
     (
         NestKernel(
             3,

@@ -58,7 +58,7 @@ TABLE = Table(
             grad=("rows", "weights"),
         ),
     ),
-    "c94cb8589039",
+    "9b867827df13",
     (
         BackwardKernel(
             (

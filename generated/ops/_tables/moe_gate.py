@@ -33,7 +33,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "11d5140bc0b5",
+    "15294549c024",
     (
         NestKernel(
             5,

@@ -45,7 +45,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "e1b32dcff666",
+    "93250f580600",
     (
         BackwardKernel(
             (

@@ -24,7 +24,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "e12bab5aa180",
+    "70b964909e61",
     (
         NestKernel(
             3,

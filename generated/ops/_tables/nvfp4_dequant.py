@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         packed=("y",),
     ),
-    "aed5d29397b8",
+    "1af9596ffb3c",
     (
         NestKernel(
             5,

@@ -19,7 +19,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "f89974fec225",
+    "abf504473982",
     (
         NestKernel(
             8,

@@ -15,7 +15,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "e05c4ae30b4d",
+    "f63c3990dbe9",
     (
         NestKernel(
             4,

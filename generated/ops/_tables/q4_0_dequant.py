@@ -21,7 +21,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "943ab34bcf55",
+    "7e0f9c138264",
     (
         NestKernel(
             6,

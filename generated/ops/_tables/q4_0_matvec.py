@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "69fa3b88f0ef",
+    "f559c02d711b",
     (
         NestKernel(
             7,

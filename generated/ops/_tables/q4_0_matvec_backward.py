@@ -34,7 +34,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "eae3465c368f",
+    "ec334490ed81",
     (
         BackwardKernel(
             (

@@ -16,7 +16,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "874969cc1df0",
+    "f49a19d9f5c2",
     (
         NestKernel(
             11,

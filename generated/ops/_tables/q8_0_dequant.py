@@ -21,7 +21,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "011747ef9684",
+    "2595c636f82c",
     (
         NestKernel(
             5,

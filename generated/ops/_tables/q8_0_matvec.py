@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "0a1b735e7d94",
+    "18296198607f",
     (
         NestKernel(
             6,

@@ -34,7 +34,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "6a25c0300e91",
+    "6a24a4cacd13",
     (
         BackwardKernel(
             (

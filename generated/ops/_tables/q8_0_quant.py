@@ -16,7 +16,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "1723b79b9cfc",
+    "77b1f1e9c688",
     (
         NestKernel(
             7,

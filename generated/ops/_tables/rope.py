@@ -33,7 +33,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "d7a75f7b9c9e",
+    "8ed93cd9aaeb",
     (
         NestKernel(
             8,

@@ -54,7 +54,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "8d9944e9aa55",
+    "87b28af96253",
     (
         BackwardKernel(
             (

@@ -25,7 +25,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "7957eb264900",
+    "febd4ede9d4e",
     (
         NestKernel(
             3,

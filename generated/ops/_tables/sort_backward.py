@@ -92,7 +92,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "4701061a6354",
+    "70ada36f8795",
     (
         BackwardKernel(
             (

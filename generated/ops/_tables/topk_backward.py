@@ -101,7 +101,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "da3446d121f7",
+    "92b43c896299",
     (
         BackwardKernel(
             (

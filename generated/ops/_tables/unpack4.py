@@ -17,7 +17,7 @@ TABLE = Table(
         indexed=True,
         packed=("y",),
     ),
-    "78e936832957",
+    "d6d1ca0dedda",
     (
         NestKernel(
             4,
