@@ -44,6 +44,8 @@ test:
             return size if a * b >= 0 else -size - (rest > 0 and rounding_mode == "floor")
         y = np.frompyfunc(quotient, 2, 1)(exact(x), exact(other))
   cases: ["divide(1, 3)", "divide(2**53 + 1, 0.1)"]
+  backward:
+    formula: y = x / other if rounding_mode == "none" else np.trunc(x / other)
   peers:
     numpy: |
       if rounding_mode == "none":

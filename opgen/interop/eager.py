@@ -44,10 +44,12 @@ def call(op: Op, arguments: Sequence[Any]) -> Any:
 
     def pull(saved: autograd.Tensors, grads: autograd.Tensors, wanted: list[bool]) -> Any:
         backward, own = op_of(op.backward), [*operators.seeds(op, grads), *joined(saved)]
-        if torch.is_grad_enabled() or not tensors.is_unseen(own):
-            result = operators.call(backward, own, wanted)
-            return result if backward.result_type else [result]
-        return tensors.gradients(backward, own, wanted)
+        if not torch.is_grad_enabled() and (
+            found := tensors.quick_gradients(backward, own, wanted)
+        ):
+            return found
+        result = operators.call(backward, own, wanted)
+        return result if backward.result_type else [result]
 
     recorded = autograd.Recorded(signature, lambda saved: op.dispatch(*joined(saved)), pull)
     results = autograd.record(recorded, given)

@@ -205,14 +205,25 @@ def run(op: Op, arguments: Sequence[Any]) -> Any:
     return op.result_type(*map(_delivered, result, destinations))
 
 
+def quick_gradients(op: Op, arguments: Sequence[Any], wanted: Sequence[bool]) -> list[Any] | None:
+    """As `gradients`, if all tensors are plain ones that nothing watches."""
+    if _bridge is None or (views := _bridge.views([*map(_uncoded, arguments)])) is None:
+        return None
+    return _bridge.tensors(op.gradients(views, wanted))
+
+
 def gradients(op: Op, arguments: Sequence[Any], wanted: Sequence[bool]) -> list[Any]:
     """Runs a backward op, which skips the results that are not wanted and gives None for them."""
+    if (found := quick_gradients(op, arguments, wanted)) is not None:
+        return found
     arrays = op.gradients([*map(_uncoded, arguments)], wanted)
     return [_delivered(array, None) for array in arrays]
 
 
 dlpack.declare_dtypes()
+_bridge: _core.TensorBridge | None = None
 # Without DLPack's C exchange API, which older versions of torch lack, every call comes here.
 with contextlib.suppress(AttributeError, ValueError):
     _names = {own: sys.intern(dtype.name) for own, dtype in FROM_TORCH.items()}
-    _core.set_tensor_bridge(_core.TensorBridge(torch, _names, to_tensor, _WATCHERS))
+    _bridge = _core.TensorBridge(torch, _names, to_tensor, _WATCHERS)
+    _core.set_tensor_bridge(_bridge)

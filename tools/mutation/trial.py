@@ -142,7 +142,6 @@ class Subject:
                 return Outcome("void", "it compiles to the same code")
         builder = Builder(self.kernels, own, mutant.fault, folder, is_brief)
         op = builder.function()
-        op_of(op).forward = op_of(self._true_op()).forward if self.is_backward else None
         suite = _QuickSuite(op, self.definition, builder)
         for method, argument in suite.tests(is_brief):
             try:

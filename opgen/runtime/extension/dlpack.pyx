@@ -107,6 +107,22 @@ cdef class TensorBridge:
         Py_DECREF(made)
         return tensor
 
+    def views(self, values):
+        """With views in place of the tensors; None if torch must see the call, or one is odd."""
+        if self.is_watched():
+            return None
+        found = []
+        for value in values:
+            if isinstance(value, self.tensor_type):
+                value = self.view(value) if self.is_tensor(value) else NotImplemented
+                if value is NotImplemented:
+                    return None
+            found.append(value)
+        return found
+
+    def tensors(self, arrays):
+        return [None if array is None else self.result(array, None) for array in arrays]
+
     cdef list as_arrays(self, PyObject** given, int input_count, int argument_count):
         """The call with views in place of its tensors; None if it has none, or cannot run so."""
         cdef int number, last = argument_count

@@ -35,7 +35,7 @@ _MOVING = """
 _JOINING = "concatenate concat stack hstack vstack dstack column_stack"
 # Their results have no slopes.
 _ASKING = """
-    argmax argmin argsort argpartition nonzero flatnonzero count_nonzero any all searchsorted
+    argpartition nonzero flatnonzero count_nonzero any all searchsorted
     digitize shape ndim size isclose allclose array_equal isposinf isneginf
 """
 
@@ -58,6 +58,24 @@ def _asking(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *given, **named: function(*map(plain, given), **named)
 
 
+def _ranking(function: Callable[..., Any], usual_axis: int | None) -> Callable[..., Any]:
+    """Numbers that differ by less than their errors may change places, and so may their slopes."""
+
+    def rank(x: Tracked, axis: int | None = usual_axis, **named: Any) -> Any:
+        rows = x.flatten() if axis is None else x.at(np.moveaxis(x.places, axis, -1))
+        rows = rows.at(np.take_along_axis(rows.places, np.argsort(rows.values), -1))
+        gaps, errors = np.diff(rows.values), rows.errors[..., 1:] + rows.errors[..., :-1]
+        is_close = ((gaps > 0) & (gaps <= x.tape.reach(errors))).any(-1)
+        x.tape.unsure.append(rows.places[is_close])
+        return function(x.values, axis, **named)
+
+    return rank
+
+
+def _sort(x: Tracked, axis: int = -1, **_: Any) -> Tracked:
+    return x.at(np.take_along_axis(x.places, np.argsort(x, axis, kind="stable"), axis))
+
+
 def _picking(pick: Callable[..., Any], *choices: Any) -> Any:
     if not tape_of(choices):
         return pick(*choices)
@@ -72,10 +90,6 @@ def _pad(x: Tracked, widths: Any, mode: Any = "constant", constant_values: Any =
     if mode not in ("edge", "reflect", "symmetric", "wrap"):
         raise Untrackable(f"it pads with {mode}")
     return x.at(np.pad(x.places, widths, mode))
-
-
-def _sort(x: Tracked, axis: int = -1, **_: Any) -> Tracked:
-    return x.at(np.take_along_axis(x.places, np.argsort(x.values, axis, kind="stable"), axis))
 
 
 def _clip(x: Any, min: Any = None, max: Any = None) -> Any:
@@ -205,6 +219,9 @@ FUNCTIONS.update(
         ),
         "ldexp": lambda x, power: x * np.ldexp(np.longdouble(1), power),
         "frexp": lambda x: (np.ldexp(x, -(power := np.frexp(x.values)[1])), power),
+        "argsort": _ranking(np.argsort, -1),
+        "argmax": _ranking(np.argmax, None),
+        "argmin": _ranking(np.argmin, None),
         "pad": _pad,
         "sort": _sort,
         "clip": _clip,

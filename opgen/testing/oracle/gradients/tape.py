@@ -54,6 +54,7 @@ class SlopeTape:
         self.arithmetic = arithmetic
         self.lean = lean  # if not 0, the sign that a comparison gives to a difference of 0
         self.has_ties = False
+        self.unsure: list[Array] = []  # places that a kernel may rank otherwise
         self.values = np.zeros(1024, np.longdouble)
         self.errors = np.zeros(1024, np.longdouble)
         self.varies = np.zeros(1024, bool)
@@ -126,6 +127,8 @@ class SlopeTape:
 
         for places, seed in seeds:
             gather(places, seed.value, self.size(seed.error), True)
+        for places in self.unsure:
+            gather(places, 0, np.inf, True)
         for old, new, slope, slip in reversed(self._slopes):
             if (used := is_used[new]).any():
                 above, doubt = sums[new], errors[new]

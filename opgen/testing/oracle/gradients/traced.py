@@ -217,6 +217,9 @@ def applied(function: Any, *given: Any) -> Any:
         arrays, varying, found, _slips(function, arrays, found), strict=True
     ):
         if varies:
+            largest = tape.arithmetic.compute.largest  # a kernel holds the slope by itself too
+            if np.any(overflows := np.abs(slope) > largest):
+                slip = np.where(overflows & (np.abs(result) <= largest), np.inf, slip)
             tape.link(Slope(array.places, places, slope, slip))
     return Tracked(tape, places)
 
