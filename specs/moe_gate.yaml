@@ -63,6 +63,12 @@ test:
   tolerance:
     - {outputs: weights, when: bits(T) == 16, ulp: 0.51}
     - {outputs: weights, ulp: 6, plus: slack}
+  backward:
+    formula: |
+      power = np.exp(logits - stop_gradient(logits.max(-1, keepdims=True)))
+      shares = power / power.sum(-1, keepdims=True)
+      weights = np.take_along_axis(shares, np.argsort(-shares, -1, kind="stable")[..., :k], -1)
+      weights = weights / weights.sum(-1, keepdims=True) if renormalize else weights
   peers:
     numpy: |
       shares = np.exp(logits - logits.max(-1, keepdims=True), dtype=np.promote_types(T, np.float32))

@@ -31,6 +31,9 @@ suite = Suite(
         "divide(1, 3)",
         "divide(2**53 + 1, 0.1)",
     ],
+    backward={
+        "formula": 'y = x / other if rounding_mode == "none" else np.trunc(x / other)',
+    },
 )
 
 

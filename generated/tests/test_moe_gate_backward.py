@@ -39,6 +39,15 @@ suite = Suite(
             "outputs": ("weights",),
         },
     ],
+    backward={
+        "formula": (
+            "power = np.exp(logits - stop_gradient(logits.max(-1, keepdims=True)))\n"
+            "shares = power / power.sum(-1, keepdims=True)\n"
+            'weights = np.take_along_axis(shares, np.argsort(-shares, -1, kind="stable")[..., :k], '
+            "-1)\n"
+            "weights = weights / weights.sum(-1, keepdims=True) if renormalize else weights\n"
+        ),
+    },
 )
 
 

@@ -142,6 +142,8 @@ class Subject:
                 return Outcome("void", "it compiles to the same code")
         builder = Builder(self.kernels, own, mutant.fault, folder, is_brief)
         op = builder.function()
+        if self.is_backward:
+            op_of(op).forward = op_of(self._true_op()).forward
         suite = _QuickSuite(op, self.definition, builder)
         for method, argument in suite.tests(is_brief):
             try:

@@ -94,6 +94,12 @@ def test_a_tie_is_open_unless_the_formula_is_binding():
     assert (value.tolist(), error.round(3).tolist()) == ([0, 1], [0, 0])
 
 
+def test_a_ranking_that_rounding_could_change_is_not_judged():
+    x = np.array([[1, 1 + 1e-9], [1, 2], [1, 1]])
+    _, error = implied("y = np.sort(np.exp(x))[:, 0]", x)
+    assert np.isfinite(error).all(1).tolist() == [False, True, True]
+
+
 def test_cuts_and_roundings():
     code = "y = rounded(x, bfloat16) * stop_gradient(x) + rounded(9 * x, int8)"
     np.testing.assert_array_equal(implied(code, X).value, X)
