@@ -24,7 +24,7 @@ define: |
       return without_exponent(a * b)
 
   # The significands are multiplied alone, and the logarithms tell which power of two they lack.
-  def without_overflow(v):
+  def product(v):
       normal = v * 2.0**64 if abs(v) < 1 else v
       digits = reduce(product_without_exponent, without_exponent(normal), 1.0, any_order=True)
       power = clamp(rint(reduce_sum(log2(abs(v)), compensate=False) - log2(abs(digits))), -2000, 2000)
@@ -33,7 +33,14 @@ define: |
       # does no harm if the result is too small for a narrower float anyway.
       quick, growth = reduce_prod(v), reduce_prod(abs(v) if abs(v) > 1 else 1)
       is_safe = abs(quick) / growth >= 2.0**-1021 if T == float64 else growth < 2.0**800
-      return with_gradient_of(quick if usually(is_safe) else careful, quick)
+      return quick if usually(is_safe) else careful
+
+  def without_overflow(v):
+      return product(v)
+
+  def without_overflow_backward(grad, v):
+      factor, is_zero = 1 if v == 0 else v, int64(v == 0)
+      return grad * (product(factor) / factor) if reduce_sum(is_zero) == is_zero else 0
 body: y = without_overflow(float64(x)) if is_float(T) else reduce_prod(x)
 test:
   reference: |

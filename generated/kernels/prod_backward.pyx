@@ -6,17 +6,28 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
+    float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
+    float64 og_ceil_float64(float64)
+    float64 og_exp2_float64(float64)
+    float64 og_float64_from_bits(uint64)
+    float64 og_floor_float64(float64)
+    float64 og_log2_float64(float64)
+    float64 og_max_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
     float32 og_min_lanes_float32(const float32*)
     float64 og_min_lanes_float64(const float64*)
+    void og_put_bool(Lanes*, int64, boolean)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    float64 og_rint_float64(float64)
     float64 og_select_float64(boolean, float64, float64)
 
 
@@ -29,51 +40,97 @@ cdef void run1_grad_x_float16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_folded[LANES]
+        boolean acc_folded_2[LANES]
+        float64 acc_sum_log2_factor[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
         float32 acc_max_grad_y_negated[LANES]
-        int64 acc_sum_test_x[LANES]
-        float64 acc_product_choice_x[LANES]
-        int64 out_sum_test_x_test[LANES]
-        Stream stream_sum_test_x_test = tile.streams[3]
-        float64 out_product_choice_x_choice[LANES]
-        Stream stream_product_choice_x_choice = tile.streams[4]
+        float64 out_factor[LANES]
+        Stream stream_factor = tile.streams[3]
+        int64 out_is_zero[LANES]
+        Stream stream_is_zero = tile.streams[4]
+        boolean v_folded_test
         float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_normal
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_bit_or_2
+        uint64 v_folded_product
+        uint64 v_folded_bit_and_2
+        uint64 v_folded_bit_or_3
+        float64 v_folded_choice
+        float64 v_sum_log2_factor_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
         float32 v_max_grad_y_negated_min
-        boolean v_sum_test_x_test
-        int64 v_sum_test_x_test_2
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_choice
-        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_folded[lane] = <float64>0.0
+                acc_folded_2[lane] = False
+                acc_sum_log2_factor[lane] = <float64>0.0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
                 acc_max_grad_y_negated[lane] = <float32>OG_INF
-                acc_sum_test_x[lane] = <int64>0
-                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_max_grad_y_negated, tile, group, 0)
-            og_get_total(acc_sum_test_x, tile, group, 1)
-            og_get_total(acc_product_choice_x, tile, group, 2)
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_folded, tile, group, 1)
+            og_get_total(acc_folded_2, tile, group, 2)
+            og_get_total(acc_sum_log2_factor, tile, group, 3)
+            og_get_total(acc_product_factor, tile, group, 4)
+            og_get_total(acc_product_choice_factor, tile, group, 5)
+            og_get_total(acc_max_grad_y_negated, tile, group, 6)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
+                v_folded_test = acc_folded_2[lane] | True
                 v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_factor * <float64>1.8446744073709552e+19, v_factor)
+                v_folded_bit_and = (<uint64>og_bits_float64(v_normal)) & <uint64>9227875636482146303ULL
+                v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+                v_folded_bit_or_2 = og_float64_from_bits(v_folded_bit_or)
+                v_folded_product = <uint64>og_bits_float64(acc_folded[lane] * v_folded_bit_or_2)
+                v_folded_bit_and_2 = v_folded_product & <uint64>9227875636482146303ULL
+                v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
+                v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
+                v_sum_log2_factor_sum = acc_sum_log2_factor[lane] + og_log2_float64(v_normal_abs)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
                 v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
-                v_sum_test_x_test = v_x == <float64>0.0
-                v_sum_test_x_test_2 = <int64>v_sum_test_x_test
-                v_sum_test_x_sum = acc_sum_test_x[lane] + v_sum_test_x_test_2
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, v_x)
-                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_folded[lane] = v_folded_choice
+                acc_folded_2[lane] = v_folded_test
+                acc_sum_log2_factor[lane] = v_sum_log2_factor_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
                 acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-                acc_sum_test_x[lane] = v_sum_test_x_sum
-                acc_product_choice_x[lane] = v_product_choice_x_product
-                out_sum_test_x_test[lane] = v_sum_test_x_test_2
-                out_product_choice_x_choice[lane] = v_product_choice_x_choice
-            og_write(stream_sum_test_x_test, group, block, out_sum_test_x_test)
-            og_write(stream_product_choice_x_choice, group, block, out_product_choice_x_choice)
-        og_put_total(tile, group, 0, acc_max_grad_y_negated)
-        og_put_total(tile, group, 1, acc_sum_test_x)
-        og_put_total(tile, group, 2, acc_product_choice_x)
+                out_factor[lane] = v_factor
+                out_is_zero[lane] = v_is_zero
+            og_write(stream_factor, group, block, out_factor)
+            og_write(stream_is_zero, group, block, out_is_zero)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_folded)
+        og_put_total(tile, group, 2, acc_folded_2)
+        og_put_total(tile, group, 3, acc_sum_log2_factor)
+        og_put_total(tile, group, 4, acc_product_factor)
+        og_put_total(tile, group, 5, acc_product_choice_factor)
+        og_put_total(tile, group, 6, acc_max_grad_y_negated)
 
 
 cdef void rerun1_grad_x_float16(const Tile* tile) noexcept nogil:
@@ -84,158 +141,339 @@ cdef void rerun1_grad_x_float16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_folded[LANES]
+        boolean acc_folded_2[LANES]
+        float64 acc_sum_log2_factor[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
         float32 acc_max_grad_y_negated[LANES]
-        int64 acc_sum_test_x[LANES]
-        float64 acc_product_choice_x[LANES]
+        boolean v_folded_test
         float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_normal
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_bit_or_2
+        uint64 v_folded_product
+        uint64 v_folded_bit_and_2
+        uint64 v_folded_bit_or_3
+        float64 v_folded_choice
+        float64 v_sum_log2_factor_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
         float32 v_max_grad_y_negated_min
-        boolean v_sum_test_x_test
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_choice
-        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_folded[lane] = <float64>0.0
+                acc_folded_2[lane] = False
+                acc_sum_log2_factor[lane] = <float64>0.0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
                 acc_max_grad_y_negated[lane] = <float32>OG_INF
-                acc_sum_test_x[lane] = <int64>0
-                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_max_grad_y_negated, tile, group, 0)
-            og_get_total(acc_sum_test_x, tile, group, 1)
-            og_get_total(acc_product_choice_x, tile, group, 2)
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_folded, tile, group, 1)
+            og_get_total(acc_folded_2, tile, group, 2)
+            og_get_total(acc_sum_log2_factor, tile, group, 3)
+            og_get_total(acc_product_factor, tile, group, 4)
+            og_get_total(acc_product_choice_factor, tile, group, 5)
+            og_get_total(acc_max_grad_y_negated, tile, group, 6)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
+                v_folded_test = acc_folded_2[lane] | True
                 v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_factor * <float64>1.8446744073709552e+19, v_factor)
+                v_folded_bit_and = (<uint64>og_bits_float64(v_normal)) & <uint64>9227875636482146303ULL
+                v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+                v_folded_bit_or_2 = og_float64_from_bits(v_folded_bit_or)
+                v_folded_product = <uint64>og_bits_float64(acc_folded[lane] * v_folded_bit_or_2)
+                v_folded_bit_and_2 = v_folded_product & <uint64>9227875636482146303ULL
+                v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
+                v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
+                v_sum_log2_factor_sum = acc_sum_log2_factor[lane] + og_log2_float64(v_normal_abs)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
                 v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
-                v_sum_test_x_test = v_x == <float64>0.0
-                v_sum_test_x_sum = acc_sum_test_x[lane] + <int64>v_sum_test_x_test
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, v_x)
-                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_folded[lane] = v_folded_choice
+                acc_folded_2[lane] = v_folded_test
+                acc_sum_log2_factor[lane] = v_sum_log2_factor_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
                 acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-                acc_sum_test_x[lane] = v_sum_test_x_sum
-                acc_product_choice_x[lane] = v_product_choice_x_product
-        og_put_total(tile, group, 0, acc_max_grad_y_negated)
-        og_put_total(tile, group, 1, acc_sum_test_x)
-        og_put_total(tile, group, 2, acc_product_choice_x)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_folded)
+        og_put_total(tile, group, 2, acc_folded_2)
+        og_put_total(tile, group, 3, acc_sum_log2_factor)
+        og_put_total(tile, group, 4, acc_product_factor)
+        og_put_total(tile, group, 5, acc_product_choice_factor)
+        og_put_total(tile, group, 6, acc_max_grad_y_negated)
 
 
 cdef void merge1_grad_x_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* own_max_grad_y_negated = own + 0
-        const Lanes* other_max_grad_y_negated = other + 0
+        Lanes* own_sum_is_zero = own + 0
+        const Lanes* other_sum_is_zero = other + 0
+        int64 acc_sum_is_zero[LANES]
+        Lanes* own_folded = own + 1
+        const Lanes* other_folded = other + 1
+        float64 acc_folded[LANES]
+        Lanes* own_folded_2 = own + 2
+        const Lanes* other_folded_2 = other + 2
+        boolean acc_folded_2[LANES]
+        Lanes* own_sum_log2_factor = own + 3
+        const Lanes* other_sum_log2_factor = other + 3
+        float64 acc_sum_log2_factor[LANES]
+        Lanes* own_product_factor = own + 4
+        const Lanes* other_product_factor = other + 4
+        float64 acc_product_factor[LANES]
+        Lanes* own_product_choice_factor = own + 5
+        const Lanes* other_product_choice_factor = other + 5
+        float64 acc_product_choice_factor[LANES]
+        Lanes* own_max_grad_y_negated = own + 6
+        const Lanes* other_max_grad_y_negated = other + 6
         float32 acc_max_grad_y_negated[LANES]
-        Lanes* own_sum_test_x = own + 1
-        const Lanes* other_sum_test_x = other + 1
-        int64 acc_sum_test_x[LANES]
-        Lanes* own_product_choice_x = own + 2
-        const Lanes* other_product_choice_x = other + 2
-        float64 acc_product_choice_x[LANES]
+        float64 v_folded_product
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_choice
+        float64 v_folded_choice_2
+        boolean v_folded_test
+        int64 v_sum_is_zero_sum
+        float64 v_sum_log2_factor_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_product
         float32 v_max_grad_y_negated_min
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_product
     for lane in range(LANES):
+        v_folded_product = own_folded.as_float64[lane] * other_folded.as_float64[lane]
+        v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+        v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+        v_folded_choice = og_select_float64(other_folded_2.as_bool[lane], og_float64_from_bits(v_folded_bit_or), own_folded.as_float64[lane])
+        v_folded_choice_2 = og_select_float64(own_folded_2.as_bool[lane], v_folded_choice, other_folded.as_float64[lane])
+        v_folded_test = own_folded_2.as_bool[lane] | other_folded_2.as_bool[lane]
+        v_sum_is_zero_sum = own_sum_is_zero.as_int64[lane] + other_sum_is_zero.as_int64[lane]
+        v_sum_log2_factor_sum = own_sum_log2_factor.as_float64[lane] + other_sum_log2_factor.as_float64[lane]
+        v_product_factor_product = own_product_factor.as_float64[lane] * other_product_factor.as_float64[lane]
+        v_product_choice_factor_product = own_product_choice_factor.as_float64[lane] * other_product_choice_factor.as_float64[lane]
         v_max_grad_y_negated_min = og_min_float32(own_max_grad_y_negated.as_float32[lane], other_max_grad_y_negated.as_float32[lane])
-        v_sum_test_x_sum = own_sum_test_x.as_int64[lane] + other_sum_test_x.as_int64[lane]
-        v_product_choice_x_product = own_product_choice_x.as_float64[lane] * other_product_choice_x.as_float64[lane]
+        acc_sum_is_zero[lane] = v_sum_is_zero_sum
+        acc_folded[lane] = v_folded_choice_2
+        acc_folded_2[lane] = v_folded_test
+        acc_sum_log2_factor[lane] = v_sum_log2_factor_sum
+        acc_product_factor[lane] = v_product_factor_product
+        acc_product_choice_factor[lane] = v_product_choice_factor_product
         acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        acc_sum_test_x[lane] = v_sum_test_x_sum
-        acc_product_choice_x[lane] = v_product_choice_x_product
     for lane in range(LANES):
+        own_sum_is_zero.as_int64[lane] = acc_sum_is_zero[lane]
+        own_folded.as_float64[lane] = acc_folded[lane]
+        own_folded_2.as_bool[lane] = acc_folded_2[lane]
+        own_sum_log2_factor.as_float64[lane] = acc_sum_log2_factor[lane]
+        own_product_factor.as_float64[lane] = acc_product_factor[lane]
+        own_product_choice_factor.as_float64[lane] = acc_product_choice_factor[lane]
         own_max_grad_y_negated.as_float32[lane] = acc_max_grad_y_negated[lane]
-        own_sum_test_x.as_int64[lane] = acc_sum_test_x[lane]
-        own_product_choice_x.as_float64[lane] = acc_product_choice_x[lane]
 
 
 cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_sum_test_x[LANES]
-        float64 acc_product_choice_x[LANES]
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_product
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_folded[LANES]
+        boolean acc_folded_2[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        float64 v_folded_product
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_choice
+        float64 v_folded_choice_2
+        boolean v_folded_test
+        int64 v_sum_is_zero_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_product
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_test_x[lane] = (totals + 1).as_int64[lane]
-            acc_product_choice_x[lane] = (totals + 2).as_float64[lane]
+            acc_sum_is_zero[lane] = totals.as_int64[lane]
+            acc_folded[lane] = (totals + 1).as_float64[lane]
+            acc_folded_2[lane] = (totals + 2).as_bool[lane]
+            acc_product_factor[lane] = (totals + 4).as_float64[lane]
+            acc_product_choice_factor[lane] = (totals + 5).as_float64[lane]
         for lane in range(16):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 16])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 16])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 16])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 16], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 16])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 16])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 16])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 16])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 16])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
         for lane in range(8):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 8])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 8])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 8])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 8], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 8])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 8])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 8])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 8])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 8])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
         for lane in range(4):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 4])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 4])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 4])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 4], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 4])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 4])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 4])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 4])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 4])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
         for lane in range(2):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 2])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 2])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 2])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 2], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 2])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 2])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 2])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 2])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 2])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
         for lane in range(1):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 1])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 1])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
-        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
-        og_put_int64(row + 1, group, acc_sum_test_x[0])
-        og_put_float64(row + 2, group, acc_product_choice_x[0])
-        totals += 3
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 1])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 1], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 1])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 1])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 1])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 1])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 1])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        og_put_int64(row + 0, group, acc_sum_is_zero[0])
+        og_put_float64(row + 1, group, acc_folded[0])
+        og_put_bool(row + 2, group, acc_folded_2[0])
+        og_put_float64(row + 3, group, og_add_lanes_float64((totals + 3).as_float64))
+        og_put_float64(row + 4, group, acc_product_factor[0])
+        og_put_float64(row + 5, group, acc_product_choice_factor[0])
+        og_put_float32(row + 6, group, og_min_lanes_float32((totals + 6).as_float32))
+        totals += 7
 
 
 cdef void finish1_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* row_max_grad_y_negated = row + 0
-        Lanes* row_sum_test_x = row + 1
-        Lanes* row_product_choice_x = row + 2
-        Lanes* row_grad_y = row + 4
-        Lanes* row_sum_test_x_2 = row + 5
-        Lanes* row_product_choice_x_2 = row + 3
+        Lanes* row_sum_is_zero = row + 0
+        Lanes* row_folded = row + 1
+        Lanes* row_folded_2 = row + 2
+        Lanes* row_sum_log2_factor = row + 3
+        Lanes* row_quick = row + 4
+        Lanes* row_growth = row + 5
+        Lanes* row_max_grad_y_negated = row + 6
+        Lanes* row_sum_is_zero_2 = row + 7
+        Lanes* row_quick_2 = row + 10
+        Lanes* row_is_safe = row + 11
+        Lanes* row_grad_y = row + 9
+        Lanes* row_grad_x_choice = row + 8
+        uint64 v_digits_product
+        uint64 v_digits_bit_and
+        uint64 v_digits_bit_or
+        float64 v_digits
+        float64 v_power_difference
+        float64 v_power_max
+        float64 v_power
+        boolean v_is_safe
         float32 v_grad_y
+        float64 v_careful_ratio
+        float64 v_careful_exp2
+        float64 v_careful_exp2_2
+        float64 v_careful
     for lane in range(LANES):
+        v_digits_product = <uint64>og_bits_float64(<float64>1.0 * row_folded.as_float64[lane])
+        v_digits_bit_and = v_digits_product & <uint64>9227875636482146303ULL
+        v_digits_bit_or = v_digits_bit_and | <uint64>4607182418800017408ULL
+        v_digits = og_select_float64(row_folded_2.as_bool[lane], og_float64_from_bits(v_digits_bit_or), <float64>1.0)
+        v_power_difference = row_sum_log2_factor.as_float64[lane] - og_log2_float64(og_abs_float64(v_digits))
+        v_power_max = og_max_float64(og_rint_float64(v_power_difference), <float64>-2000.0)
+        v_power = og_min_float64(v_power_max, <float64>2000.0)
+        v_is_safe = row_growth.as_float64[lane] < <float64>6.668014432879854e+240
         v_grad_y = -row_max_grad_y_negated.as_float32[lane]
+        v_careful_ratio = v_power / <float64>2.0
+        v_careful_exp2 = og_exp2_float64(og_floor_float64(v_careful_ratio))
+        v_careful_exp2_2 = og_exp2_float64(og_ceil_float64(v_careful_ratio))
+        v_careful = (v_digits * v_careful_exp2) * v_careful_exp2_2
+        row_sum_is_zero_2.as_int64[lane] = row_sum_is_zero.as_int64[lane]
+        row_quick_2.as_float64[lane] = row_quick.as_float64[lane]
+        row_is_safe.as_bool[lane] = v_is_safe
         row_grad_y.as_float64[lane] = <float64>v_grad_y
-        row_sum_test_x_2.as_int64[lane] = row_sum_test_x.as_int64[lane]
-        row_product_choice_x_2.as_float64[lane] = row_product_choice_x.as_float64[lane]
+        row_grad_x_choice.as_float64[lane] = og_select_float64(v_is_safe, row_quick.as_float64[lane], v_careful)
 
 
 cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        Stream stream_factor = tile.streams[3]
+        const float64* in_factor
+        Stream stream_is_zero = tile.streams[4]
+        const int64* in_is_zero
+        int64 row_sum_is_zero[LANES]
         float64 row_grad_y[LANES]
-        Stream stream_sum_test_x_test = tile.streams[3]
-        const int64* in_sum_test_x_test
-        int64 row_sum_test_x[LANES]
-        Stream stream_product_choice_x_choice = tile.streams[4]
-        const float64* in_product_choice_x_choice
-        float64 row_product_choice_x[LANES]
+        float64 row_grad_x_choice[LANES]
         float16 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_x_ratio
-        boolean v_grad_x_test
+        float64 v_grad_x_product
         float64 v_grad_x_choice
     for group in range(groups):
-        og_get_row(row_grad_y, tile, group, 4)
-        og_get_row(row_sum_test_x, tile, group, 5)
-        og_get_row(row_product_choice_x, tile, group, 3)
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_grad_y, tile, group, 9)
+        og_get_row(row_grad_x_choice, tile, group, 8)
         for block in range(blocks):
-            in_sum_test_x_test = <const int64*>og_at(stream_sum_test_x_test, group, block)
-            in_product_choice_x_choice = <const float64*>og_at(stream_product_choice_x_choice, group, block)
+            in_factor = <const float64*>og_at(stream_factor, group, block)
+            in_is_zero = <const int64*>og_at(stream_is_zero, group, block)
             for lane in range(LANES):
-                v_grad_x_ratio = row_product_choice_x[lane] / in_product_choice_x_choice[lane]
-                v_grad_x_test = row_sum_test_x[lane] == in_sum_test_x_test[lane]
-                v_grad_x_choice = og_select_float64(v_grad_x_test, row_grad_y[lane] * v_grad_x_ratio, <float64>0.0)
+                v_grad_x_product = row_grad_y[lane] * (row_grad_x_choice[lane] / in_factor[lane])
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == in_is_zero[lane], v_grad_x_product, <float64>0.0)
                 out_grad_x[lane] = og_cast_float64_to_float16(v_grad_x_choice, OG_RINT, False)
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -246,36 +484,336 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        int64 row_sum_is_zero[LANES]
         float64 row_grad_y[LANES]
-        int64 row_sum_test_x[LANES]
-        float64 row_product_choice_x[LANES]
+        float64 row_grad_x_choice[LANES]
         float16 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float64 v_x
-        boolean v_sum_test_x_test
-        float64 v_product_choice_x_choice
-        float64 v_grad_x_ratio
-        boolean v_grad_x_test
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        float64 v_grad_x_product
         float64 v_grad_x_choice
     for group in range(groups):
-        og_get_row(row_grad_y, tile, group, 4)
-        og_get_row(row_sum_test_x, tile, group, 5)
-        og_get_row(row_product_choice_x, tile, group, 3)
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_grad_y, tile, group, 9)
+        og_get_row(row_grad_x_choice, tile, group, 8)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_x = <float64>in_x[lane]
-                v_sum_test_x_test = v_x == <float64>0.0
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, v_x)
-                v_grad_x_ratio = row_product_choice_x[lane] / v_product_choice_x_choice
-                v_grad_x_test = row_sum_test_x[lane] == <int64>v_sum_test_x_test
-                v_grad_x_choice = og_select_float64(v_grad_x_test, row_grad_y[lane] * v_grad_x_ratio, <float64>0.0)
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_grad_x_product = row_grad_y[lane] * (row_grad_x_choice[lane] / v_factor)
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == v_is_zero, v_grad_x_product, <float64>0.0)
+                out_grad_x[lane] = og_cast_float64_to_float16(v_grad_x_choice, OG_RINT, False)
+            og_write(stream_grad_x, group, block, out_grad_x)
+
+
+cdef void run1_usual_grad_x_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_grad_y = tile.streams[1]
+        float32 in_grad_y[LANES]
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        float32 acc_max_grad_y_negated[LANES]
+        float64 out_factor[LANES]
+        Stream stream_factor = tile.streams[3]
+        int64 out_is_zero[LANES]
+        Stream stream_is_zero = tile.streams[4]
+        float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
+        float32 v_max_grad_y_negated_min
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
+                acc_max_grad_y_negated[lane] = <float32>OG_INF
+        else:
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_product_factor, tile, group, 1)
+            og_get_total(acc_product_choice_factor, tile, group, 2)
+            og_get_total(acc_max_grad_y_negated, tile, group, 3)
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_grad_y, stream_grad_y, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
+                v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
+                acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
+                out_factor[lane] = v_factor
+                out_is_zero[lane] = v_is_zero
+            og_write(stream_factor, group, block, out_factor)
+            og_write(stream_is_zero, group, block, out_is_zero)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_product_factor)
+        og_put_total(tile, group, 2, acc_product_choice_factor)
+        og_put_total(tile, group, 3, acc_max_grad_y_negated)
+
+
+cdef void rerun1_usual_grad_x_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_grad_y = tile.streams[1]
+        float32 in_grad_y[LANES]
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        float32 acc_max_grad_y_negated[LANES]
+        float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
+        float32 v_max_grad_y_negated_min
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
+                acc_max_grad_y_negated[lane] = <float32>OG_INF
+        else:
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_product_factor, tile, group, 1)
+            og_get_total(acc_product_choice_factor, tile, group, 2)
+            og_get_total(acc_max_grad_y_negated, tile, group, 3)
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_grad_y, stream_grad_y, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
+                v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
+                acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_product_factor)
+        og_put_total(tile, group, 2, acc_product_choice_factor)
+        og_put_total(tile, group, 3, acc_max_grad_y_negated)
+
+
+cdef void merge1_usual_grad_x_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_is_zero = own + 0
+        const Lanes* other_sum_is_zero = other + 0
+        int64 acc_sum_is_zero[LANES]
+        Lanes* own_product_factor = own + 1
+        const Lanes* other_product_factor = other + 1
+        float64 acc_product_factor[LANES]
+        Lanes* own_product_choice_factor = own + 2
+        const Lanes* other_product_choice_factor = other + 2
+        float64 acc_product_choice_factor[LANES]
+        Lanes* own_max_grad_y_negated = own + 3
+        const Lanes* other_max_grad_y_negated = other + 3
+        float32 acc_max_grad_y_negated[LANES]
+        int64 v_sum_is_zero_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_product
+        float32 v_max_grad_y_negated_min
+    for lane in range(LANES):
+        v_sum_is_zero_sum = own_sum_is_zero.as_int64[lane] + other_sum_is_zero.as_int64[lane]
+        v_product_factor_product = own_product_factor.as_float64[lane] * other_product_factor.as_float64[lane]
+        v_product_choice_factor_product = own_product_choice_factor.as_float64[lane] * other_product_choice_factor.as_float64[lane]
+        v_max_grad_y_negated_min = og_min_float32(own_max_grad_y_negated.as_float32[lane], other_max_grad_y_negated.as_float32[lane])
+        acc_sum_is_zero[lane] = v_sum_is_zero_sum
+        acc_product_factor[lane] = v_product_factor_product
+        acc_product_choice_factor[lane] = v_product_choice_factor_product
+        acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
+    for lane in range(LANES):
+        own_sum_is_zero.as_int64[lane] = acc_sum_is_zero[lane]
+        own_product_factor.as_float64[lane] = acc_product_factor[lane]
+        own_product_choice_factor.as_float64[lane] = acc_product_choice_factor[lane]
+        own_max_grad_y_negated.as_float32[lane] = acc_max_grad_y_negated[lane]
+
+
+cdef void fold1_usual_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        int64 v_sum_is_zero_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_product
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum_is_zero[lane] = totals.as_int64[lane]
+            acc_product_factor[lane] = (totals + 1).as_float64[lane]
+            acc_product_choice_factor[lane] = (totals + 2).as_float64[lane]
+        for lane in range(16):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 16])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 16])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 16])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        for lane in range(8):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 8])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 8])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 8])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        for lane in range(4):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 4])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 4])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 4])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        for lane in range(2):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 2])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 2])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 2])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        for lane in range(1):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 1])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 1])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 1])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        og_put_int64(row + 0, group, acc_sum_is_zero[0])
+        og_put_float64(row + 1, group, acc_product_factor[0])
+        og_put_float64(row + 2, group, acc_product_choice_factor[0])
+        og_put_float32(row + 3, group, og_min_lanes_float32((totals + 3).as_float32))
+        totals += 4
+
+
+cdef void finish1_usual_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* row_sum_is_zero = row + 0
+        Lanes* row_quick = row + 1
+        Lanes* row_growth = row + 2
+        Lanes* row_max_grad_y_negated = row + 3
+        Lanes* row_sum_is_zero_2 = row + 7
+        Lanes* row_quick_2 = row + 10
+        Lanes* row_is_safe = row + 11
+        Lanes* row_grad_y = row + 9
+        float32 v_grad_y
+    for lane in range(LANES):
+        v_grad_y = -row_max_grad_y_negated.as_float32[lane]
+        row_sum_is_zero_2.as_int64[lane] = row_sum_is_zero.as_int64[lane]
+        row_quick_2.as_float64[lane] = row_quick.as_float64[lane]
+        row_is_safe.as_bool[lane] = row_growth.as_float64[lane] < <float64>6.668014432879854e+240
+        row_grad_y.as_float64[lane] = <float64>v_grad_y
+
+
+cdef void run2_usual_grad_x_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_factor = tile.streams[3]
+        const float64* in_factor
+        Stream stream_is_zero = tile.streams[4]
+        const int64* in_is_zero
+        int64 row_sum_is_zero[LANES]
+        float64 row_quick[LANES]
+        float64 row_grad_y[LANES]
+        float16 out_grad_x[LANES]
+        Stream stream_grad_x = tile.streams[2]
+        float64 v_grad_x_product
+        float64 v_grad_x_choice
+    for group in range(groups):
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_quick, tile, group, 10)
+        og_get_row(row_grad_y, tile, group, 9)
+        for block in range(blocks):
+            in_factor = <const float64*>og_at(stream_factor, group, block)
+            in_is_zero = <const int64*>og_at(stream_is_zero, group, block)
+            for lane in range(LANES):
+                v_grad_x_product = row_grad_y[lane] * (row_quick[lane] / in_factor[lane])
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == in_is_zero[lane], v_grad_x_product, <float64>0.0)
+                out_grad_x[lane] = og_cast_float64_to_float16(v_grad_x_choice, OG_RINT, False)
+            og_write(stream_grad_x, group, block, out_grad_x)
+
+
+cdef void rerun2_usual_grad_x_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        int64 row_sum_is_zero[LANES]
+        float64 row_quick[LANES]
+        float64 row_grad_y[LANES]
+        float16 out_grad_x[LANES]
+        Stream stream_grad_x = tile.streams[2]
+        float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        float64 v_grad_x_product
+        float64 v_grad_x_choice
+    for group in range(groups):
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_quick, tile, group, 10)
+        og_get_row(row_grad_y, tile, group, 9)
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_grad_x_product = row_grad_y[lane] * (row_quick[lane] / v_factor)
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == v_is_zero, v_grad_x_product, <float64>0.0)
                 out_grad_x[lane] = og_cast_float64_to_float16(v_grad_x_choice, OG_RINT, False)
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = bfloat16, R = bfloat16
-# Uses merge1_grad_x_float16, fold1_grad_x_float16, finish1_grad_x_float16.
+# Uses merge1_grad_x_float16, fold1_grad_x_float16, finish1_grad_x_float16,
+#      merge1_usual_grad_x_float16, fold1_usual_grad_x_float16, finish1_usual_grad_x_float16.
 cdef void run1_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -284,51 +822,97 @@ cdef void run1_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_folded[LANES]
+        boolean acc_folded_2[LANES]
+        float64 acc_sum_log2_factor[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
         float32 acc_max_grad_y_negated[LANES]
-        int64 acc_sum_test_x[LANES]
-        float64 acc_product_choice_x[LANES]
-        int64 out_sum_test_x_test[LANES]
-        Stream stream_sum_test_x_test = tile.streams[3]
-        float64 out_product_choice_x_choice[LANES]
-        Stream stream_product_choice_x_choice = tile.streams[4]
+        float64 out_factor[LANES]
+        Stream stream_factor = tile.streams[3]
+        int64 out_is_zero[LANES]
+        Stream stream_is_zero = tile.streams[4]
+        boolean v_folded_test
         float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_normal
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_bit_or_2
+        uint64 v_folded_product
+        uint64 v_folded_bit_and_2
+        uint64 v_folded_bit_or_3
+        float64 v_folded_choice
+        float64 v_sum_log2_factor_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
         float32 v_max_grad_y_negated_min
-        boolean v_sum_test_x_test
-        int64 v_sum_test_x_test_2
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_choice
-        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_folded[lane] = <float64>0.0
+                acc_folded_2[lane] = False
+                acc_sum_log2_factor[lane] = <float64>0.0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
                 acc_max_grad_y_negated[lane] = <float32>OG_INF
-                acc_sum_test_x[lane] = <int64>0
-                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_max_grad_y_negated, tile, group, 0)
-            og_get_total(acc_sum_test_x, tile, group, 1)
-            og_get_total(acc_product_choice_x, tile, group, 2)
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_folded, tile, group, 1)
+            og_get_total(acc_folded_2, tile, group, 2)
+            og_get_total(acc_sum_log2_factor, tile, group, 3)
+            og_get_total(acc_product_factor, tile, group, 4)
+            og_get_total(acc_product_choice_factor, tile, group, 5)
+            og_get_total(acc_max_grad_y_negated, tile, group, 6)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
+                v_folded_test = acc_folded_2[lane] | True
                 v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_factor * <float64>1.8446744073709552e+19, v_factor)
+                v_folded_bit_and = (<uint64>og_bits_float64(v_normal)) & <uint64>9227875636482146303ULL
+                v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+                v_folded_bit_or_2 = og_float64_from_bits(v_folded_bit_or)
+                v_folded_product = <uint64>og_bits_float64(acc_folded[lane] * v_folded_bit_or_2)
+                v_folded_bit_and_2 = v_folded_product & <uint64>9227875636482146303ULL
+                v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
+                v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
+                v_sum_log2_factor_sum = acc_sum_log2_factor[lane] + og_log2_float64(v_normal_abs)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
                 v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
-                v_sum_test_x_test = v_x == <float64>0.0
-                v_sum_test_x_test_2 = <int64>v_sum_test_x_test
-                v_sum_test_x_sum = acc_sum_test_x[lane] + v_sum_test_x_test_2
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, v_x)
-                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_folded[lane] = v_folded_choice
+                acc_folded_2[lane] = v_folded_test
+                acc_sum_log2_factor[lane] = v_sum_log2_factor_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
                 acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-                acc_sum_test_x[lane] = v_sum_test_x_sum
-                acc_product_choice_x[lane] = v_product_choice_x_product
-                out_sum_test_x_test[lane] = v_sum_test_x_test_2
-                out_product_choice_x_choice[lane] = v_product_choice_x_choice
-            og_write(stream_sum_test_x_test, group, block, out_sum_test_x_test)
-            og_write(stream_product_choice_x_choice, group, block, out_product_choice_x_choice)
-        og_put_total(tile, group, 0, acc_max_grad_y_negated)
-        og_put_total(tile, group, 1, acc_sum_test_x)
-        og_put_total(tile, group, 2, acc_product_choice_x)
+                out_factor[lane] = v_factor
+                out_is_zero[lane] = v_is_zero
+            og_write(stream_factor, group, block, out_factor)
+            og_write(stream_is_zero, group, block, out_is_zero)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_folded)
+        og_put_total(tile, group, 2, acc_folded_2)
+        og_put_total(tile, group, 3, acc_sum_log2_factor)
+        og_put_total(tile, group, 4, acc_product_factor)
+        og_put_total(tile, group, 5, acc_product_choice_factor)
+        og_put_total(tile, group, 6, acc_max_grad_y_negated)
 
 
 cdef void rerun1_grad_x_bfloat16(const Tile* tile) noexcept nogil:
@@ -339,70 +923,116 @@ cdef void rerun1_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_folded[LANES]
+        boolean acc_folded_2[LANES]
+        float64 acc_sum_log2_factor[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
         float32 acc_max_grad_y_negated[LANES]
-        int64 acc_sum_test_x[LANES]
-        float64 acc_product_choice_x[LANES]
+        boolean v_folded_test
         float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_normal
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_bit_or_2
+        uint64 v_folded_product
+        uint64 v_folded_bit_and_2
+        uint64 v_folded_bit_or_3
+        float64 v_folded_choice
+        float64 v_sum_log2_factor_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
         float32 v_max_grad_y_negated_min
-        boolean v_sum_test_x_test
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_choice
-        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_folded[lane] = <float64>0.0
+                acc_folded_2[lane] = False
+                acc_sum_log2_factor[lane] = <float64>0.0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
                 acc_max_grad_y_negated[lane] = <float32>OG_INF
-                acc_sum_test_x[lane] = <int64>0
-                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_max_grad_y_negated, tile, group, 0)
-            og_get_total(acc_sum_test_x, tile, group, 1)
-            og_get_total(acc_product_choice_x, tile, group, 2)
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_folded, tile, group, 1)
+            og_get_total(acc_folded_2, tile, group, 2)
+            og_get_total(acc_sum_log2_factor, tile, group, 3)
+            og_get_total(acc_product_factor, tile, group, 4)
+            og_get_total(acc_product_choice_factor, tile, group, 5)
+            og_get_total(acc_max_grad_y_negated, tile, group, 6)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
+                v_folded_test = acc_folded_2[lane] | True
                 v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_factor * <float64>1.8446744073709552e+19, v_factor)
+                v_folded_bit_and = (<uint64>og_bits_float64(v_normal)) & <uint64>9227875636482146303ULL
+                v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+                v_folded_bit_or_2 = og_float64_from_bits(v_folded_bit_or)
+                v_folded_product = <uint64>og_bits_float64(acc_folded[lane] * v_folded_bit_or_2)
+                v_folded_bit_and_2 = v_folded_product & <uint64>9227875636482146303ULL
+                v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
+                v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
+                v_sum_log2_factor_sum = acc_sum_log2_factor[lane] + og_log2_float64(v_normal_abs)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
                 v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
-                v_sum_test_x_test = v_x == <float64>0.0
-                v_sum_test_x_sum = acc_sum_test_x[lane] + <int64>v_sum_test_x_test
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, v_x)
-                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_folded[lane] = v_folded_choice
+                acc_folded_2[lane] = v_folded_test
+                acc_sum_log2_factor[lane] = v_sum_log2_factor_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
                 acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-                acc_sum_test_x[lane] = v_sum_test_x_sum
-                acc_product_choice_x[lane] = v_product_choice_x_product
-        og_put_total(tile, group, 0, acc_max_grad_y_negated)
-        og_put_total(tile, group, 1, acc_sum_test_x)
-        og_put_total(tile, group, 2, acc_product_choice_x)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_folded)
+        og_put_total(tile, group, 2, acc_folded_2)
+        og_put_total(tile, group, 3, acc_sum_log2_factor)
+        og_put_total(tile, group, 4, acc_product_factor)
+        og_put_total(tile, group, 5, acc_product_choice_factor)
+        og_put_total(tile, group, 6, acc_max_grad_y_negated)
 
 
 cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        Stream stream_factor = tile.streams[3]
+        const float64* in_factor
+        Stream stream_is_zero = tile.streams[4]
+        const int64* in_is_zero
+        int64 row_sum_is_zero[LANES]
         float64 row_grad_y[LANES]
-        Stream stream_sum_test_x_test = tile.streams[3]
-        const int64* in_sum_test_x_test
-        int64 row_sum_test_x[LANES]
-        Stream stream_product_choice_x_choice = tile.streams[4]
-        const float64* in_product_choice_x_choice
-        float64 row_product_choice_x[LANES]
+        float64 row_grad_x_choice[LANES]
         bfloat16 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_x_ratio
-        boolean v_grad_x_test
+        float64 v_grad_x_product
         float64 v_grad_x_choice
     for group in range(groups):
-        og_get_row(row_grad_y, tile, group, 4)
-        og_get_row(row_sum_test_x, tile, group, 5)
-        og_get_row(row_product_choice_x, tile, group, 3)
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_grad_y, tile, group, 9)
+        og_get_row(row_grad_x_choice, tile, group, 8)
         for block in range(blocks):
-            in_sum_test_x_test = <const int64*>og_at(stream_sum_test_x_test, group, block)
-            in_product_choice_x_choice = <const float64*>og_at(stream_product_choice_x_choice, group, block)
+            in_factor = <const float64*>og_at(stream_factor, group, block)
+            in_is_zero = <const int64*>og_at(stream_is_zero, group, block)
             for lane in range(LANES):
-                v_grad_x_ratio = row_product_choice_x[lane] / in_product_choice_x_choice[lane]
-                v_grad_x_test = row_sum_test_x[lane] == in_sum_test_x_test[lane]
-                v_grad_x_choice = og_select_float64(v_grad_x_test, row_grad_y[lane] * v_grad_x_ratio, <float64>0.0)
+                v_grad_x_product = row_grad_y[lane] * (row_grad_x_choice[lane] / in_factor[lane])
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == in_is_zero[lane], v_grad_x_product, <float64>0.0)
                 out_grad_x[lane] = og_cast_float64_to_bfloat16(v_grad_x_choice, OG_RINT, False)
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -413,36 +1043,224 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        int64 row_sum_is_zero[LANES]
         float64 row_grad_y[LANES]
-        int64 row_sum_test_x[LANES]
-        float64 row_product_choice_x[LANES]
+        float64 row_grad_x_choice[LANES]
         bfloat16 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float64 v_x
-        boolean v_sum_test_x_test
-        float64 v_product_choice_x_choice
-        float64 v_grad_x_ratio
-        boolean v_grad_x_test
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        float64 v_grad_x_product
         float64 v_grad_x_choice
     for group in range(groups):
-        og_get_row(row_grad_y, tile, group, 4)
-        og_get_row(row_sum_test_x, tile, group, 5)
-        og_get_row(row_product_choice_x, tile, group, 3)
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_grad_y, tile, group, 9)
+        og_get_row(row_grad_x_choice, tile, group, 8)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_x = <float64>in_x[lane]
-                v_sum_test_x_test = v_x == <float64>0.0
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, v_x)
-                v_grad_x_ratio = row_product_choice_x[lane] / v_product_choice_x_choice
-                v_grad_x_test = row_sum_test_x[lane] == <int64>v_sum_test_x_test
-                v_grad_x_choice = og_select_float64(v_grad_x_test, row_grad_y[lane] * v_grad_x_ratio, <float64>0.0)
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_grad_x_product = row_grad_y[lane] * (row_grad_x_choice[lane] / v_factor)
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == v_is_zero, v_grad_x_product, <float64>0.0)
+                out_grad_x[lane] = og_cast_float64_to_bfloat16(v_grad_x_choice, OG_RINT, False)
+            og_write(stream_grad_x, group, block, out_grad_x)
+
+
+cdef void run1_usual_grad_x_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_grad_y = tile.streams[1]
+        float32 in_grad_y[LANES]
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        float32 acc_max_grad_y_negated[LANES]
+        float64 out_factor[LANES]
+        Stream stream_factor = tile.streams[3]
+        int64 out_is_zero[LANES]
+        Stream stream_is_zero = tile.streams[4]
+        float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
+        float32 v_max_grad_y_negated_min
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
+                acc_max_grad_y_negated[lane] = <float32>OG_INF
+        else:
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_product_factor, tile, group, 1)
+            og_get_total(acc_product_choice_factor, tile, group, 2)
+            og_get_total(acc_max_grad_y_negated, tile, group, 3)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
+                v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
+                acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
+                out_factor[lane] = v_factor
+                out_is_zero[lane] = v_is_zero
+            og_write(stream_factor, group, block, out_factor)
+            og_write(stream_is_zero, group, block, out_is_zero)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_product_factor)
+        og_put_total(tile, group, 2, acc_product_choice_factor)
+        og_put_total(tile, group, 3, acc_max_grad_y_negated)
+
+
+cdef void rerun1_usual_grad_x_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_grad_y = tile.streams[1]
+        float32 in_grad_y[LANES]
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        float32 acc_max_grad_y_negated[LANES]
+        float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
+        float32 v_max_grad_y_negated_min
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
+                acc_max_grad_y_negated[lane] = <float32>OG_INF
+        else:
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_product_factor, tile, group, 1)
+            og_get_total(acc_product_choice_factor, tile, group, 2)
+            og_get_total(acc_max_grad_y_negated, tile, group, 3)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
+                v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
+                acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_product_factor)
+        og_put_total(tile, group, 2, acc_product_choice_factor)
+        og_put_total(tile, group, 3, acc_max_grad_y_negated)
+
+
+cdef void run2_usual_grad_x_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_factor = tile.streams[3]
+        const float64* in_factor
+        Stream stream_is_zero = tile.streams[4]
+        const int64* in_is_zero
+        int64 row_sum_is_zero[LANES]
+        float64 row_quick[LANES]
+        float64 row_grad_y[LANES]
+        bfloat16 out_grad_x[LANES]
+        Stream stream_grad_x = tile.streams[2]
+        float64 v_grad_x_product
+        float64 v_grad_x_choice
+    for group in range(groups):
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_quick, tile, group, 10)
+        og_get_row(row_grad_y, tile, group, 9)
+        for block in range(blocks):
+            in_factor = <const float64*>og_at(stream_factor, group, block)
+            in_is_zero = <const int64*>og_at(stream_is_zero, group, block)
+            for lane in range(LANES):
+                v_grad_x_product = row_grad_y[lane] * (row_quick[lane] / in_factor[lane])
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == in_is_zero[lane], v_grad_x_product, <float64>0.0)
+                out_grad_x[lane] = og_cast_float64_to_bfloat16(v_grad_x_choice, OG_RINT, False)
+            og_write(stream_grad_x, group, block, out_grad_x)
+
+
+cdef void rerun2_usual_grad_x_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        int64 row_sum_is_zero[LANES]
+        float64 row_quick[LANES]
+        float64 row_grad_y[LANES]
+        bfloat16 out_grad_x[LANES]
+        Stream stream_grad_x = tile.streams[2]
+        float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        float64 v_grad_x_product
+        float64 v_grad_x_choice
+    for group in range(groups):
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_quick, tile, group, 10)
+        og_get_row(row_grad_y, tile, group, 9)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_grad_x_product = row_grad_y[lane] * (row_quick[lane] / v_factor)
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == v_is_zero, v_grad_x_product, <float64>0.0)
                 out_grad_x[lane] = og_cast_float64_to_bfloat16(v_grad_x_choice, OG_RINT, False)
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float32, R = float32
-# Uses merge1_grad_x_float16, fold1_grad_x_float16, finish1_grad_x_float16.
+# Uses merge1_grad_x_float16, fold1_grad_x_float16, finish1_grad_x_float16,
+#      merge1_usual_grad_x_float16, fold1_usual_grad_x_float16, finish1_usual_grad_x_float16.
 cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -451,51 +1269,97 @@ cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_folded[LANES]
+        boolean acc_folded_2[LANES]
+        float64 acc_sum_log2_factor[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
         float32 acc_max_grad_y_negated[LANES]
-        int64 acc_sum_test_x[LANES]
-        float64 acc_product_choice_x[LANES]
-        int64 out_sum_test_x_test[LANES]
-        Stream stream_sum_test_x_test = tile.streams[3]
-        float64 out_product_choice_x_choice[LANES]
-        Stream stream_product_choice_x_choice = tile.streams[4]
+        float64 out_factor[LANES]
+        Stream stream_factor = tile.streams[3]
+        int64 out_is_zero[LANES]
+        Stream stream_is_zero = tile.streams[4]
+        boolean v_folded_test
         float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_normal
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_bit_or_2
+        uint64 v_folded_product
+        uint64 v_folded_bit_and_2
+        uint64 v_folded_bit_or_3
+        float64 v_folded_choice
+        float64 v_sum_log2_factor_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
         float32 v_max_grad_y_negated_min
-        boolean v_sum_test_x_test
-        int64 v_sum_test_x_test_2
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_choice
-        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_folded[lane] = <float64>0.0
+                acc_folded_2[lane] = False
+                acc_sum_log2_factor[lane] = <float64>0.0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
                 acc_max_grad_y_negated[lane] = <float32>OG_INF
-                acc_sum_test_x[lane] = <int64>0
-                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_max_grad_y_negated, tile, group, 0)
-            og_get_total(acc_sum_test_x, tile, group, 1)
-            og_get_total(acc_product_choice_x, tile, group, 2)
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_folded, tile, group, 1)
+            og_get_total(acc_folded_2, tile, group, 2)
+            og_get_total(acc_sum_log2_factor, tile, group, 3)
+            og_get_total(acc_product_factor, tile, group, 4)
+            og_get_total(acc_product_choice_factor, tile, group, 5)
+            og_get_total(acc_max_grad_y_negated, tile, group, 6)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
+                v_folded_test = acc_folded_2[lane] | True
                 v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_factor * <float64>1.8446744073709552e+19, v_factor)
+                v_folded_bit_and = (<uint64>og_bits_float64(v_normal)) & <uint64>9227875636482146303ULL
+                v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+                v_folded_bit_or_2 = og_float64_from_bits(v_folded_bit_or)
+                v_folded_product = <uint64>og_bits_float64(acc_folded[lane] * v_folded_bit_or_2)
+                v_folded_bit_and_2 = v_folded_product & <uint64>9227875636482146303ULL
+                v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
+                v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
+                v_sum_log2_factor_sum = acc_sum_log2_factor[lane] + og_log2_float64(v_normal_abs)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
                 v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
-                v_sum_test_x_test = v_x == <float64>0.0
-                v_sum_test_x_test_2 = <int64>v_sum_test_x_test
-                v_sum_test_x_sum = acc_sum_test_x[lane] + v_sum_test_x_test_2
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, v_x)
-                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_folded[lane] = v_folded_choice
+                acc_folded_2[lane] = v_folded_test
+                acc_sum_log2_factor[lane] = v_sum_log2_factor_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
                 acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-                acc_sum_test_x[lane] = v_sum_test_x_sum
-                acc_product_choice_x[lane] = v_product_choice_x_product
-                out_sum_test_x_test[lane] = v_sum_test_x_test_2
-                out_product_choice_x_choice[lane] = v_product_choice_x_choice
-            og_write(stream_sum_test_x_test, group, block, out_sum_test_x_test)
-            og_write(stream_product_choice_x_choice, group, block, out_product_choice_x_choice)
-        og_put_total(tile, group, 0, acc_max_grad_y_negated)
-        og_put_total(tile, group, 1, acc_sum_test_x)
-        og_put_total(tile, group, 2, acc_product_choice_x)
+                out_factor[lane] = v_factor
+                out_is_zero[lane] = v_is_zero
+            og_write(stream_factor, group, block, out_factor)
+            og_write(stream_is_zero, group, block, out_is_zero)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_folded)
+        og_put_total(tile, group, 2, acc_folded_2)
+        og_put_total(tile, group, 3, acc_sum_log2_factor)
+        og_put_total(tile, group, 4, acc_product_factor)
+        og_put_total(tile, group, 5, acc_product_choice_factor)
+        og_put_total(tile, group, 6, acc_max_grad_y_negated)
 
 
 cdef void rerun1_grad_x_float32(const Tile* tile) noexcept nogil:
@@ -506,70 +1370,116 @@ cdef void rerun1_grad_x_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_folded[LANES]
+        boolean acc_folded_2[LANES]
+        float64 acc_sum_log2_factor[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
         float32 acc_max_grad_y_negated[LANES]
-        int64 acc_sum_test_x[LANES]
-        float64 acc_product_choice_x[LANES]
+        boolean v_folded_test
         float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_normal
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_bit_or_2
+        uint64 v_folded_product
+        uint64 v_folded_bit_and_2
+        uint64 v_folded_bit_or_3
+        float64 v_folded_choice
+        float64 v_sum_log2_factor_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
         float32 v_max_grad_y_negated_min
-        boolean v_sum_test_x_test
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_choice
-        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_folded[lane] = <float64>0.0
+                acc_folded_2[lane] = False
+                acc_sum_log2_factor[lane] = <float64>0.0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
                 acc_max_grad_y_negated[lane] = <float32>OG_INF
-                acc_sum_test_x[lane] = <int64>0
-                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_max_grad_y_negated, tile, group, 0)
-            og_get_total(acc_sum_test_x, tile, group, 1)
-            og_get_total(acc_product_choice_x, tile, group, 2)
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_folded, tile, group, 1)
+            og_get_total(acc_folded_2, tile, group, 2)
+            og_get_total(acc_sum_log2_factor, tile, group, 3)
+            og_get_total(acc_product_factor, tile, group, 4)
+            og_get_total(acc_product_choice_factor, tile, group, 5)
+            og_get_total(acc_max_grad_y_negated, tile, group, 6)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
+                v_folded_test = acc_folded_2[lane] | True
                 v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_factor * <float64>1.8446744073709552e+19, v_factor)
+                v_folded_bit_and = (<uint64>og_bits_float64(v_normal)) & <uint64>9227875636482146303ULL
+                v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+                v_folded_bit_or_2 = og_float64_from_bits(v_folded_bit_or)
+                v_folded_product = <uint64>og_bits_float64(acc_folded[lane] * v_folded_bit_or_2)
+                v_folded_bit_and_2 = v_folded_product & <uint64>9227875636482146303ULL
+                v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
+                v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
+                v_sum_log2_factor_sum = acc_sum_log2_factor[lane] + og_log2_float64(v_normal_abs)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
                 v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
-                v_sum_test_x_test = v_x == <float64>0.0
-                v_sum_test_x_sum = acc_sum_test_x[lane] + <int64>v_sum_test_x_test
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, v_x)
-                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_folded[lane] = v_folded_choice
+                acc_folded_2[lane] = v_folded_test
+                acc_sum_log2_factor[lane] = v_sum_log2_factor_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
                 acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-                acc_sum_test_x[lane] = v_sum_test_x_sum
-                acc_product_choice_x[lane] = v_product_choice_x_product
-        og_put_total(tile, group, 0, acc_max_grad_y_negated)
-        og_put_total(tile, group, 1, acc_sum_test_x)
-        og_put_total(tile, group, 2, acc_product_choice_x)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_folded)
+        og_put_total(tile, group, 2, acc_folded_2)
+        og_put_total(tile, group, 3, acc_sum_log2_factor)
+        og_put_total(tile, group, 4, acc_product_factor)
+        og_put_total(tile, group, 5, acc_product_choice_factor)
+        og_put_total(tile, group, 6, acc_max_grad_y_negated)
 
 
 cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        Stream stream_factor = tile.streams[3]
+        const float64* in_factor
+        Stream stream_is_zero = tile.streams[4]
+        const int64* in_is_zero
+        int64 row_sum_is_zero[LANES]
         float64 row_grad_y[LANES]
-        Stream stream_sum_test_x_test = tile.streams[3]
-        const int64* in_sum_test_x_test
-        int64 row_sum_test_x[LANES]
-        Stream stream_product_choice_x_choice = tile.streams[4]
-        const float64* in_product_choice_x_choice
-        float64 row_product_choice_x[LANES]
+        float64 row_grad_x_choice[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_x_ratio
-        boolean v_grad_x_test
+        float64 v_grad_x_product
         float64 v_grad_x_choice
     for group in range(groups):
-        og_get_row(row_grad_y, tile, group, 4)
-        og_get_row(row_sum_test_x, tile, group, 5)
-        og_get_row(row_product_choice_x, tile, group, 3)
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_grad_y, tile, group, 9)
+        og_get_row(row_grad_x_choice, tile, group, 8)
         for block in range(blocks):
-            in_sum_test_x_test = <const int64*>og_at(stream_sum_test_x_test, group, block)
-            in_product_choice_x_choice = <const float64*>og_at(stream_product_choice_x_choice, group, block)
+            in_factor = <const float64*>og_at(stream_factor, group, block)
+            in_is_zero = <const int64*>og_at(stream_is_zero, group, block)
             for lane in range(LANES):
-                v_grad_x_ratio = row_product_choice_x[lane] / in_product_choice_x_choice[lane]
-                v_grad_x_test = row_sum_test_x[lane] == in_sum_test_x_test[lane]
-                v_grad_x_choice = og_select_float64(v_grad_x_test, row_grad_y[lane] * v_grad_x_ratio, <float64>0.0)
+                v_grad_x_product = row_grad_y[lane] * (row_grad_x_choice[lane] / in_factor[lane])
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == in_is_zero[lane], v_grad_x_product, <float64>0.0)
                 out_grad_x[lane] = <float32>v_grad_x_choice
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -580,30 +1490,217 @@ cdef void rerun2_grad_x_float32(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        int64 row_sum_is_zero[LANES]
         float64 row_grad_y[LANES]
-        int64 row_sum_test_x[LANES]
-        float64 row_product_choice_x[LANES]
+        float64 row_grad_x_choice[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float64 v_x
-        boolean v_sum_test_x_test
-        float64 v_product_choice_x_choice
-        float64 v_grad_x_ratio
-        boolean v_grad_x_test
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        float64 v_grad_x_product
         float64 v_grad_x_choice
     for group in range(groups):
-        og_get_row(row_grad_y, tile, group, 4)
-        og_get_row(row_sum_test_x, tile, group, 5)
-        og_get_row(row_product_choice_x, tile, group, 3)
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_grad_y, tile, group, 9)
+        og_get_row(row_grad_x_choice, tile, group, 8)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 v_x = <float64>in_x[lane]
-                v_sum_test_x_test = v_x == <float64>0.0
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, v_x)
-                v_grad_x_ratio = row_product_choice_x[lane] / v_product_choice_x_choice
-                v_grad_x_test = row_sum_test_x[lane] == <int64>v_sum_test_x_test
-                v_grad_x_choice = og_select_float64(v_grad_x_test, row_grad_y[lane] * v_grad_x_ratio, <float64>0.0)
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_grad_x_product = row_grad_y[lane] * (row_grad_x_choice[lane] / v_factor)
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == v_is_zero, v_grad_x_product, <float64>0.0)
+                out_grad_x[lane] = <float32>v_grad_x_choice
+            og_write(stream_grad_x, group, block, out_grad_x)
+
+
+cdef void run1_usual_grad_x_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_grad_y = tile.streams[1]
+        const float32* in_grad_y
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        float32 acc_max_grad_y_negated[LANES]
+        float64 out_factor[LANES]
+        Stream stream_factor = tile.streams[3]
+        int64 out_is_zero[LANES]
+        Stream stream_is_zero = tile.streams[4]
+        float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
+        float32 v_max_grad_y_negated_min
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
+                acc_max_grad_y_negated[lane] = <float32>OG_INF
+        else:
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_product_factor, tile, group, 1)
+            og_get_total(acc_product_choice_factor, tile, group, 2)
+            og_get_total(acc_max_grad_y_negated, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
+                v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
+                acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
+                out_factor[lane] = v_factor
+                out_is_zero[lane] = v_is_zero
+            og_write(stream_factor, group, block, out_factor)
+            og_write(stream_is_zero, group, block, out_is_zero)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_product_factor)
+        og_put_total(tile, group, 2, acc_product_choice_factor)
+        og_put_total(tile, group, 3, acc_max_grad_y_negated)
+
+
+cdef void rerun1_usual_grad_x_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_grad_y = tile.streams[1]
+        const float32* in_grad_y
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        float32 acc_max_grad_y_negated[LANES]
+        float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
+        float32 v_max_grad_y_negated_min
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
+                acc_max_grad_y_negated[lane] = <float32>OG_INF
+        else:
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_product_factor, tile, group, 1)
+            og_get_total(acc_product_choice_factor, tile, group, 2)
+            og_get_total(acc_max_grad_y_negated, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
+                v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], -in_grad_y[lane])
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
+                acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_product_factor)
+        og_put_total(tile, group, 2, acc_product_choice_factor)
+        og_put_total(tile, group, 3, acc_max_grad_y_negated)
+
+
+cdef void run2_usual_grad_x_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_factor = tile.streams[3]
+        const float64* in_factor
+        Stream stream_is_zero = tile.streams[4]
+        const int64* in_is_zero
+        int64 row_sum_is_zero[LANES]
+        float64 row_quick[LANES]
+        float64 row_grad_y[LANES]
+        float32 out_grad_x[LANES]
+        Stream stream_grad_x = tile.streams[2]
+        float64 v_grad_x_product
+        float64 v_grad_x_choice
+    for group in range(groups):
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_quick, tile, group, 10)
+        og_get_row(row_grad_y, tile, group, 9)
+        for block in range(blocks):
+            in_factor = <const float64*>og_at(stream_factor, group, block)
+            in_is_zero = <const int64*>og_at(stream_is_zero, group, block)
+            for lane in range(LANES):
+                v_grad_x_product = row_grad_y[lane] * (row_quick[lane] / in_factor[lane])
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == in_is_zero[lane], v_grad_x_product, <float64>0.0)
+                out_grad_x[lane] = <float32>v_grad_x_choice
+            og_write(stream_grad_x, group, block, out_grad_x)
+
+
+cdef void rerun2_usual_grad_x_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        int64 row_sum_is_zero[LANES]
+        float64 row_quick[LANES]
+        float64 row_grad_y[LANES]
+        float32 out_grad_x[LANES]
+        Stream stream_grad_x = tile.streams[2]
+        float64 v_x
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        float64 v_grad_x_product
+        float64 v_grad_x_choice
+    for group in range(groups):
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_quick, tile, group, 10)
+        og_get_row(row_grad_y, tile, group, 9)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_factor_test = v_x == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, v_x)
+                v_is_zero = <int64>v_factor_test
+                v_grad_x_product = row_grad_y[lane] * (row_quick[lane] / v_factor)
+                v_grad_x_choice = og_select_float64(row_sum_is_zero[lane] == v_is_zero, v_grad_x_product, <float64>0.0)
                 out_grad_x[lane] = <float32>v_grad_x_choice
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -617,125 +1714,310 @@ cdef void run1_grad_x_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_folded[LANES]
+        boolean acc_folded_2[LANES]
+        float64 acc_sum_log2_factor[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
         float64 acc_max_grad_y_negated[LANES]
-        int64 acc_sum_test_x[LANES]
-        float64 acc_product_choice_x[LANES]
+        boolean v_folded_test
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_normal
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_bit_or_2
+        uint64 v_folded_product
+        uint64 v_folded_bit_and_2
+        uint64 v_folded_bit_or_3
+        float64 v_folded_choice
+        float64 v_sum_log2_factor_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
         float64 v_max_grad_y_negated_min
-        boolean v_sum_test_x_test
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_choice
-        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_folded[lane] = <float64>0.0
+                acc_folded_2[lane] = False
+                acc_sum_log2_factor[lane] = <float64>0.0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
                 acc_max_grad_y_negated[lane] = <float64>OG_INF
-                acc_sum_test_x[lane] = <int64>0
-                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_max_grad_y_negated, tile, group, 0)
-            og_get_total(acc_sum_test_x, tile, group, 1)
-            og_get_total(acc_product_choice_x, tile, group, 2)
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_folded, tile, group, 1)
+            og_get_total(acc_folded_2, tile, group, 2)
+            og_get_total(acc_sum_log2_factor, tile, group, 3)
+            og_get_total(acc_product_factor, tile, group, 4)
+            og_get_total(acc_product_choice_factor, tile, group, 5)
+            og_get_total(acc_max_grad_y_negated, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
+                v_folded_test = acc_folded_2[lane] | True
+                v_factor_test = in_x[lane] == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, in_x[lane])
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_factor * <float64>1.8446744073709552e+19, v_factor)
+                v_folded_bit_and = (<uint64>og_bits_float64(v_normal)) & <uint64>9227875636482146303ULL
+                v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+                v_folded_bit_or_2 = og_float64_from_bits(v_folded_bit_or)
+                v_folded_product = <uint64>og_bits_float64(acc_folded[lane] * v_folded_bit_or_2)
+                v_folded_bit_and_2 = v_folded_product & <uint64>9227875636482146303ULL
+                v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
+                v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
+                v_sum_log2_factor_sum = acc_sum_log2_factor[lane] + og_log2_float64(v_normal_abs)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
                 v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], -in_grad_y[lane])
-                v_sum_test_x_test = in_x[lane] == <float64>0.0
-                v_sum_test_x_sum = acc_sum_test_x[lane] + <int64>v_sum_test_x_test
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, in_x[lane])
-                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_folded[lane] = v_folded_choice
+                acc_folded_2[lane] = v_folded_test
+                acc_sum_log2_factor[lane] = v_sum_log2_factor_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
                 acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-                acc_sum_test_x[lane] = v_sum_test_x_sum
-                acc_product_choice_x[lane] = v_product_choice_x_product
-        og_put_total(tile, group, 0, acc_max_grad_y_negated)
-        og_put_total(tile, group, 1, acc_sum_test_x)
-        og_put_total(tile, group, 2, acc_product_choice_x)
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_folded)
+        og_put_total(tile, group, 2, acc_folded_2)
+        og_put_total(tile, group, 3, acc_sum_log2_factor)
+        og_put_total(tile, group, 4, acc_product_factor)
+        og_put_total(tile, group, 5, acc_product_choice_factor)
+        og_put_total(tile, group, 6, acc_max_grad_y_negated)
 
 
 cdef void merge1_grad_x_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* own_max_grad_y_negated = own + 0
-        const Lanes* other_max_grad_y_negated = other + 0
+        Lanes* own_sum_is_zero = own + 0
+        const Lanes* other_sum_is_zero = other + 0
+        int64 acc_sum_is_zero[LANES]
+        Lanes* own_folded = own + 1
+        const Lanes* other_folded = other + 1
+        float64 acc_folded[LANES]
+        Lanes* own_folded_2 = own + 2
+        const Lanes* other_folded_2 = other + 2
+        boolean acc_folded_2[LANES]
+        Lanes* own_sum_log2_factor = own + 3
+        const Lanes* other_sum_log2_factor = other + 3
+        float64 acc_sum_log2_factor[LANES]
+        Lanes* own_product_factor = own + 4
+        const Lanes* other_product_factor = other + 4
+        float64 acc_product_factor[LANES]
+        Lanes* own_product_choice_factor = own + 5
+        const Lanes* other_product_choice_factor = other + 5
+        float64 acc_product_choice_factor[LANES]
+        Lanes* own_max_grad_y_negated = own + 6
+        const Lanes* other_max_grad_y_negated = other + 6
         float64 acc_max_grad_y_negated[LANES]
-        Lanes* own_sum_test_x = own + 1
-        const Lanes* other_sum_test_x = other + 1
-        int64 acc_sum_test_x[LANES]
-        Lanes* own_product_choice_x = own + 2
-        const Lanes* other_product_choice_x = other + 2
-        float64 acc_product_choice_x[LANES]
+        float64 v_folded_product
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_choice
+        float64 v_folded_choice_2
+        boolean v_folded_test
+        int64 v_sum_is_zero_sum
+        float64 v_sum_log2_factor_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_product
         float64 v_max_grad_y_negated_min
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_product
     for lane in range(LANES):
+        v_folded_product = own_folded.as_float64[lane] * other_folded.as_float64[lane]
+        v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+        v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+        v_folded_choice = og_select_float64(other_folded_2.as_bool[lane], og_float64_from_bits(v_folded_bit_or), own_folded.as_float64[lane])
+        v_folded_choice_2 = og_select_float64(own_folded_2.as_bool[lane], v_folded_choice, other_folded.as_float64[lane])
+        v_folded_test = own_folded_2.as_bool[lane] | other_folded_2.as_bool[lane]
+        v_sum_is_zero_sum = own_sum_is_zero.as_int64[lane] + other_sum_is_zero.as_int64[lane]
+        v_sum_log2_factor_sum = own_sum_log2_factor.as_float64[lane] + other_sum_log2_factor.as_float64[lane]
+        v_product_factor_product = own_product_factor.as_float64[lane] * other_product_factor.as_float64[lane]
+        v_product_choice_factor_product = own_product_choice_factor.as_float64[lane] * other_product_choice_factor.as_float64[lane]
         v_max_grad_y_negated_min = og_min_float64(own_max_grad_y_negated.as_float64[lane], other_max_grad_y_negated.as_float64[lane])
-        v_sum_test_x_sum = own_sum_test_x.as_int64[lane] + other_sum_test_x.as_int64[lane]
-        v_product_choice_x_product = own_product_choice_x.as_float64[lane] * other_product_choice_x.as_float64[lane]
+        acc_sum_is_zero[lane] = v_sum_is_zero_sum
+        acc_folded[lane] = v_folded_choice_2
+        acc_folded_2[lane] = v_folded_test
+        acc_sum_log2_factor[lane] = v_sum_log2_factor_sum
+        acc_product_factor[lane] = v_product_factor_product
+        acc_product_choice_factor[lane] = v_product_choice_factor_product
         acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        acc_sum_test_x[lane] = v_sum_test_x_sum
-        acc_product_choice_x[lane] = v_product_choice_x_product
     for lane in range(LANES):
+        own_sum_is_zero.as_int64[lane] = acc_sum_is_zero[lane]
+        own_folded.as_float64[lane] = acc_folded[lane]
+        own_folded_2.as_bool[lane] = acc_folded_2[lane]
+        own_sum_log2_factor.as_float64[lane] = acc_sum_log2_factor[lane]
+        own_product_factor.as_float64[lane] = acc_product_factor[lane]
+        own_product_choice_factor.as_float64[lane] = acc_product_choice_factor[lane]
         own_max_grad_y_negated.as_float64[lane] = acc_max_grad_y_negated[lane]
-        own_sum_test_x.as_int64[lane] = acc_sum_test_x[lane]
-        own_product_choice_x.as_float64[lane] = acc_product_choice_x[lane]
 
 
 cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_sum_test_x[LANES]
-        float64 acc_product_choice_x[LANES]
-        int64 v_sum_test_x_sum
-        float64 v_product_choice_x_product
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_folded[LANES]
+        boolean acc_folded_2[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        float64 v_folded_product
+        uint64 v_folded_bit_and
+        uint64 v_folded_bit_or
+        float64 v_folded_choice
+        float64 v_folded_choice_2
+        boolean v_folded_test
+        int64 v_sum_is_zero_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_product
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_test_x[lane] = (totals + 1).as_int64[lane]
-            acc_product_choice_x[lane] = (totals + 2).as_float64[lane]
+            acc_sum_is_zero[lane] = totals.as_int64[lane]
+            acc_folded[lane] = (totals + 1).as_float64[lane]
+            acc_folded_2[lane] = (totals + 2).as_bool[lane]
+            acc_product_factor[lane] = (totals + 4).as_float64[lane]
+            acc_product_choice_factor[lane] = (totals + 5).as_float64[lane]
         for lane in range(16):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 16])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 16])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 16])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 16], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 16])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 16])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 16])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 16])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 16])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
         for lane in range(8):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 8])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 8])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 8])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 8], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 8])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 8])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 8])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 8])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 8])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
         for lane in range(4):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 4])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 4])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 4])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 4], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 4])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 4])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 4])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 4])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 4])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
         for lane in range(2):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 2])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 2])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 2])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 2], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 2])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 2])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 2])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 2])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 2])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
         for lane in range(1):
-            v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 1])
-            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 1])
-            acc_sum_test_x[lane] = v_sum_test_x_sum
-            acc_product_choice_x[lane] = v_product_choice_x_product
-        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
-        og_put_int64(row + 1, group, acc_sum_test_x[0])
-        og_put_float64(row + 2, group, acc_product_choice_x[0])
-        totals += 3
+            v_folded_product = acc_folded[lane] * (acc_folded[lane + 1])
+            v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
+            v_folded_bit_or = v_folded_bit_and | <uint64>4607182418800017408ULL
+            v_folded_choice = og_select_float64(acc_folded_2[lane + 1], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
+            v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 1])
+            v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 1])
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 1])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 1])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 1])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_folded[lane] = v_folded_choice_2
+            acc_folded_2[lane] = v_folded_test
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        og_put_int64(row + 0, group, acc_sum_is_zero[0])
+        og_put_float64(row + 1, group, acc_folded[0])
+        og_put_bool(row + 2, group, acc_folded_2[0])
+        og_put_float64(row + 3, group, og_add_lanes_float64((totals + 3).as_float64))
+        og_put_float64(row + 4, group, acc_product_factor[0])
+        og_put_float64(row + 5, group, acc_product_choice_factor[0])
+        og_put_float64(row + 6, group, og_min_lanes_float64((totals + 6).as_float64))
+        totals += 7
 
 
 cdef void finish1_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* row_max_grad_y_negated = row + 0
-        Lanes* row_sum_test_x = row + 1
-        Lanes* row_product_choice_x = row + 2
-        Lanes* row_grad_y = row + 4
-        Lanes* row_sum_test_x_2 = row + 5
-        Lanes* row_product_choice_x_2 = row + 3
+        Lanes* row_sum_is_zero = row + 0
+        Lanes* row_folded = row + 1
+        Lanes* row_folded_2 = row + 2
+        Lanes* row_sum_log2_factor = row + 3
+        Lanes* row_quick = row + 4
+        Lanes* row_growth = row + 5
+        Lanes* row_max_grad_y_negated = row + 6
+        Lanes* row_sum_is_zero_2 = row + 7
+        Lanes* row_quick_2 = row + 10
+        Lanes* row_is_safe = row + 11
+        Lanes* row_grad_y = row + 9
+        Lanes* row_grad_x_choice = row + 8
+        uint64 v_digits_product
+        uint64 v_digits_bit_and
+        uint64 v_digits_bit_or
+        float64 v_digits
+        float64 v_power_difference
+        float64 v_power_max
+        float64 v_power
+        float64 v_is_safe_ratio
+        boolean v_is_safe
+        float64 v_careful_ratio
+        float64 v_careful_exp2
+        float64 v_careful_exp2_2
+        float64 v_careful
     for lane in range(LANES):
+        v_digits_product = <uint64>og_bits_float64(<float64>1.0 * row_folded.as_float64[lane])
+        v_digits_bit_and = v_digits_product & <uint64>9227875636482146303ULL
+        v_digits_bit_or = v_digits_bit_and | <uint64>4607182418800017408ULL
+        v_digits = og_select_float64(row_folded_2.as_bool[lane], og_float64_from_bits(v_digits_bit_or), <float64>1.0)
+        v_power_difference = row_sum_log2_factor.as_float64[lane] - og_log2_float64(og_abs_float64(v_digits))
+        v_power_max = og_max_float64(og_rint_float64(v_power_difference), <float64>-2000.0)
+        v_power = og_min_float64(v_power_max, <float64>2000.0)
+        v_is_safe_ratio = og_abs_float64(row_quick.as_float64[lane]) / row_growth.as_float64[lane]
+        v_is_safe = v_is_safe_ratio >= <float64>4.450147717014403e-308
+        v_careful_ratio = v_power / <float64>2.0
+        v_careful_exp2 = og_exp2_float64(og_floor_float64(v_careful_ratio))
+        v_careful_exp2_2 = og_exp2_float64(og_ceil_float64(v_careful_ratio))
+        v_careful = (v_digits * v_careful_exp2) * v_careful_exp2_2
+        row_sum_is_zero_2.as_int64[lane] = row_sum_is_zero.as_int64[lane]
+        row_quick_2.as_float64[lane] = row_quick.as_float64[lane]
+        row_is_safe.as_bool[lane] = v_is_safe
         row_grad_y.as_float64[lane] = -row_max_grad_y_negated.as_float64[lane]
-        row_sum_test_x_2.as_int64[lane] = row_sum_test_x.as_int64[lane]
-        row_product_choice_x_2.as_float64[lane] = row_product_choice_x.as_float64[lane]
+        row_grad_x_choice.as_float64[lane] = og_select_float64(v_is_safe, row_quick.as_float64[lane], v_careful)
 
 
 cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
@@ -744,31 +2026,229 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        int64 row_sum_is_zero[LANES]
         float64 row_grad_y[LANES]
-        int64 row_sum_test_x[LANES]
-        float64 row_product_choice_x[LANES]
+        float64 row_grad_x_choice[LANES]
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        boolean v_sum_test_x_test
-        float64 v_product_choice_x_choice
-        float64 v_grad_x_ratio
-        boolean v_grad_x_test
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        float64 v_grad_x_product
     for group in range(groups):
-        og_get_row(row_grad_y, tile, group, 4)
-        og_get_row(row_sum_test_x, tile, group, 5)
-        og_get_row(row_product_choice_x, tile, group, 3)
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_grad_y, tile, group, 9)
+        og_get_row(row_grad_x_choice, tile, group, 8)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_sum_test_x_test = in_x[lane] == <float64>0.0
-                v_product_choice_x_choice = og_select_float64(v_sum_test_x_test, <float64>1.0, in_x[lane])
-                v_grad_x_ratio = row_product_choice_x[lane] / v_product_choice_x_choice
-                v_grad_x_test = row_sum_test_x[lane] == <int64>v_sum_test_x_test
-                out_grad_x[lane] = og_select_float64(v_grad_x_test, row_grad_y[lane] * v_grad_x_ratio, <float64>0.0)
+                v_factor_test = in_x[lane] == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, in_x[lane])
+                v_is_zero = <int64>v_factor_test
+                v_grad_x_product = row_grad_y[lane] * (row_grad_x_choice[lane] / v_factor)
+                out_grad_x[lane] = og_select_float64(row_sum_is_zero[lane] == v_is_zero, v_grad_x_product, <float64>0.0)
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
-cdef void* og_functions[21]
+cdef void run1_usual_grad_x_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_grad_y = tile.streams[1]
+        const float64* in_grad_y
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        float64 acc_max_grad_y_negated[LANES]
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        int64 v_sum_is_zero_sum
+        float64 v_normal_abs
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_choice
+        float64 v_product_choice_factor_product
+        float64 v_max_grad_y_negated_min
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_is_zero[lane] = <int64>0
+                acc_product_factor[lane] = <float64>1.0
+                acc_product_choice_factor[lane] = <float64>1.0
+                acc_max_grad_y_negated[lane] = <float64>OG_INF
+        else:
+            og_get_total(acc_sum_is_zero, tile, group, 0)
+            og_get_total(acc_product_factor, tile, group, 1)
+            og_get_total(acc_product_choice_factor, tile, group, 2)
+            og_get_total(acc_max_grad_y_negated, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+            for lane in range(LANES):
+                v_factor_test = in_x[lane] == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, in_x[lane])
+                v_is_zero = <int64>v_factor_test
+                v_sum_is_zero_sum = acc_sum_is_zero[lane] + v_is_zero
+                v_normal_abs = og_abs_float64(v_factor)
+                v_product_factor_product = acc_product_factor[lane] * v_factor
+                v_product_choice_factor_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_factor_product = acc_product_choice_factor[lane] * v_product_choice_factor_choice
+                v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], -in_grad_y[lane])
+                acc_sum_is_zero[lane] = v_sum_is_zero_sum
+                acc_product_factor[lane] = v_product_factor_product
+                acc_product_choice_factor[lane] = v_product_choice_factor_product
+                acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
+        og_put_total(tile, group, 0, acc_sum_is_zero)
+        og_put_total(tile, group, 1, acc_product_factor)
+        og_put_total(tile, group, 2, acc_product_choice_factor)
+        og_put_total(tile, group, 3, acc_max_grad_y_negated)
+
+
+cdef void merge1_usual_grad_x_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_is_zero = own + 0
+        const Lanes* other_sum_is_zero = other + 0
+        int64 acc_sum_is_zero[LANES]
+        Lanes* own_product_factor = own + 1
+        const Lanes* other_product_factor = other + 1
+        float64 acc_product_factor[LANES]
+        Lanes* own_product_choice_factor = own + 2
+        const Lanes* other_product_choice_factor = other + 2
+        float64 acc_product_choice_factor[LANES]
+        Lanes* own_max_grad_y_negated = own + 3
+        const Lanes* other_max_grad_y_negated = other + 3
+        float64 acc_max_grad_y_negated[LANES]
+        int64 v_sum_is_zero_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_product
+        float64 v_max_grad_y_negated_min
+    for lane in range(LANES):
+        v_sum_is_zero_sum = own_sum_is_zero.as_int64[lane] + other_sum_is_zero.as_int64[lane]
+        v_product_factor_product = own_product_factor.as_float64[lane] * other_product_factor.as_float64[lane]
+        v_product_choice_factor_product = own_product_choice_factor.as_float64[lane] * other_product_choice_factor.as_float64[lane]
+        v_max_grad_y_negated_min = og_min_float64(own_max_grad_y_negated.as_float64[lane], other_max_grad_y_negated.as_float64[lane])
+        acc_sum_is_zero[lane] = v_sum_is_zero_sum
+        acc_product_factor[lane] = v_product_factor_product
+        acc_product_choice_factor[lane] = v_product_choice_factor_product
+        acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
+    for lane in range(LANES):
+        own_sum_is_zero.as_int64[lane] = acc_sum_is_zero[lane]
+        own_product_factor.as_float64[lane] = acc_product_factor[lane]
+        own_product_choice_factor.as_float64[lane] = acc_product_choice_factor[lane]
+        own_max_grad_y_negated.as_float64[lane] = acc_max_grad_y_negated[lane]
+
+
+cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        int64 acc_sum_is_zero[LANES]
+        float64 acc_product_factor[LANES]
+        float64 acc_product_choice_factor[LANES]
+        int64 v_sum_is_zero_sum
+        float64 v_product_factor_product
+        float64 v_product_choice_factor_product
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum_is_zero[lane] = totals.as_int64[lane]
+            acc_product_factor[lane] = (totals + 1).as_float64[lane]
+            acc_product_choice_factor[lane] = (totals + 2).as_float64[lane]
+        for lane in range(16):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 16])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 16])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 16])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        for lane in range(8):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 8])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 8])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 8])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        for lane in range(4):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 4])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 4])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 4])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        for lane in range(2):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 2])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 2])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 2])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        for lane in range(1):
+            v_sum_is_zero_sum = acc_sum_is_zero[lane] + (acc_sum_is_zero[lane + 1])
+            v_product_factor_product = acc_product_factor[lane] * (acc_product_factor[lane + 1])
+            v_product_choice_factor_product = acc_product_choice_factor[lane] * (acc_product_choice_factor[lane + 1])
+            acc_sum_is_zero[lane] = v_sum_is_zero_sum
+            acc_product_factor[lane] = v_product_factor_product
+            acc_product_choice_factor[lane] = v_product_choice_factor_product
+        og_put_int64(row + 0, group, acc_sum_is_zero[0])
+        og_put_float64(row + 1, group, acc_product_factor[0])
+        og_put_float64(row + 2, group, acc_product_choice_factor[0])
+        og_put_float64(row + 3, group, og_min_lanes_float64((totals + 3).as_float64))
+        totals += 4
+
+
+cdef void finish1_usual_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* row_sum_is_zero = row + 0
+        Lanes* row_quick = row + 1
+        Lanes* row_growth = row + 2
+        Lanes* row_max_grad_y_negated = row + 3
+        Lanes* row_sum_is_zero_2 = row + 7
+        Lanes* row_quick_2 = row + 10
+        Lanes* row_is_safe = row + 11
+        Lanes* row_grad_y = row + 9
+        float64 v_is_safe_ratio
+    for lane in range(LANES):
+        v_is_safe_ratio = og_abs_float64(row_quick.as_float64[lane]) / row_growth.as_float64[lane]
+        row_sum_is_zero_2.as_int64[lane] = row_sum_is_zero.as_int64[lane]
+        row_quick_2.as_float64[lane] = row_quick.as_float64[lane]
+        row_is_safe.as_bool[lane] = v_is_safe_ratio >= <float64>4.450147717014403e-308
+        row_grad_y.as_float64[lane] = -row_max_grad_y_negated.as_float64[lane]
+
+
+cdef void run2_usual_grad_x_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        int64 row_sum_is_zero[LANES]
+        float64 row_quick[LANES]
+        float64 row_grad_y[LANES]
+        float64 out_grad_x[LANES]
+        Stream stream_grad_x = tile.streams[2]
+        boolean v_factor_test
+        float64 v_factor
+        int64 v_is_zero
+        float64 v_grad_x_product
+    for group in range(groups):
+        og_get_row(row_sum_is_zero, tile, group, 7)
+        og_get_row(row_quick, tile, group, 10)
+        og_get_row(row_grad_y, tile, group, 9)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            for lane in range(LANES):
+                v_factor_test = in_x[lane] == <float64>0.0
+                v_factor = og_select_float64(v_factor_test, <float64>1.0, in_x[lane])
+                v_is_zero = <int64>v_factor_test
+                v_grad_x_product = row_grad_y[lane] * (row_quick[lane] / v_factor)
+                out_grad_x[lane] = og_select_float64(row_sum_is_zero[lane] == v_is_zero, v_grad_x_product, <float64>0.0)
+            og_write(stream_grad_x, group, block, out_grad_x)
+
+
+cdef void* og_functions[41]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run1_grad_x_float16
 og_functions[2] = <void*>rerun1_grad_x_float16
@@ -777,19 +2257,39 @@ og_functions[4] = <void*>fold1_grad_x_float16
 og_functions[5] = <void*>finish1_grad_x_float16
 og_functions[6] = <void*>run2_grad_x_float16
 og_functions[7] = <void*>rerun2_grad_x_float16
-og_functions[8] = <void*>run1_grad_x_bfloat16
-og_functions[9] = <void*>rerun1_grad_x_bfloat16
-og_functions[10] = <void*>run2_grad_x_bfloat16
-og_functions[11] = <void*>rerun2_grad_x_bfloat16
-og_functions[12] = <void*>run1_grad_x_float32
-og_functions[13] = <void*>rerun1_grad_x_float32
-og_functions[14] = <void*>run2_grad_x_float32
-og_functions[15] = <void*>rerun2_grad_x_float32
-og_functions[16] = <void*>run1_grad_x_float64
-og_functions[17] = <void*>merge1_grad_x_float64
-og_functions[18] = <void*>fold1_grad_x_float64
-og_functions[19] = <void*>finish1_grad_x_float64
-og_functions[20] = <void*>run2_grad_x_float64
+og_functions[8] = <void*>run1_usual_grad_x_float16
+og_functions[9] = <void*>rerun1_usual_grad_x_float16
+og_functions[10] = <void*>merge1_usual_grad_x_float16
+og_functions[11] = <void*>fold1_usual_grad_x_float16
+og_functions[12] = <void*>finish1_usual_grad_x_float16
+og_functions[13] = <void*>run2_usual_grad_x_float16
+og_functions[14] = <void*>rerun2_usual_grad_x_float16
+og_functions[15] = <void*>run1_grad_x_bfloat16
+og_functions[16] = <void*>rerun1_grad_x_bfloat16
+og_functions[17] = <void*>run2_grad_x_bfloat16
+og_functions[18] = <void*>rerun2_grad_x_bfloat16
+og_functions[19] = <void*>run1_usual_grad_x_bfloat16
+og_functions[20] = <void*>rerun1_usual_grad_x_bfloat16
+og_functions[21] = <void*>run2_usual_grad_x_bfloat16
+og_functions[22] = <void*>rerun2_usual_grad_x_bfloat16
+og_functions[23] = <void*>run1_grad_x_float32
+og_functions[24] = <void*>rerun1_grad_x_float32
+og_functions[25] = <void*>run2_grad_x_float32
+og_functions[26] = <void*>rerun2_grad_x_float32
+og_functions[27] = <void*>run1_usual_grad_x_float32
+og_functions[28] = <void*>rerun1_usual_grad_x_float32
+og_functions[29] = <void*>run2_usual_grad_x_float32
+og_functions[30] = <void*>rerun2_usual_grad_x_float32
+og_functions[31] = <void*>run1_grad_x_float64
+og_functions[32] = <void*>merge1_grad_x_float64
+og_functions[33] = <void*>fold1_grad_x_float64
+og_functions[34] = <void*>finish1_grad_x_float64
+og_functions[35] = <void*>run2_grad_x_float64
+og_functions[36] = <void*>run1_usual_grad_x_float64
+og_functions[37] = <void*>merge1_usual_grad_x_float64
+og_functions[38] = <void*>fold1_usual_grad_x_float64
+og_functions[39] = <void*>finish1_usual_grad_x_float64
+og_functions[40] = <void*>run2_usual_grad_x_float64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions
