@@ -3,7 +3,7 @@
 import argparse
 
 from opgen import compiler
-from opgen.build.lookup import find_spec
+from opgen.build.lookup import find_op
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,7 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    name, library = find_spec(arguments.op)
+    name, library, is_backward = find_op(arguments.op)
+    library.needs_tests = False
     analyses = compiler.analyse_all(library[name], library)
-    print("\n\n".join(compiler.describe(own).rstrip("\n") for own in analyses))
+    print("\n\n".join(compiler.describe(own).rstrip("\n") for own in analyses[is_backward:]))
     return 0

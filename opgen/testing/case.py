@@ -47,7 +47,8 @@ class Case:
         inputs = len(self.call.signature.inputs)
         arch, updates = self.call.arch, self.call.signature.updates
         arguments = dict(self.arguments)
-        return Request(arguments, inputs, outs or None, arch, layout, updates, self.absent)
+        fresh = len(self.call.outputs) - len(updates)
+        return Request(arguments, inputs, outs or None, arch, layout, updates, fresh, self.absent)
 
     @property
     def absent(self) -> tuple[int, ...]:

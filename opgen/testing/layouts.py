@@ -51,6 +51,7 @@ class Request(NamedTuple):
     arch: str
     layout: Layout = Layout()
     updates: tuple[str, ...] = ()  # the inputs that are the first results; their `outs` are None
+    fresh: int = 0  # the results that follow those
     absent: tuple[int, ...] = ()  # where the results have None
 
 
@@ -179,10 +180,13 @@ def _describe(error: BaseException) -> Raised:
     return Raised(types, str(error)[:2000], status if type(status) is int else None)
 
 
-def _collect(returned: Any, updated: dict[str, Array], outs: list[Array | None]) -> Reply:
-    """An updated input is judged as it lies in memory. A call may return None for them all."""
+def _collect(
+    returned: Any, updated: dict[str, Array], outs: list[Array | None], fresh: int
+) -> Reply:
+    """An updated input is judged as it lies in memory. A call may leave them all out."""
     items = list(returned) if isinstance(returned, tuple | list) else [returned]
-    items = [None] * len(updated) if updated and returned is None else items
+    items = [] if updated and returned is None else items
+    items = [None] * len(updated) + items if len(items) == fresh else items
     faults = []
     if outs and len(items) != len(updated) + len(outs):
         items = [None] * (len(updated) + len(outs))
@@ -226,7 +230,7 @@ def perform(caller: Caller, request: Request) -> Reply:
     except Exception as error:
         outcome = Reply(raised=_describe(error))
     else:
-        outcome = _collect(_present(returned, request.absent), updated, outs)
+        outcome = _collect(_present(returned, request.absent), updated, outs, request.fresh)
         for view, content in zip(written, contents, strict=True):
             view[...] = content
     faults = list(outcome.faults)

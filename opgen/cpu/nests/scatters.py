@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from opgen.cpu.nests.hazards import Effect
 from opgen.cpu.nests.model import Nests, Record, owning
 from opgen.cpu.nests.owners import owners
+from opgen.cpu.nests.tables import kept_for_rounds
 from opgen.dtypes import BOOL, FLOAT64, INT64
-from opgen.graph.indexed import Context, Range, Statement, Total, Write, within, writes
+from opgen.graph.indexed import Context, Range, Statement, Total, Write, within, writes, written
 from opgen.graph.nodes import Cast, Node
 from opgen.graph.substitute import Substitution, free_range
 
@@ -97,11 +98,13 @@ def _as_groups(plan: Nests, write: Write, context: Context, epoch: int) -> list[
         return Substitution(graph)([node], read)[0]
 
     subscripts = tuple(at(own, first) for own in write.subscripts)
-    total = _total(plan, at(write.value, graph.apply("add", first, member)), (member,))
+    term, tables = kept_for_rounds(plan, write.value, tuple(outer))
+    total = _total(plan, at(term, graph.apply("add", first, member)), (member,))
     value = added(plan, plan.element(array.name, subscripts, epoch), total)
     record = within(outer, Record((key, *ranges), (rounds, starts, count)))
     nest = owning([group, *columns], Write(array.name, subscripts, value))
     return [
+        *(Effect(table, dict.fromkeys(written(table), 1)) for table in tables),
         Effect(plan.canonical(record), dict.fromkeys(names, 1)),
         Effect(plan.canonical(nest), {array.name: epoch + 1}),
     ]

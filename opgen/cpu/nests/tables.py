@@ -10,6 +10,7 @@ from opgen.cpu.costs import cost
 from opgen.cpu.nests.lanes import is_along
 from opgen.cpu.nests.model import (
     Nests,
+    Owning,
     RunningRecurrence,
     RunningTotal,
     Trail,
@@ -18,6 +19,7 @@ from opgen.cpu.nests.model import (
 )
 from opgen.dtypes import INT64
 from opgen.graph.indexed import (
+    Context,
     For,
     Prefix,
     Range,
@@ -29,6 +31,7 @@ from opgen.graph.indexed import (
     values_of,
 )
 from opgen.graph.nodes import Node, reachable
+from opgen.graph.rewrite import rewrite
 from opgen.graph.substitute import Substitution
 
 MAX_AXES = 32  # of a temporary; OG_MAX_AXES
@@ -158,6 +161,37 @@ def _kept(plan: Nests, node: Node, home: Home) -> Statement:
     name = _table(plan, node, ranges)
     plan.rewrite(lambda own: plan.element(name, ranges) if own is node else None)
     return owning(ranges, Write(name, tuple(ranges), node))
+
+
+def kept_for_rounds(plan: Nests, value: Node, rounds: Context) -> tuple[Node, list[Statement]]:
+    """The value, reading its costly parts from tables by the indices of these loops; their nests.
+
+    Once rounds are sorted, their indices are data, and nothing would be seen to repeat.
+    """
+    indices = frozenset(step for step in rounds if isinstance(step, Range))
+    elements: dict[Node, Node] = {}
+    nests: list[Statement] = []
+
+    def follow(node: Node) -> tuple[Node, ...]:
+        if node.varies.isdisjoint(indices) or node.is_carried or isinstance(node, Range):
+            return ()
+        is_shared = isinstance(node, Reduced) and not indices <= node.varies
+        is_free = node.varies <= value.varies and len(node.varies) < MAX_AXES
+        if not (is_free and (is_shared or (node.varies <= indices and _is_costly(node)))):
+            return node.args
+        steps = [step for step in rounds if step.varies <= node.varies]
+        steps += ordered(node.varies - indices)
+        ranges = ordered(steps)
+        name = _table(plan, node, ranges)
+        nest: Statement = Write(name, tuple(ranges), node)
+        for step in reversed(steps):
+            nest = Owning(step, (nest,)) if isinstance(step, Range) else When(step, (nest,))
+        elements[node] = plan.element(name, ranges)
+        nests.append(plan.canonical(nest))
+        return ()
+
+    reachable([value], follow)
+    return rewrite(plan.graph, [value], lambda old, _: elements.get(old))[0], nests
 
 
 def tabulate(plan: Nests) -> None:

@@ -196,7 +196,7 @@ class Task(Totals):
 
     def _tiles(self, scope: CodeBlock, loop: For, row: For) -> None:
         """Finds each strip once for some rounds of the outer loop, which then runs inside it."""
-        start, stop = self._bounds(loop.index) or ()
+        start, stop = self._bounds(loop.index) or ("", "")
         first = self.variables.new("first", loop.index, "int64")
         self.is_last_a_strip |= self.loops[-1:] == [row.index]
         with (
