@@ -9,6 +9,7 @@ archs: [cpu]
 inputs: {x: S}
 attrs: {dtype: D, round_mode: "enum(rint, round, floor, ceil, trunc, hybrid) = None", saturate: bool = False, src_dtype: S = None}
 outputs: {y: D}
+grad: [x]
 dtypes:
   S: &all [bool, ints, floats, float8_e4m3fn, float8_e5m2, hifloat8, float8_e8m0fnu, float4_e2m1fn, int4]
   D: *all

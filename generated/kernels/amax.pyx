@@ -648,7 +648,6 @@ cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexc
 cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
-        int lane
     for group in range(rows):
         og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
         totals += 1
@@ -765,7 +764,6 @@ cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexc
 cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
-        int lane
     for group in range(rows):
         og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
         totals += 1

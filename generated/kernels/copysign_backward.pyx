@@ -94,7 +94,6 @@ cdef void merge_sum_grad_x_float16(Lanes* own, const Lanes* other, const Value* 
 cdef void fold_sum_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
-        int lane
     for group in range(rows):
         og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1

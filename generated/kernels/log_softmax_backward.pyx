@@ -89,7 +89,6 @@ cdef void merge1_grad_x_float16(Lanes* own, const Lanes* other, const Value* cal
 cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
-        int lane
     for group in range(rows):
         og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
         og_put_float64(row + 1, group, og_add_lanes_float64((totals + 1).as_float64))
@@ -186,7 +185,6 @@ cdef void merge2_grad_x_float16(Lanes* own, const Lanes* other, const Value* cal
 cdef void fold2_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
-        int lane
     for group in range(rows):
         og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1

@@ -85,7 +85,6 @@ cdef void merge1_float16(Lanes* own, const Lanes* other, const Value* call) noex
 cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
-        int lane
     for group in range(rows):
         og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1

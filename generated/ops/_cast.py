@@ -10,6 +10,8 @@ from typing import Literal
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._cast_backward import cast_backward as _backward
+
 
 @_overload
 def cast(  # type: ignore[overload-overlap, unused-ignore]
@@ -85,4 +87,4 @@ def cast(  # type: ignore[misc, unused-ignore]
     return _call(x, dtype, round_mode, saturate, src_dtype, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(cast)
+_call: _Callable[..., _hints.Array] = _Op.behind(cast, backward=_backward)

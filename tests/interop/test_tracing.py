@@ -108,9 +108,9 @@ DERIVATIVES = {
 
 @each_way
 @pytest.mark.parametrize("name", DERIVATIVES)
-def test_derivatives_are_refused(home, name):
-    with pytest.raises(opgen.OpError, match=r"exp: x .*\.detach\(\)"):
-        DERIVATIVES[name](lambda x: home.exp(x) + x, torch.zeros(2))
+def test_derivatives_of_an_op_without_grad_are_refused(home, name):
+    with pytest.raises(opgen.OpError, match=r"nextafter: x .*\.detach\(\)"):
+        DERIVATIVES[name](lambda x: home.nextafter(x, torch.ones(())) + x, torch.zeros(2))
 
 
 @each_way

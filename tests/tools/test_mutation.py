@@ -51,7 +51,7 @@ def test_each_listed_equivalent_is_still_a_mutant():
 def test_each_fault_still_has_its_place():
     for op in {op for entry in data("faults.yaml").values() for op in entry["ops"]}:
         kernel = (ROOT / "generated" / "kernels" / f"{op}.pyx").read_text()
-        for name, _, _, fault in faults_of(LIBRARY[op]):
+        for name, _, _, fault, *_ in faults_of(LIBRARY[op]):
             header = PACKAGE_FOLDER / "native" / "maths" / fault.file
             text = kernel if fault.file == "kernel" else header.read_text()
             assert re.search(fault.pattern, text), name

@@ -34,6 +34,6 @@ double rounding:
 
 naive sum:
   file: kernel
-  pattern: '(acc_sum\w*\[lane\] = )(acc_sum\w*\[lane\] \+ .*)'
-  replacement: '\1<float32>(\2)'
+  pattern: 'og_add_values\((\w+), &(\w+)\[0\]\)'
+  replacement: 'for lane in range(LANES): \1[lane] = <float32>(\1[lane] + \2[lane])'
   ops: {sum: T = float32}

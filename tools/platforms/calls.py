@@ -62,7 +62,7 @@ def results(call: Call) -> tuple[Array, ...]:
     op = getattr(opgen.ops, call.op)
 
     def caller(arguments: dict[str, Any], out: Any, arch: str) -> Any:
-        return op(*arguments.values(), **({} if out is None else {"out": out}), arch=arch)
+        return op(**arguments, **({} if out is None else {"out": out}), arch=arch)
 
     outcome = perform(caller, call.request)
     if outcome.raised or outcome.faults:

@@ -37,7 +37,10 @@ def _library() -> Library:
 
 
 def record(op: str, families: Mapping[str, int] = THOROUGH) -> Iterator[Call]:
-    catalogue = Catalogue(define(signature_of(getattr(opgen.ops, op)), _library()[op].checks))
+    signature = signature_of(getattr(opgen.ops, op))
+    catalogue = Catalogue(
+        define(signature, _library()[(signature.forward or signature).name].checks)
+    )
     for name, case in _cases(catalogue, families):
         if _needs_only_declared_packages(case):
             for number, layout in enumerate(case.layouts):

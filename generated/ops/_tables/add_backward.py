@@ -98,7 +98,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "f43c1db51833",
+    "0bb012ade224",
     (
         BackwardKernel(
             (

@@ -47,7 +47,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "residual", "weight"),
     ),
-    "d645199a7ed9",
+    "2fd8de542875",
     (
         Kernel(
             sources=(

@@ -80,7 +80,7 @@ TABLE = Table(
             grad=("x", "residual", "weight"),
         ),
     ),
-    "602d378d2c2d",
+    "c2efba393f1a",
     (
         BackwardKernel(
             (

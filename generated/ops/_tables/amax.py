@@ -70,7 +70,7 @@ TABLE = Table(
         ),
         grad=("x",),
     ),
-    "4363bbad4b94",
+    "65ce5383df73",
     (
         Kernel(
             sources=(Source("x", "bool"),),

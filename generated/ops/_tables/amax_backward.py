@@ -97,7 +97,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "02f560007250",
+    "1402a16cdf63",
     (
         BackwardKernel(
             (

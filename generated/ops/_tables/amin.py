@@ -70,7 +70,7 @@ TABLE = Table(
         ),
         grad=("x",),
     ),
-    "d98064124a77",
+    "ec6d3c289d9d",
     (
         Kernel(
             sources=(Source("x", "bool"),),

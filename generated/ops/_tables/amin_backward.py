@@ -97,7 +97,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "0608b3a9add3",
+    "11b3cd51ddb7",
     (
         BackwardKernel(
             (

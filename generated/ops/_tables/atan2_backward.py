@@ -28,7 +28,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "27f3d3ff0030",
+    "3157f0d34390",
     (
         BackwardKernel(
             (

@@ -49,6 +49,7 @@ TABLE = Table(
             Special("round_mode in (None, rint) and (not saturate)"),
             Special("round_mode in (None, rint)"),
         ),
+        grad=("x",),
     ),
     "c04b25c75ccf",
     (

@@ -105,7 +105,7 @@ TABLE = Table(
             grad=("x", "min", "max"),
         ),
     ),
-    "efc1370c8840",
+    "aff5b28b45d5",
     (
         BackwardKernel(
             (

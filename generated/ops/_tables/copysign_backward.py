@@ -25,7 +25,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "911f2e1f389b",
+    "18f4735980f0",
     (
         BackwardKernel(
             (

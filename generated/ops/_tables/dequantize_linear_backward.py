@@ -70,7 +70,7 @@ TABLE = Table(
             grad=("scale",),
         ),
     ),
-    "371638ae8440",
+    "9c9ca5abdb4a",
     (
         BackwardKernel(
             (

@@ -122,7 +122,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "82749e10f578",
+    "ebe76ba07912",
     (
         BackwardKernel(
             (

@@ -28,7 +28,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "ea62bd3ea338",
+    "62e39f797fcd",
     (
         BackwardKernel(
             (

@@ -47,7 +47,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "weight", "bias"),
     ),
-    "574ab2b3bd3c",
+    "6a74f9ae450b",
     (
         Kernel(
             sources=(

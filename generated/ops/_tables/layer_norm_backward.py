@@ -79,7 +79,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "4d631a6f46f6",
+    "afe18c13d61f",
     (
         BackwardKernel(
             (

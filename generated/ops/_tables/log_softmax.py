@@ -32,7 +32,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "3ae18147e190",
+    "7a289773e148",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -57,7 +57,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "7dbca0597af1",
+    "00521f3a7c5f",
     (
         BackwardKernel(
             (

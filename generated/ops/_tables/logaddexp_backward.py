@@ -28,7 +28,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "be687d803548",
+    "611a5de66db9",
     (
         BackwardKernel(
             (

@@ -52,7 +52,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "2b4a2b6fc663",
+    "f9a9100c51e8",
     (
         Kernel(
             sources=(Source("x", "float16"),),

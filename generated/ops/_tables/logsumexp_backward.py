@@ -79,7 +79,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "7ecbd2c4a78c",
+    "aa62e9d766d2",
     (
         BackwardKernel(
             (

@@ -94,7 +94,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "1fd082e84e51",
+    "8d675f4afab0",
     (
         BackwardKernel(
             (

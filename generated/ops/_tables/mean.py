@@ -51,7 +51,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "2c6cb7df09d3",
+    "8b34f92bc54c",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -104,7 +104,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "00f50c218b5d",
+    "4cadd9dc7a68",
     (
         BackwardKernel(
             (

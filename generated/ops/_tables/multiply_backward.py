@@ -93,7 +93,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "7eb2f20ac9ce",
+    "ce720b64fa79",
     (
         BackwardKernel(
             (

@@ -90,7 +90,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "5f418db0ecd5",
+    "97c03347d548",
     (
         BackwardKernel(
             (

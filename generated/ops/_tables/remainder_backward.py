@@ -66,7 +66,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "f3bbcb800be1",
+    "212e9ca5056d",
     (
         BackwardKernel(
             (

@@ -41,7 +41,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "weight"),
     ),
-    "e396de2c87ad",
+    "35c923ea095f",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("weight", "float16")),

@@ -68,7 +68,7 @@ TABLE = Table(
             grad=("x", "weight"),
         ),
     ),
-    "47b4fd8a8df4",
+    "fede1654dd02",
     (
         BackwardKernel(
             (

@@ -28,7 +28,7 @@ TABLE = Table(
             grad=("gate", "up"),
         ),
     ),
-    "aa2cf334298b",
+    "7d8eb77859db",
     (
         BackwardKernel(
             (

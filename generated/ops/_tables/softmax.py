@@ -32,7 +32,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "5ab3b1c1dd1f",
+    "599c2bce3aef",
     (
         Kernel(
             sources=(Source("x", "float16"),),

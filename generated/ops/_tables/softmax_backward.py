@@ -57,7 +57,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "f2f805451184",
+    "eabe19b1ee7b",
     (
         BackwardKernel(
             (

@@ -95,7 +95,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "2613313ea9a2",
+    "f71b1a3859ac",
     (
         BackwardKernel(
             (

@@ -67,7 +67,7 @@ TABLE = Table(
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         grad=("x",),
     ),
-    "63171ae2004c",
+    "62b1c6e0ce66",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -21,7 +21,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "79adcdb20898",
+    "8b28fb81363a",
     (
         Kernel(
             sources=(Source("x", "float16"),),

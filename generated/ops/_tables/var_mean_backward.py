@@ -34,7 +34,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "75b0a765074a",
+    "2f7d8d9d65f6",
     (
         BackwardKernel(
             (

@@ -102,7 +102,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "9f80c11875ac",
+    "9eccd1370f10",
     (
         BackwardKernel(
             (

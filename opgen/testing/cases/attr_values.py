@@ -1,6 +1,7 @@
 """Chooses values for the attrs of a generated call."""
 
 import ast
+import itertools
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -56,6 +57,7 @@ class AttrValues:
     def __init__(self, definition: Definition, variant: CaseVariant, random: Random) -> None:
         self.definition, self.variant, self.random = definition, variant, random
         self.signature = signature = definition.signature
+        self._ends = itertools.cycle((None, 1, None, 0, None))  # of a domain, so that both come
         self.sizes = [] if signature.inputs else size_attrs(signature)
         self.hints = literals(rule.check for rule in signature.rules)
         for name in signature.size_names:
@@ -100,7 +102,9 @@ class AttrValues:
         if not values.exist:
             return bounds[0]
         if is_whole:
-            return draw_indices(self.random, values, 1).item()
+            drawn, end = draw_indices(self.random, values, 1).item(), next(self._ends)
+            ends = values.low, values.high
+            return int(ends[end]) if end is not None and abs(ends[end]) < 2**31 else drawn
         return spread_over(self.random, values, values.moderate(self.random, 1)).item()
 
     def dtype_argument(self, attr: Attr) -> Any:

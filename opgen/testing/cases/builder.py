@@ -214,7 +214,7 @@ class CaseBuilder:
         """A call with the shapes and numbers of one in `test.cases`, and this variant's dtypes."""
         for position in self.random.permutation(len(self.written)):
             case = self.written[position]
-            arguments = {**case.arguments, **self.variant.settings}
+            arguments = {**case.arguments, **self.variant.settings, **self.attr_values.pinned}
             for attr in self.signature.attrs:
                 if attr.kind == "dtype":
                     arguments[attr.name] = self.attr_values.dtype_argument(attr)

@@ -163,7 +163,29 @@ class ShapedCalls(Calls):
         return [*inputs, *(self.names[attr.name] for attr in self.signature.attrs), None, "cpu"]
 
 
+class BackwardCalls:
+    """The op's own call, after a gradient that fits each of its float results."""
+
+    def __init__(self, signature, family, number):
+        self.signature, self.calls = signature, calls_of(signature.forward, family, number)
+
+    def arguments(self):
+        own, forward = self.calls.arguments(), op_of(getattr(ops, self.signature.forward.name))
+        try:
+            outputs = forward.prepared(forward.normalised(own)).call.outputs
+        except opgen.OpError:
+            return [*[np.ones(2, np.float32)] * len(self.signature.grad_outputs), *own]
+        floats = [output for output in outputs if f"grad_{output.name}" in self.names]
+        return [*(laid_out(self.calls.rng, o.shape, o.dtype) for o in floats), *own]
+
+    @property
+    def names(self):
+        return [declared.name for declared in self.signature.inputs]
+
+
 def calls_of(signature, family, number):
+    if signature.forward:
+        return BackwardCalls(signature, family, number)
     kind = ShapedCalls if signature.indexed or signature.updates else Calls
     return kind(signature, family, number)
 
@@ -175,7 +197,7 @@ def outcome(op, arguments):
         updated = [arguments[position] for position in op.built.signature.updated_positions]
         return type(error), error.status, str(error), [own.tobytes() for own in updated]
     arrays = result if op.result_type else [result]
-    return [(own.shape, own.dtype, own.strides, own.tobytes()) for own in arrays]
+    return [(own.shape, own.dtype, own.strides, own.tobytes()) for own in arrays if own is not None]
 
 
 def is_too_large(op, arguments):
@@ -194,7 +216,7 @@ def compare_call(warm, cold, seed, has_out):
     cold.start_cache(cold.built)
     expected = outcome(cold, calls_of(*seed).arguments())
     is_good = isinstance(expected, list)
-    if is_good and has_out and signature.takes_out:
+    if is_good and has_out and signature.takes_out and not signature.forward:
         outputs = [own[:2] for own in expected[len(signature.updates) :]]
         cold.start_cache(cold.built)
         expected = outcome(cold, calls_of(*seed).with_outs(outputs))
@@ -209,7 +231,7 @@ def compare_warm_with_cold(name, families, calls):
     warm, cold = separate(getattr(ops, name)), separate(getattr(ops, name))
     signature = warm.built.signature
     families *= 1 if signature.inputs else 4
-    for family in range(40 * families):
+    for family in range(40 * max(families, 4) * (2 if signature.forward else 1)):
         seeds = [(signature, f"{name} {calls} {family}", number) for number in range(calls)]
         good = (compare_call(warm, cold, seed, family % 3 == 0) for seed in seeds)
         if any(itertools.islice(good, 5)):
@@ -222,7 +244,7 @@ def compare_warm_with_cold(name, families, calls):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_warm_cache_gives_what_a_cold_one_does(name):
-    compare_warm_with_cold(name, families=4, calls=16)
+    compare_warm_with_cold(name, families=2 if name.endswith("_backward") else 4, calls=16)
 
 
 @pytest.mark.slow
