@@ -29,7 +29,7 @@ body: |
   y = shifted if weight is None else normed * weight if bias is None else fma(normed, weight, bias)
 # The careful form, in which a large mean cancels nothing and no square overflows.
 define: |
-  from rms_norm import is_double, rescaler
+  from rms_norm import is_double, rescaler, tangent
   from var_mean import centred, recentred, scatter, square_guard
 
   # (v - average) / sqrt(variance + eps) over the whole range. The average is taken off as a high
@@ -45,7 +45,8 @@ define: |
       wide = centred(v, guard)
       factor = cast_like(1 / root if is_double(v) else 1 / (root * unit), v)
       finite = min(factor, largest(dtype_of(v))) if eps > 0 else factor
-      return with_gradient_of((wide if is_double(v) else narrow) * finite, wide * (1 / root))
+      normed = (wide if is_double(v) else narrow) * finite
+      return with_gradient_of(normed, wide * (1 / root) if is_double(v) else tangent(v, normed, root, wide_mean(v), True))
 test:
   reference: |
     n, centred = x.shape[-1], x

@@ -156,7 +156,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float32 v_total_sum
         float16 v_total
         float32 v_total_2
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -168,8 +168,8 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
                 v_total_sum = in_x[lane] + in_residual[lane]
                 v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow * in_weight[lane]
                 out_total[lane] = v_total_sum
             og_write_float16_from_float32(stream_y, group, block, out_y)
             og_write_float16_from_float32(stream_total, group, block, out_total)
@@ -286,8 +286,8 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         Stream stream_y = tile.streams[6]
         float16 out_total[LANES]
         Stream stream_total_3 = tile.streams[7]
-        float32 v_normed
-        float64 v_normed_2
+        float32 v_narrow
+        float64 v_narrow_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
@@ -299,10 +299,10 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
-                v_normed_2 = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_narrow = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
+                v_narrow_2 = <float64>v_narrow
+                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
@@ -336,8 +336,8 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         float16 v_total
         float32 v_total_2
-        float32 v_normed
-        float64 v_normed_2
+        float32 v_narrow
+        float64 v_narrow_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
@@ -356,10 +356,10 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                v_normed_2 = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                v_narrow_2 = <float64>v_narrow
+                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
@@ -386,7 +386,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         float32 v_total_sum
         float16 v_total
         float32 v_total_2
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -397,8 +397,8 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
                 v_total_sum = in_x[lane] + in_residual[lane]
                 v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
                 out_total[lane] = v_total_sum
             og_write_float16_from_float32(stream_y, group, block, out_y)
             og_write_float16_from_float32(stream_total, group, block, out_total)
@@ -470,7 +470,7 @@ cdef void run2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_y = tile.streams[4]
         float16 out_total[LANES]
         Stream stream_total_3 = tile.streams[5]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -478,8 +478,8 @@ cdef void run2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
             in_total = <const float16*>og_at(stream_total, group, block)
             in_total_2 = <const float32*>og_at(stream_total_2, group, block)
             for lane in range(LANES):
-                v_normed = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
                 out_total[lane] = in_total[lane]
             og_write_float16_from_float32(stream_y, group, block, out_y)
             og_write(stream_total_3, group, block, out_total)
@@ -508,7 +508,7 @@ cdef void rerun2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         float16 v_total
         float32 v_total_2
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -523,8 +523,8 @@ cdef void rerun2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
                 out_total[lane] = v_total
             og_write_float16_from_float32(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -581,7 +581,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float32 v_total_sum
         bfloat16 v_total
         float32 v_total_2
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -593,8 +593,8 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
                 v_total_sum = in_x[lane] + in_residual[lane]
                 v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow * in_weight[lane]
                 out_total[lane] = v_total_sum
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
             og_write_bfloat16_from_float32(stream_total, group, block, out_total)
@@ -711,8 +711,8 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
         Stream stream_y = tile.streams[6]
         bfloat16 out_total[LANES]
         Stream stream_total_3 = tile.streams[7]
-        float32 v_normed
-        float64 v_normed_2
+        float32 v_narrow
+        float64 v_narrow_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
@@ -724,10 +724,10 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
-                v_normed_2 = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_narrow = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
+                v_narrow_2 = <float64>v_narrow
+                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
@@ -761,8 +761,8 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         bfloat16 v_total
         float32 v_total_2
-        float32 v_normed
-        float64 v_normed_2
+        float32 v_narrow
+        float64 v_narrow_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
@@ -781,10 +781,10 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                v_normed_2 = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                v_narrow_2 = <float64>v_narrow
+                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
@@ -811,7 +811,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         float32 v_total_sum
         bfloat16 v_total
         float32 v_total_2
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -822,8 +822,8 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
                 v_total_sum = in_x[lane] + in_residual[lane]
                 v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
                 out_total[lane] = v_total_sum
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
             og_write_bfloat16_from_float32(stream_total, group, block, out_total)
@@ -895,7 +895,7 @@ cdef void run2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_y = tile.streams[4]
         bfloat16 out_total[LANES]
         Stream stream_total_3 = tile.streams[5]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -903,8 +903,8 @@ cdef void run2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
             in_total = <const bfloat16*>og_at(stream_total, group, block)
             in_total_2 = <const float32*>og_at(stream_total_2, group, block)
             for lane in range(LANES):
-                v_normed = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
                 out_total[lane] = in_total[lane]
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
             og_write(stream_total_3, group, block, out_total)
@@ -933,7 +933,7 @@ cdef void rerun2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         bfloat16 v_total
         float32 v_total_2
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -948,8 +948,8 @@ cdef void rerun2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
                 out_total[lane] = v_total
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -1002,7 +1002,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         float32 out_total[LANES]
         Stream stream_total = tile.streams[4]
         float32 v_total
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -1012,8 +1012,8 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = (v_total * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_narrow = (v_total * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow * in_weight[lane]
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -1120,8 +1120,8 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
         Stream stream_y = tile.streams[6]
         float32 out_total[LANES]
         Stream stream_total_2 = tile.streams[7]
-        float32 v_normed
-        float64 v_normed_2
+        float32 v_narrow
+        float64 v_narrow_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
@@ -1132,10 +1132,10 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row_unit[lane]) * row_finite[lane]
-                v_normed_2 = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_narrow = (in_total[lane] * row_unit[lane]) * row_finite[lane]
+                v_narrow_2 = <float64>v_narrow
+                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
@@ -1168,8 +1168,8 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_add_low
         float64 v_total_pair_to_odd
         float32 v_total
-        float32 v_normed
-        float64 v_normed_2
+        float32 v_narrow
+        float64 v_narrow_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
@@ -1187,10 +1187,10 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_normed = (v_total * row_unit[lane]) * row_finite[lane]
-                v_normed_2 = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_narrow = (v_total * row_unit[lane]) * row_finite[lane]
+                v_narrow_2 = <float64>v_narrow
+                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
@@ -1215,7 +1215,7 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
         float32 out_total[LANES]
         Stream stream_total = tile.streams[3]
         float32 v_total
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -1224,8 +1224,8 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = (v_total * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (v_total * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -1289,15 +1289,15 @@ cdef void run2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_y = tile.streams[4]
         float32 out_total[LANES]
         Stream stream_total_2 = tile.streams[5]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_total = <const float32*>og_at(stream_total, group, block)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (in_total[lane] * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
             og_write(stream_total_2, group, block, out_total)
@@ -1325,7 +1325,7 @@ cdef void rerun2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         float64 v_total_pair_add_low
         float64 v_total_pair_to_odd
         float32 v_total
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -1339,8 +1339,8 @@ cdef void rerun2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_normed = (v_total * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (v_total * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)

@@ -21,6 +21,7 @@ cdef extern from "og_access.h" nogil:
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
     float32 og_min_float32(float32, float32)
+    float64 og_min_float64(float64, float64)
     int64 og_min_int64(int64, int64)
     float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
@@ -38,9 +39,9 @@ cdef extern from "og_access.h" nogil:
 
 # ---- T = float16
 # Uses setup_keep_float16, merge_keep_float16, fold_keep_float16,
-#      rerun1_grad_x_grad_residual_float16, finish1_grad_x_grad_residual_float16, run1_grad_x_float16,
-#      run2_grad_x_float16, rerun2_grad_x_float16, run_sum_grad_x_float16,
-#      merge_sum_grad_x_float16, fold_sum_grad_x_float16, finish_sum_grad_x_float16.
+#      run1_grad_x_grad_residual_float16, finish1_grad_x_grad_residual_float16, run2_grad_x_float16,
+#      run_sum_grad_x_float16, merge_sum_grad_x_float16, fold_sum_grad_x_float16,
+#      finish_sum_grad_x_float16.
 cdef void setup_keep_float16(Value* call) noexcept nogil:
     cdef:
         Value* call_count = call + 2
@@ -66,22 +67,22 @@ cdef void run_keep_float16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[3]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float16 v_total_sum
         float32 v_total
         float64 v_total_2
         float64 v_sum_square_total_plus_exact_product
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -93,12 +94,12 @@ cdef void run_keep_float16(const Tile* tile) noexcept nogil:
                 v_total_2 = <float64>v_total
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_grad_moved = <float64>v_grad_normed
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void merge_keep_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -107,19 +108,19 @@ cdef void merge_keep_float16(Lanes* own, const Lanes* other, const Value* call) 
         Lanes* own_sum_square_total = own + 0
         const Lanes* other_sum_square_total = other + 0
         float64 acc_sum_square_total[LANES]
-        Lanes* own_sum_product_grad_wide = own + 1
-        const Lanes* other_sum_product_grad_wide = other + 1
-        float64 acc_sum_product_grad_wide[LANES]
+        Lanes* own_sum_product_grad_moved = own + 1
+        const Lanes* other_sum_product_grad_moved = other + 1
+        float64 acc_sum_product_grad_moved[LANES]
         float64 v_sum_square_total_sum
-        float64 v_sum_product_grad_wide_sum
+        float64 v_sum_product_grad_moved_sum
     for lane in range(LANES):
         v_sum_square_total_sum = own_sum_square_total.as_float64[lane] + other_sum_square_total.as_float64[lane]
-        v_sum_product_grad_wide_sum = own_sum_product_grad_wide.as_float64[lane] + other_sum_product_grad_wide.as_float64[lane]
+        v_sum_product_grad_moved_sum = own_sum_product_grad_moved.as_float64[lane] + other_sum_product_grad_moved.as_float64[lane]
         acc_sum_square_total[lane] = v_sum_square_total_sum
-        acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_sum
+        acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_sum
     for lane in range(LANES):
         own_sum_square_total.as_float64[lane] = acc_sum_square_total[lane]
-        own_sum_product_grad_wide.as_float64[lane] = acc_sum_product_grad_wide[lane]
+        own_sum_product_grad_moved.as_float64[lane] = acc_sum_product_grad_moved[lane]
 
 
 cdef void fold_keep_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -138,11 +139,12 @@ cdef void finish_keep_float16(Lanes* row, const Value* call) noexcept nogil:
         boolean call_finite_test = call[4].as_bool
         float64 call_count = call[2].as_float64
         Lanes* row_sum_square_total = row + 0
-        Lanes* row_sum_product_grad_wide = row + 1
+        Lanes* row_grad_tilt = row + 1
         Lanes* row__kept1 = row + 2
         Lanes* row__kept2 = row + 3
         Lanes* row__kept3 = row + 4
         Lanes* row__kept4 = row + 5
+        Lanes* row__kept5 = row + 6
         float64 v_root_ratio
         float64 v_root
         int64 v_exponent_shift_right
@@ -153,8 +155,11 @@ cdef void finish_keep_float16(Lanes* row, const Value* call) noexcept nogil:
         float32 v_factor
         float32 v_finite_min
         float32 v_finite
-        float64 v__kept1
-        float64 v_grad_root
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float64 v__kept5_product
     for lane in range(LANES):
         v_root_ratio = row_sum_square_total.as_float64[lane] / call_count
         v_root = og_sqrt_float64(v_root_ratio + call_root_product)
@@ -166,12 +171,16 @@ cdef void finish_keep_float16(Lanes* row, const Value* call) noexcept nogil:
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(call_finite_test, v_finite_min, v_factor)
-        v__kept1 = <float64>1.0 / v_root
-        v_grad_root = (-row_sum_product_grad_wide.as_float64[lane]) * (v__kept1 / v_root)
-        row__kept1.as_float64[lane] = v__kept1
-        row__kept2.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
-        row__kept3.as_float32[lane] = v_finite
-        row__kept4.as_float32[lane] = <float32>v_unit
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v__kept5_product = row_grad_tilt.as_float64[lane] * ((-v_inverse) / call_count)
+        row__kept1.as_float32[lane] = v_finite
+        row__kept2.as_float32[lane] = <float32>v_unit
+        row__kept3.as_float32[lane] = v_first
+        row__kept4.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row__kept5.as_float32[lane] = <float32>v__kept5_product
 
 
 cdef void run1_grad_x_grad_residual_float16(const Tile* tile) noexcept nogil:
@@ -187,24 +196,22 @@ cdef void run1_grad_x_grad_residual_float16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[3]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 out_total[LANES]
-        Stream stream_total = tile.streams[7]
+        float64 acc_sum_product_grad_moved[LANES]
         float16 v_total_sum
         float32 v_total
         float64 v_total_2
         float32 v_grad_normed
-        float64 v_grad_wide
+        float64 v_grad_moved
         float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -215,63 +222,13 @@ cdef void run1_grad_x_grad_residual_float16(const Tile* tile) noexcept nogil:
                 v_total = og_decode_float16(v_total_sum)
                 v_total_2 = <float64>v_total
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
+                v_grad_moved = <float64>v_grad_normed
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-                out_total[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
-
-
-cdef void rerun1_grad_x_grad_residual_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[3]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float16 v_total_sum
-        float32 v_total
-        float64 v_total_2
-        float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_residual, stream_residual, group, block)
-            og_read_float16(in_weight, stream_weight, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_float16(v_total_sum)
-                v_total_2 = <float64>v_total
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
-                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void finish1_grad_x_grad_residual_float16(Lanes* row, const Value* call) noexcept nogil:
@@ -281,13 +238,17 @@ cdef void finish1_grad_x_grad_residual_float16(Lanes* row, const Value* call) no
         boolean call_finite_test = call[4].as_bool
         float64 call_count = call[2].as_float64
         Lanes* row_sum_square_total = row + 0
-        Lanes* row_sum_product_grad_wide = row + 1
-        Lanes* row__kept1 = row + 6
+        Lanes* row_grad_tilt = row + 1
+        Lanes* row_finite = row + 8
         Lanes* row__kept2 = row + 7
-        Lanes* row__kept1_2 = row + 2
+        Lanes* row_first = row + 11
+        Lanes* row__kept4 = row + 10
+        Lanes* row__kept5 = row + 9
+        Lanes* row__kept1 = row + 2
         Lanes* row__kept2_2 = row + 3
         Lanes* row__kept3 = row + 4
-        Lanes* row__kept4 = row + 5
+        Lanes* row__kept4_2 = row + 5
+        Lanes* row__kept5_2 = row + 6
         float64 v_root_ratio
         float64 v_root
         int64 v_exponent_shift_right
@@ -298,9 +259,14 @@ cdef void finish1_grad_x_grad_residual_float16(Lanes* row, const Value* call) no
         float32 v_factor
         float32 v_finite_min
         float32 v_finite
-        float64 v__kept1
-        float64 v_grad_root
-        float64 v__kept2
+        float64 v_inverse
+        float32 v__kept2
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float32 v__kept4
+        float64 v_grad_scaled_product
+        float32 v__kept5
     for lane in range(LANES):
         v_root_ratio = row_sum_square_total.as_float64[lane] / call_count
         v_root = og_sqrt_float64(v_root_ratio + call_root_product)
@@ -312,66 +278,30 @@ cdef void finish1_grad_x_grad_residual_float16(Lanes* row, const Value* call) no
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(call_finite_test, v_finite_min, v_factor)
-        v__kept1 = <float64>1.0 / v_root
-        v_grad_root = (-row_sum_product_grad_wide.as_float64[lane]) * (v__kept1 / v_root)
-        v__kept2 = (v_grad_root / (v_root + v_root)) / call_count
-        row__kept1.as_float64[lane] = v__kept1
-        row__kept2.as_float64[lane] = v__kept2
-        row__kept1_2.as_float64[lane] = v__kept1
-        row__kept2_2.as_float64[lane] = v__kept2
-        row__kept3.as_float32[lane] = v_finite
-        row__kept4.as_float32[lane] = <float32>v_unit
+        v_inverse = <float64>1.0 / v_root
+        v__kept2 = <float32>v_unit
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v__kept4 = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        v_grad_scaled_product = row_grad_tilt.as_float64[lane] * ((-v_inverse) / call_count)
+        v__kept5 = <float32>v_grad_scaled_product
+        row_finite.as_float32[lane] = v_finite
+        row__kept2.as_float32[lane] = v__kept2
+        row_first.as_float32[lane] = v_first
+        row__kept4.as_float32[lane] = v__kept4
+        row__kept5.as_float32[lane] = v__kept5
+        row__kept1.as_float32[lane] = v_finite
+        row__kept2_2.as_float32[lane] = v__kept2
+        row__kept3.as_float32[lane] = v_first
+        row__kept4_2.as_float32[lane] = v__kept4
+        row__kept5_2.as_float32[lane] = v__kept5
 
 
 cdef void run2_grad_x_grad_residual_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[7]
-        const float64* in_total
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[3]
-        float32 in_grad_y[LANES]
-        float64 row__kept1[LANES]
-        Stream stream_grad_total = tile.streams[4]
-        float32 in_grad_total[LANES]
-        float64 row__kept2[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[5]
-        float32 out_grad_residual[LANES]
-        Stream stream_grad_residual = tile.streams[6]
-        float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
-        float32 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
-        og_get_row(row__kept2, tile, group, 7)
-        for block in range(blocks):
-            in_total = <const float64*>og_at(stream_total, group, block)
-            og_read_float16(in_weight, stream_weight, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            og_read_float16(in_grad_total, stream_grad_total, group, block)
-            for lane in range(LANES):
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * in_total[lane]
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
-                out_grad_x[lane] = v_grad_total
-                out_grad_residual[lane] = v_grad_total
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
-            og_write_float16_from_float32(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void rerun2_grad_x_grad_residual_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_residual = tile.streams[1]
@@ -380,10 +310,13 @@ cdef void rerun2_grad_x_grad_residual_float16(const Tile* tile) noexcept nogil:
         float32 in_weight[LANES]
         Stream stream_grad_y = tile.streams[3]
         float32 in_grad_y[LANES]
-        float64 row__kept1[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
         Stream stream_grad_total = tile.streams[4]
         float32 in_grad_total[LANES]
-        float64 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[5]
         float32 out_grad_residual[LANES]
@@ -391,14 +324,16 @@ cdef void rerun2_grad_x_grad_residual_float16(const Tile* tile) noexcept nogil:
         float16 v_total_sum
         float32 v_total
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
+        og_get_row(row_finite, tile, group, 8)
         og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -409,114 +344,20 @@ cdef void rerun2_grad_x_grad_residual_float16(const Tile* tile) noexcept nogil:
                 v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(v_total_sum)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = v_grad_normed + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
                 out_grad_residual[lane] = v_grad_total
             og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
             og_write_float16_from_float32(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void run1_grad_x_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[3]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 out_total[LANES]
-        Stream stream_total = tile.streams[6]
-        float16 v_total_sum
-        float32 v_total
-        float64 v_total_2
-        float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_residual, stream_residual, group, block)
-            og_read_float16(in_weight, stream_weight, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_float16(v_total_sum)
-                v_total_2 = <float64>v_total
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
-                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-                out_total[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
 
 
 cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[6]
-        const float64* in_total
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[3]
-        float32 in_grad_y[LANES]
-        Stream stream_grad_total = tile.streams[4]
-        float32 in_grad_total[LANES]
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[5]
-        float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
-        float32 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
-        og_get_row(row__kept2, tile, group, 7)
-        for block in range(blocks):
-            in_total = <const float64*>og_at(stream_total, group, block)
-            og_read_float16(in_weight, stream_weight, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            og_read_float16(in_grad_total, stream_grad_total, group, block)
-            for lane in range(LANES):
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * in_total[lane]
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
-                out_grad_x[lane] = v_grad_total
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_residual = tile.streams[1]
@@ -527,21 +368,26 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         Stream stream_grad_total = tile.streams[4]
         float32 in_grad_total[LANES]
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[5]
         float16 v_total_sum
         float32 v_total
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
+        og_get_row(row_finite, tile, group, 8)
         og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -552,11 +398,10 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
                 v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(v_total_sum)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = v_grad_normed + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
             og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -575,18 +420,23 @@ cdef void run_sum_grad_x_float16(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         Stream stream_grad_total = tile.streams[4]
         float32 in_grad_total[LANES]
-        Stream stream_kept = tile.streams[5]
-        const float64* in_kept
-        Stream stream_kept_2 = tile.streams[6]
-        const float64* in_kept_2
+        Stream stream_first = tile.streams[5]
+        const float32* in_first
+        Stream stream_kept = tile.streams[6]
+        const float32* in_kept
+        Stream stream_finite = tile.streams[7]
+        const float32* in_finite
+        Stream stream_kept_2 = tile.streams[8]
+        const float32* in_kept_2
+        Stream stream_kept_3 = tile.streams[9]
+        const float32* in_kept_3
         float64 acc_sum_grad_total[LANES]
         float16 v_total_sum
         float32 v_total
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
         if tile.fresh:
@@ -600,17 +450,19 @@ cdef void run_sum_grad_x_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_weight, stream_weight, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             og_read_float16(in_grad_total, stream_grad_total, group, block)
-            in_kept = <const float64*>og_fetch(stream_kept, group, block, 8)
-            in_kept_2 = <const float64*>og_fetch(stream_kept_2, group, block, 8)
+            in_first = <const float32*>og_fetch(stream_first, group, block, 4)
+            in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
+            in_finite = <const float32*>og_fetch(stream_finite, group, block, 4)
+            in_kept_2 = <const float32*>og_fetch(stream_kept_2, group, block, 4)
+            in_kept_3 = <const float32*>og_fetch(stream_kept_3, group, block, 4)
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(v_total_sum)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = in_kept[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * in_kept_2[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * in_kept_2[lane]) * in_finite[lane]
+                v_grad_scaled = v_grad_normed + (in_kept_3[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * in_kept[lane]) * in_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 acc_sum_grad_total[lane] = acc_sum_grad_total[lane] + <float64>v_grad_total
         og_put_total(tile, group, 0, acc_sum_grad_total)
 
@@ -661,7 +513,7 @@ cdef void run_sum_grad_weight_float16(const Tile* tile) noexcept nogil:
         float64 acc_sum_product_grad_y[LANES]
         float16 v_total_sum
         float32 v_total
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -677,26 +529,16 @@ cdef void run_sum_grad_weight_float16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(v_total_sum)
-                v_normed = (v_total * in_kept[lane]) * in_finite[lane]
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_normed))
+                v_narrow = (v_total * in_kept[lane]) * in_finite[lane]
+                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_narrow))
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
 # ---- T = float16, weight = None
-# Uses merge_keep_float16, fold_keep_float16, setup_keep_float16_no_weight,
-#      rerun1_grad_x_grad_residual_float16_no_weight, finish1_grad_x_grad_residual_float16_no_weight, run1_grad_x_float16_no_weight,
-#      run2_grad_x_float16_no_weight, rerun2_grad_x_float16_no_weight, merge_sum_grad_x_float16,
-#      fold_sum_grad_x_float16, finish_sum_grad_x_float16, run_sum_grad_x_float16_no_weight.
-cdef void setup_keep_float16_no_weight(Value* call) noexcept nogil:
-    cdef:
-        Value* call_count = call + 2
-        Value* call_root_product = call + 3
-        float64 call_eps = call[0].as_float64
-        int64 call_count_2 = call[1].as_int64
-    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
-    call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
-
-
+# Uses setup_keep_float16, merge_keep_float16, fold_keep_float16,
+#      finish_keep_float16, finish1_grad_x_grad_residual_float16, run1_grad_x_grad_residual_float16_no_weight,
+#      run2_grad_x_float16_no_weight, merge_sum_grad_x_float16, fold_sum_grad_x_float16,
+#      finish_sum_grad_x_float16, run_sum_grad_x_float16_no_weight.
 cdef void run_keep_float16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -708,21 +550,21 @@ cdef void run_keep_float16_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float16 v_total_sum
         float32 v_total
         float64 v_total_2
         float64 v_sum_square_total_plus_exact_product
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -732,34 +574,12 @@ cdef void run_keep_float16_no_weight(const Tile* tile) noexcept nogil:
                 v_total = og_decode_float16(v_total_sum)
                 v_total_2 = <float64>v_total
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_grad_moved = <float64>in_grad_y[lane]
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
-
-
-cdef void finish_keep_float16_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_root_product = call[3].as_float64
-        float64 call_count = call[2].as_float64
-        Lanes* row_sum_square_total = row + 0
-        Lanes* row_sum_product_grad_wide = row + 1
-        Lanes* row__kept1 = row + 2
-        Lanes* row__kept2 = row + 3
-        float64 v_root_ratio
-        float64 v_root
-        float64 v__kept1
-        float64 v_grad_root
-    for lane in range(LANES):
-        v_root_ratio = row_sum_square_total.as_float64[lane] / call_count
-        v_root = og_sqrt_float64(v_root_ratio + call_root_product)
-        v__kept1 = <float64>1.0 / v_root
-        v_grad_root = (-row_sum_product_grad_wide.as_float64[lane]) * (v__kept1 / v_root)
-        row__kept1.as_float64[lane] = v__kept1
-        row__kept2.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run1_grad_x_grad_residual_float16_no_weight(const Tile* tile) noexcept nogil:
@@ -773,23 +593,21 @@ cdef void run1_grad_x_grad_residual_float16_no_weight(const Tile* tile) noexcept
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 out_total[LANES]
-        Stream stream_total = tile.streams[6]
+        float64 acc_sum_product_grad_moved[LANES]
         float16 v_total_sum
         float32 v_total
         float64 v_total_2
-        float64 v_grad_wide
+        float64 v_grad_moved
         float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -798,156 +616,48 @@ cdef void run1_grad_x_grad_residual_float16_no_weight(const Tile* tile) noexcept
                 v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(v_total_sum)
                 v_total_2 = <float64>v_total
-                v_grad_wide = <float64>in_grad_y[lane]
+                v_grad_moved = <float64>in_grad_y[lane]
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-                out_total[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
-
-
-cdef void rerun1_grad_x_grad_residual_float16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float16 v_total_sum
-        float32 v_total
-        float64 v_total_2
-        float64 v_grad_wide
-        float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_residual, stream_residual, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_float16(v_total_sum)
-                v_total_2 = <float64>v_total
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
-                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
-
-
-cdef void finish1_grad_x_grad_residual_float16_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_root_product = call[3].as_float64
-        float64 call_count = call[2].as_float64
-        Lanes* row_sum_square_total = row + 0
-        Lanes* row_sum_product_grad_wide = row + 1
-        Lanes* row__kept1 = row + 4
-        Lanes* row__kept2 = row + 5
-        Lanes* row__kept1_2 = row + 2
-        Lanes* row__kept2_2 = row + 3
-        float64 v_root_ratio
-        float64 v_root
-        float64 v__kept1
-        float64 v_grad_root
-        float64 v__kept2
-    for lane in range(LANES):
-        v_root_ratio = row_sum_square_total.as_float64[lane] / call_count
-        v_root = og_sqrt_float64(v_root_ratio + call_root_product)
-        v__kept1 = <float64>1.0 / v_root
-        v_grad_root = (-row_sum_product_grad_wide.as_float64[lane]) * (v__kept1 / v_root)
-        v__kept2 = (v_grad_root / (v_root + v_root)) / call_count
-        row__kept1.as_float64[lane] = v__kept1
-        row__kept2.as_float64[lane] = v__kept2
-        row__kept1_2.as_float64[lane] = v__kept1
-        row__kept2_2.as_float64[lane] = v__kept2
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run2_grad_x_grad_residual_float16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[6]
-        const float64* in_total
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 row__kept1[LANES]
-        Stream stream_grad_total = tile.streams[3]
-        float32 in_grad_total[LANES]
-        float64 row__kept2[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[4]
-        float32 out_grad_residual[LANES]
-        Stream stream_grad_residual = tile.streams[5]
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
-        float32 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
-        for block in range(blocks):
-            in_total = <const float64*>og_at(stream_total, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            og_read_float16(in_grad_total, stream_grad_total, group, block)
-            for lane in range(LANES):
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * in_total[lane]
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
-                out_grad_x[lane] = v_grad_total
-                out_grad_residual[lane] = v_grad_total
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
-            og_write_float16_from_float32(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void rerun2_grad_x_grad_residual_float16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
-        float64 row__kept1[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
         Stream stream_grad_total = tile.streams[3]
         float32 in_grad_total[LANES]
-        float64 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[4]
         float32 out_grad_residual[LANES]
         Stream stream_grad_residual = tile.streams[5]
         float16 v_total_sum
         float32 v_total
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
+        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -956,104 +666,20 @@ cdef void rerun2_grad_x_grad_residual_float16_no_weight(const Tile* tile) noexce
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(v_total_sum)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
                 out_grad_residual[lane] = v_grad_total
             og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
             og_write_float16_from_float32(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void run1_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 out_total[LANES]
-        Stream stream_total = tile.streams[5]
-        float16 v_total_sum
-        float32 v_total
-        float64 v_total_2
-        float64 v_grad_wide
-        float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_residual, stream_residual, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_float16(v_total_sum)
-                v_total_2 = <float64>v_total
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
-                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-                out_total[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
 
 
 cdef void run2_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[5]
-        const float64* in_total
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        Stream stream_grad_total = tile.streams[3]
-        float32 in_grad_total[LANES]
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[4]
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
-        float32 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
-        for block in range(blocks):
-            in_total = <const float64*>og_at(stream_total, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            og_read_float16(in_grad_total, stream_grad_total, group, block)
-            for lane in range(LANES):
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * in_total[lane]
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
-                out_grad_x[lane] = v_grad_total
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun2_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_residual = tile.streams[1]
@@ -1062,20 +688,25 @@ cdef void rerun2_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         Stream stream_grad_total = tile.streams[3]
         float32 in_grad_total[LANES]
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[4]
         float16 v_total_sum
         float32 v_total
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
+        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -1084,11 +715,10 @@ cdef void rerun2_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(v_total_sum)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
             og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -1105,17 +735,22 @@ cdef void run_sum_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         Stream stream_grad_total = tile.streams[3]
         float32 in_grad_total[LANES]
-        Stream stream_kept = tile.streams[4]
-        const float64* in_kept
-        Stream stream_kept_2 = tile.streams[5]
-        const float64* in_kept_2
+        Stream stream_first = tile.streams[4]
+        const float32* in_first
+        Stream stream_kept = tile.streams[5]
+        const float32* in_kept
+        Stream stream_finite = tile.streams[6]
+        const float32* in_finite
+        Stream stream_kept_2 = tile.streams[7]
+        const float32* in_kept_2
+        Stream stream_kept_3 = tile.streams[8]
+        const float32* in_kept_3
         float64 acc_sum_grad_total[LANES]
         float16 v_total_sum
         float32 v_total
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
         if tile.fresh:
@@ -1128,26 +763,27 @@ cdef void run_sum_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
             og_read_float16(in_residual, stream_residual, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             og_read_float16(in_grad_total, stream_grad_total, group, block)
-            in_kept = <const float64*>og_fetch(stream_kept, group, block, 8)
-            in_kept_2 = <const float64*>og_fetch(stream_kept_2, group, block, 8)
+            in_first = <const float32*>og_fetch(stream_first, group, block, 4)
+            in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
+            in_finite = <const float32*>og_fetch(stream_finite, group, block, 4)
+            in_kept_2 = <const float32*>og_fetch(stream_kept_2, group, block, 4)
+            in_kept_3 = <const float32*>og_fetch(stream_kept_3, group, block, 4)
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(v_total_sum)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = in_kept[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * in_kept_2[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * in_kept_2[lane]) * in_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (in_kept_3[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * in_kept[lane]) * in_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 acc_sum_grad_total[lane] = acc_sum_grad_total[lane] + <float64>v_grad_total
         og_put_total(tile, group, 0, acc_sum_grad_total)
 
 
 # ---- T = bfloat16
 # Uses setup_keep_float16, merge_keep_float16, fold_keep_float16,
-#      finish_keep_float16, finish1_grad_x_grad_residual_float16, rerun1_grad_x_grad_residual_bfloat16,
-#      run1_grad_x_bfloat16, run2_grad_x_bfloat16, rerun2_grad_x_bfloat16,
-#      merge_sum_grad_x_float16, fold_sum_grad_x_float16, finish_sum_grad_x_float16,
-#      run_sum_grad_x_bfloat16.
+#      finish_keep_float16, finish1_grad_x_grad_residual_float16, run1_grad_x_grad_residual_bfloat16,
+#      run2_grad_x_bfloat16, merge_sum_grad_x_float16, fold_sum_grad_x_float16,
+#      finish_sum_grad_x_float16, run_sum_grad_x_bfloat16.
 cdef void run_keep_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1161,22 +797,22 @@ cdef void run_keep_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[3]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         bfloat16 v_total_sum
         float32 v_total
         float64 v_total_2
         float64 v_sum_square_total_plus_exact_product
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -1188,12 +824,12 @@ cdef void run_keep_bfloat16(const Tile* tile) noexcept nogil:
                 v_total_2 = <float64>v_total
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_grad_moved = <float64>v_grad_normed
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run1_grad_x_grad_residual_bfloat16(const Tile* tile) noexcept nogil:
@@ -1209,24 +845,22 @@ cdef void run1_grad_x_grad_residual_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[3]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 out_total[LANES]
-        Stream stream_total = tile.streams[7]
+        float64 acc_sum_product_grad_moved[LANES]
         bfloat16 v_total_sum
         float32 v_total
         float64 v_total_2
         float32 v_grad_normed
-        float64 v_grad_wide
+        float64 v_grad_moved
         float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -1237,114 +871,19 @@ cdef void run1_grad_x_grad_residual_bfloat16(const Tile* tile) noexcept nogil:
                 v_total = og_decode_bfloat16(v_total_sum)
                 v_total_2 = <float64>v_total
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
+                v_grad_moved = <float64>v_grad_normed
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-                out_total[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
-
-
-cdef void rerun1_grad_x_grad_residual_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[3]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        bfloat16 v_total_sum
-        float32 v_total
-        float64 v_total_2
-        float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_residual, stream_residual, group, block)
-            og_read_bfloat16(in_weight, stream_weight, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_bfloat16(v_total_sum)
-                v_total_2 = <float64>v_total
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
-                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run2_grad_x_grad_residual_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[7]
-        const float64* in_total
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[3]
-        float32 in_grad_y[LANES]
-        float64 row__kept1[LANES]
-        Stream stream_grad_total = tile.streams[4]
-        float32 in_grad_total[LANES]
-        float64 row__kept2[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[5]
-        float32 out_grad_residual[LANES]
-        Stream stream_grad_residual = tile.streams[6]
-        float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
-        float32 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
-        og_get_row(row__kept2, tile, group, 7)
-        for block in range(blocks):
-            in_total = <const float64*>og_at(stream_total, group, block)
-            og_read_bfloat16(in_weight, stream_weight, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            og_read_bfloat16(in_grad_total, stream_grad_total, group, block)
-            for lane in range(LANES):
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * in_total[lane]
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
-                out_grad_x[lane] = v_grad_total
-                out_grad_residual[lane] = v_grad_total
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
-            og_write_bfloat16_from_float32(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void rerun2_grad_x_grad_residual_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_residual = tile.streams[1]
@@ -1353,10 +892,13 @@ cdef void rerun2_grad_x_grad_residual_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_weight[LANES]
         Stream stream_grad_y = tile.streams[3]
         float32 in_grad_y[LANES]
-        float64 row__kept1[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
         Stream stream_grad_total = tile.streams[4]
         float32 in_grad_total[LANES]
-        float64 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[5]
         float32 out_grad_residual[LANES]
@@ -1364,14 +906,16 @@ cdef void rerun2_grad_x_grad_residual_bfloat16(const Tile* tile) noexcept nogil:
         bfloat16 v_total_sum
         float32 v_total
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
+        og_get_row(row_finite, tile, group, 8)
         og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -1382,114 +926,20 @@ cdef void rerun2_grad_x_grad_residual_bfloat16(const Tile* tile) noexcept nogil:
                 v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(v_total_sum)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = v_grad_normed + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
                 out_grad_residual[lane] = v_grad_total
             og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
             og_write_bfloat16_from_float32(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void run1_grad_x_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[3]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 out_total[LANES]
-        Stream stream_total = tile.streams[6]
-        bfloat16 v_total_sum
-        float32 v_total
-        float64 v_total_2
-        float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_residual, stream_residual, group, block)
-            og_read_bfloat16(in_weight, stream_weight, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_bfloat16(v_total_sum)
-                v_total_2 = <float64>v_total
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
-                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-                out_total[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
 
 
 cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[6]
-        const float64* in_total
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[3]
-        float32 in_grad_y[LANES]
-        Stream stream_grad_total = tile.streams[4]
-        float32 in_grad_total[LANES]
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[5]
-        float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
-        float32 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
-        og_get_row(row__kept2, tile, group, 7)
-        for block in range(blocks):
-            in_total = <const float64*>og_at(stream_total, group, block)
-            og_read_bfloat16(in_weight, stream_weight, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            og_read_bfloat16(in_grad_total, stream_grad_total, group, block)
-            for lane in range(LANES):
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * in_total[lane]
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
-                out_grad_x[lane] = v_grad_total
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_residual = tile.streams[1]
@@ -1500,21 +950,26 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         Stream stream_grad_total = tile.streams[4]
         float32 in_grad_total[LANES]
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[5]
         bfloat16 v_total_sum
         float32 v_total
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
+        og_get_row(row_finite, tile, group, 8)
         og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -1525,11 +980,10 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
                 v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(v_total_sum)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = v_grad_normed + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
             og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -1548,18 +1002,23 @@ cdef void run_sum_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         Stream stream_grad_total = tile.streams[4]
         float32 in_grad_total[LANES]
-        Stream stream_kept = tile.streams[5]
-        const float64* in_kept
-        Stream stream_kept_2 = tile.streams[6]
-        const float64* in_kept_2
+        Stream stream_first = tile.streams[5]
+        const float32* in_first
+        Stream stream_kept = tile.streams[6]
+        const float32* in_kept
+        Stream stream_finite = tile.streams[7]
+        const float32* in_finite
+        Stream stream_kept_2 = tile.streams[8]
+        const float32* in_kept_2
+        Stream stream_kept_3 = tile.streams[9]
+        const float32* in_kept_3
         float64 acc_sum_grad_total[LANES]
         bfloat16 v_total_sum
         float32 v_total
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
         if tile.fresh:
@@ -1573,17 +1032,19 @@ cdef void run_sum_grad_x_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_weight, stream_weight, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             og_read_bfloat16(in_grad_total, stream_grad_total, group, block)
-            in_kept = <const float64*>og_fetch(stream_kept, group, block, 8)
-            in_kept_2 = <const float64*>og_fetch(stream_kept_2, group, block, 8)
+            in_first = <const float32*>og_fetch(stream_first, group, block, 4)
+            in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
+            in_finite = <const float32*>og_fetch(stream_finite, group, block, 4)
+            in_kept_2 = <const float32*>og_fetch(stream_kept_2, group, block, 4)
+            in_kept_3 = <const float32*>og_fetch(stream_kept_3, group, block, 4)
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(v_total_sum)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = in_kept[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * in_kept_2[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * in_kept_2[lane]) * in_finite[lane]
+                v_grad_scaled = v_grad_normed + (in_kept_3[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * in_kept[lane]) * in_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 acc_sum_grad_total[lane] = acc_sum_grad_total[lane] + <float64>v_grad_total
         og_put_total(tile, group, 0, acc_sum_grad_total)
 
@@ -1605,7 +1066,7 @@ cdef void run_sum_grad_weight_bfloat16(const Tile* tile) noexcept nogil:
         float64 acc_sum_product_grad_y[LANES]
         bfloat16 v_total_sum
         float32 v_total
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1621,17 +1082,16 @@ cdef void run_sum_grad_weight_bfloat16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(v_total_sum)
-                v_normed = (v_total * in_kept[lane]) * in_finite[lane]
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_normed))
+                v_narrow = (v_total * in_kept[lane]) * in_finite[lane]
+                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_narrow))
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
 # ---- T = bfloat16, weight = None
-# Uses setup_keep_float16_no_weight, merge_keep_float16, fold_keep_float16,
-#      finish_keep_float16_no_weight, finish1_grad_x_grad_residual_float16_no_weight, rerun1_grad_x_grad_residual_bfloat16_no_weight,
-#      run1_grad_x_bfloat16_no_weight, run2_grad_x_bfloat16_no_weight, rerun2_grad_x_bfloat16_no_weight,
-#      merge_sum_grad_x_float16, fold_sum_grad_x_float16, finish_sum_grad_x_float16,
-#      run_sum_grad_x_bfloat16_no_weight.
+# Uses setup_keep_float16, merge_keep_float16, fold_keep_float16,
+#      finish_keep_float16, finish1_grad_x_grad_residual_float16, run1_grad_x_grad_residual_bfloat16_no_weight,
+#      run2_grad_x_bfloat16_no_weight, merge_sum_grad_x_float16, fold_sum_grad_x_float16,
+#      finish_sum_grad_x_float16, run_sum_grad_x_bfloat16_no_weight.
 cdef void run_keep_bfloat16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1643,21 +1103,21 @@ cdef void run_keep_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         bfloat16 v_total_sum
         float32 v_total
         float64 v_total_2
         float64 v_sum_square_total_plus_exact_product
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -1667,12 +1127,12 @@ cdef void run_keep_bfloat16_no_weight(const Tile* tile) noexcept nogil:
                 v_total = og_decode_bfloat16(v_total_sum)
                 v_total_2 = <float64>v_total
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_grad_moved = <float64>in_grad_y[lane]
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run1_grad_x_grad_residual_bfloat16_no_weight(const Tile* tile) noexcept nogil:
@@ -1686,23 +1146,21 @@ cdef void run1_grad_x_grad_residual_bfloat16_no_weight(const Tile* tile) noexcep
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 out_total[LANES]
-        Stream stream_total = tile.streams[6]
+        float64 acc_sum_product_grad_moved[LANES]
         bfloat16 v_total_sum
         float32 v_total
         float64 v_total_2
-        float64 v_grad_wide
+        float64 v_grad_moved
         float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -1711,128 +1169,48 @@ cdef void run1_grad_x_grad_residual_bfloat16_no_weight(const Tile* tile) noexcep
                 v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(v_total_sum)
                 v_total_2 = <float64>v_total
-                v_grad_wide = <float64>in_grad_y[lane]
+                v_grad_moved = <float64>in_grad_y[lane]
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-                out_total[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
-
-
-cdef void rerun1_grad_x_grad_residual_bfloat16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        bfloat16 v_total_sum
-        float32 v_total
-        float64 v_total_2
-        float64 v_grad_wide
-        float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_residual, stream_residual, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_bfloat16(v_total_sum)
-                v_total_2 = <float64>v_total
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
-                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run2_grad_x_grad_residual_bfloat16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[6]
-        const float64* in_total
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 row__kept1[LANES]
-        Stream stream_grad_total = tile.streams[3]
-        float32 in_grad_total[LANES]
-        float64 row__kept2[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[4]
-        float32 out_grad_residual[LANES]
-        Stream stream_grad_residual = tile.streams[5]
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
-        float32 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
-        for block in range(blocks):
-            in_total = <const float64*>og_at(stream_total, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            og_read_bfloat16(in_grad_total, stream_grad_total, group, block)
-            for lane in range(LANES):
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * in_total[lane]
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
-                out_grad_x[lane] = v_grad_total
-                out_grad_residual[lane] = v_grad_total
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
-            og_write_bfloat16_from_float32(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void rerun2_grad_x_grad_residual_bfloat16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
-        float64 row__kept1[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
         Stream stream_grad_total = tile.streams[3]
         float32 in_grad_total[LANES]
-        float64 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[4]
         float32 out_grad_residual[LANES]
         Stream stream_grad_residual = tile.streams[5]
         bfloat16 v_total_sum
         float32 v_total
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
+        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -1841,104 +1219,20 @@ cdef void rerun2_grad_x_grad_residual_bfloat16_no_weight(const Tile* tile) noexc
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(v_total_sum)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
                 out_grad_residual[lane] = v_grad_total
             og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
             og_write_bfloat16_from_float32(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void run1_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 out_total[LANES]
-        Stream stream_total = tile.streams[5]
-        bfloat16 v_total_sum
-        float32 v_total
-        float64 v_total_2
-        float64 v_grad_wide
-        float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_residual, stream_residual, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_bfloat16(v_total_sum)
-                v_total_2 = <float64>v_total
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
-                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
-                out_total[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
 
 
 cdef void run2_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[5]
-        const float64* in_total
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        Stream stream_grad_total = tile.streams[3]
-        float32 in_grad_total[LANES]
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[4]
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
-        float32 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
-        for block in range(blocks):
-            in_total = <const float64*>og_at(stream_total, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            og_read_bfloat16(in_grad_total, stream_grad_total, group, block)
-            for lane in range(LANES):
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * in_total[lane]
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
-                out_grad_x[lane] = v_grad_total
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun2_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_residual = tile.streams[1]
@@ -1947,20 +1241,25 @@ cdef void rerun2_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         Stream stream_grad_total = tile.streams[3]
         float32 in_grad_total[LANES]
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[4]
         bfloat16 v_total_sum
         float32 v_total
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
+        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -1969,11 +1268,10 @@ cdef void rerun2_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(v_total_sum)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
             og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -1990,17 +1288,22 @@ cdef void run_sum_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         Stream stream_grad_total = tile.streams[3]
         float32 in_grad_total[LANES]
-        Stream stream_kept = tile.streams[4]
-        const float64* in_kept
-        Stream stream_kept_2 = tile.streams[5]
-        const float64* in_kept_2
+        Stream stream_first = tile.streams[4]
+        const float32* in_first
+        Stream stream_kept = tile.streams[5]
+        const float32* in_kept
+        Stream stream_finite = tile.streams[6]
+        const float32* in_finite
+        Stream stream_kept_2 = tile.streams[7]
+        const float32* in_kept_2
+        Stream stream_kept_3 = tile.streams[8]
+        const float32* in_kept_3
         float64 acc_sum_grad_total[LANES]
         bfloat16 v_total_sum
         float32 v_total
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
         if tile.fresh:
@@ -2013,16 +1316,18 @@ cdef void run_sum_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_residual, stream_residual, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             og_read_bfloat16(in_grad_total, stream_grad_total, group, block)
-            in_kept = <const float64*>og_fetch(stream_kept, group, block, 8)
-            in_kept_2 = <const float64*>og_fetch(stream_kept_2, group, block, 8)
+            in_first = <const float32*>og_fetch(stream_first, group, block, 4)
+            in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
+            in_finite = <const float32*>og_fetch(stream_finite, group, block, 4)
+            in_kept_2 = <const float32*>og_fetch(stream_kept_2, group, block, 4)
+            in_kept_3 = <const float32*>og_fetch(stream_kept_3, group, block, 4)
             for lane in range(LANES):
                 v_total_sum = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(v_total_sum)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = in_kept[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * in_kept_2[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * in_kept_2[lane]) * in_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (in_kept_3[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * in_kept[lane]) * in_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 acc_sum_grad_total[lane] = acc_sum_grad_total[lane] + <float64>v_grad_total
         og_put_total(tile, group, 0, acc_sum_grad_total)
 
@@ -2045,21 +1350,21 @@ cdef void run_keep_float32(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[3]
         const float32* in_grad_y
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float32 v_total
         float64 v_total_2
         float64 v_sum_square_total_plus_exact_product
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
@@ -2070,12 +1375,12 @@ cdef void run_keep_float32(const Tile* tile) noexcept nogil:
                 v_total_2 = <float64>v_total
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_grad_moved = <float64>v_grad_normed
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run1_grad_x_grad_residual_float32(const Tile* tile) noexcept nogil:
@@ -2091,21 +1396,21 @@ cdef void run1_grad_x_grad_residual_float32(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[3]
         const float32* in_grad_y
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float32 v_total
         float64 v_total_2
         float32 v_grad_normed
-        float64 v_grad_wide
+        float64 v_grad_moved
         float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
@@ -2115,13 +1420,13 @@ cdef void run1_grad_x_grad_residual_float32(const Tile* tile) noexcept nogil:
                 v_total = in_x[lane] + in_residual[lane]
                 v_total_2 = <float64>v_total
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
+                v_grad_moved = <float64>v_grad_normed
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run2_grad_x_grad_residual_float32(const Tile* tile) noexcept nogil:
@@ -2136,24 +1441,29 @@ cdef void run2_grad_x_grad_residual_float32(const Tile* tile) noexcept nogil:
         const float32* in_weight
         Stream stream_grad_y = tile.streams[3]
         const float32* in_grad_y
-        float64 row__kept1[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
         Stream stream_grad_total = tile.streams[4]
         const float32* in_grad_total
-        float64 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[5]
         float32 out_grad_residual[LANES]
         Stream stream_grad_residual = tile.streams[6]
         float32 v_total
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
+        og_get_row(row_finite, tile, group, 8)
         og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
@@ -2163,11 +1473,10 @@ cdef void run2_grad_x_grad_residual_float32(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = v_grad_normed + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
                 out_grad_residual[lane] = v_grad_total
             og_write(stream_grad_x, group, block, out_grad_x)
@@ -2188,20 +1497,25 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
         const float32* in_grad_y
         Stream stream_grad_total = tile.streams[4]
         const float32* in_grad_total
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[5]
         float32 v_total
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 6)
+        og_get_row(row_finite, tile, group, 8)
         og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
@@ -2211,11 +1525,10 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = v_grad_normed + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -2234,17 +1547,22 @@ cdef void run_sum_grad_x_float32(const Tile* tile) noexcept nogil:
         const float32* in_grad_y
         Stream stream_grad_total = tile.streams[4]
         const float32* in_grad_total
-        Stream stream_kept = tile.streams[5]
-        const float64* in_kept
-        Stream stream_kept_2 = tile.streams[6]
-        const float64* in_kept_2
+        Stream stream_first = tile.streams[5]
+        const float32* in_first
+        Stream stream_kept = tile.streams[6]
+        const float32* in_kept
+        Stream stream_finite = tile.streams[7]
+        const float32* in_finite
+        Stream stream_kept_2 = tile.streams[8]
+        const float32* in_kept_2
+        Stream stream_kept_3 = tile.streams[9]
+        const float32* in_kept_3
         float64 acc_sum_grad_total[LANES]
         float32 v_total
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
         if tile.fresh:
@@ -2258,16 +1576,18 @@ cdef void run_sum_grad_x_float32(const Tile* tile) noexcept nogil:
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             in_grad_total = <const float32*>og_fetch(stream_grad_total, group, block, 4)
-            in_kept = <const float64*>og_fetch(stream_kept, group, block, 8)
-            in_kept_2 = <const float64*>og_fetch(stream_kept_2, group, block, 8)
+            in_first = <const float32*>og_fetch(stream_first, group, block, 4)
+            in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
+            in_finite = <const float32*>og_fetch(stream_finite, group, block, 4)
+            in_kept_2 = <const float32*>og_fetch(stream_kept_2, group, block, 4)
+            in_kept_3 = <const float32*>og_fetch(stream_kept_3, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_total_product = in_kept[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * in_kept_2[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * in_kept_2[lane]) * in_finite[lane]
+                v_grad_scaled = v_grad_normed + (in_kept_3[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * in_kept[lane]) * in_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 acc_sum_grad_total[lane] = acc_sum_grad_total[lane] + <float64>v_grad_total
         og_put_total(tile, group, 0, acc_sum_grad_total)
 
@@ -2288,7 +1608,7 @@ cdef void run_sum_grad_weight_float32(const Tile* tile) noexcept nogil:
         const float32* in_kept
         float64 acc_sum_product_grad_y[LANES]
         float32 v_total
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -2303,14 +1623,14 @@ cdef void run_sum_grad_weight_float32(const Tile* tile) noexcept nogil:
             in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = (v_total * in_kept[lane]) * in_finite[lane]
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_normed))
+                v_narrow = (v_total * in_kept[lane]) * in_finite[lane]
+                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_narrow))
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
 # ---- T = float32, weight = None
-# Uses setup_keep_float16_no_weight, merge_keep_float16, fold_keep_float16,
-#      finish_keep_float16_no_weight, finish1_grad_x_grad_residual_float16_no_weight, run1_grad_x_grad_residual_float32_no_weight,
+# Uses setup_keep_float16, merge_keep_float16, fold_keep_float16,
+#      finish_keep_float16, finish1_grad_x_grad_residual_float16, run1_grad_x_grad_residual_float32_no_weight,
 #      run2_grad_x_float32_no_weight, merge_sum_grad_x_float16, fold_sum_grad_x_float16,
 #      finish_sum_grad_x_float16, run_sum_grad_x_float32_no_weight.
 cdef void run_keep_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -2324,20 +1644,20 @@ cdef void run_keep_float32_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float32 v_total
         float64 v_total_2
         float64 v_sum_square_total_plus_exact_product
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
@@ -2346,12 +1666,12 @@ cdef void run_keep_float32_no_weight(const Tile* tile) noexcept nogil:
                 v_total = in_x[lane] + in_residual[lane]
                 v_total_2 = <float64>v_total
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_grad_moved = <float64>in_grad_y[lane]
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run1_grad_x_grad_residual_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -2365,20 +1685,20 @@ cdef void run1_grad_x_grad_residual_float32_no_weight(const Tile* tile) noexcept
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float64 acc_sum_square_total[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float32 v_total
         float64 v_total_2
-        float64 v_grad_wide
+        float64 v_grad_moved
         float64 v_sum_square_total_plus_exact_product
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
@@ -2386,13 +1706,13 @@ cdef void run1_grad_x_grad_residual_float32_no_weight(const Tile* tile) noexcept
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_total_2 = <float64>v_total
-                v_grad_wide = <float64>in_grad_y[lane]
+                v_grad_moved = <float64>in_grad_y[lane]
                 v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_total_2)
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_total_2)
                 acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run2_grad_x_grad_residual_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -2405,23 +1725,28 @@ cdef void run2_grad_x_grad_residual_float32_no_weight(const Tile* tile) noexcept
         const float32* in_residual
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
-        float64 row__kept1[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
         Stream stream_grad_total = tile.streams[3]
         const float32* in_grad_total
-        float64 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[4]
         float32 out_grad_residual[LANES]
         Stream stream_grad_residual = tile.streams[5]
         float32 v_total
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
+        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
@@ -2429,11 +1754,10 @@ cdef void run2_grad_x_grad_residual_float32_no_weight(const Tile* tile) noexcept
             in_grad_total = <const float32*>og_fetch(stream_grad_total, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
                 out_grad_residual[lane] = v_grad_total
             og_write(stream_grad_x, group, block, out_grad_x)
@@ -2452,19 +1776,24 @@ cdef void run2_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
         const float32* in_grad_y
         Stream stream_grad_total = tile.streams[3]
         const float32* in_grad_total
-        float64 row__kept1[LANES]
-        float64 row__kept2[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
+        float32 row_first[LANES]
+        float32 row__kept4[LANES]
+        float32 row__kept5[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[4]
         float32 v_total
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
-        og_get_row(row__kept1, tile, group, 4)
-        og_get_row(row__kept2, tile, group, 5)
+        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row__kept2, tile, group, 7)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row__kept4, tile, group, 10)
+        og_get_row(row__kept5, tile, group, 9)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
@@ -2472,11 +1801,10 @@ cdef void run2_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
             in_grad_total = <const float32*>og_fetch(stream_grad_total, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = row__kept2[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * row__kept1[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * row__kept2[lane]) * row_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (row__kept5[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * row__kept4[lane]) * row_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -2493,16 +1821,21 @@ cdef void run_sum_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
         const float32* in_grad_y
         Stream stream_grad_total = tile.streams[3]
         const float32* in_grad_total
-        Stream stream_kept = tile.streams[4]
-        const float64* in_kept
-        Stream stream_kept_2 = tile.streams[5]
-        const float64* in_kept_2
+        Stream stream_first = tile.streams[4]
+        const float32* in_first
+        Stream stream_kept = tile.streams[5]
+        const float32* in_kept
+        Stream stream_finite = tile.streams[6]
+        const float32* in_finite
+        Stream stream_kept_2 = tile.streams[7]
+        const float32* in_kept_2
+        Stream stream_kept_3 = tile.streams[8]
+        const float32* in_kept_3
         float64 acc_sum_grad_total[LANES]
         float32 v_total
-        float64 v_grad_wide
-        float64 v_grad_total_product
-        float64 v_grad_total_sum
-        float64 v_grad_total_sum_2
+        float32 v_narrow
+        float32 v_grad_scaled
+        float32 v_grad_total_product
         float32 v_grad_total
     for group in range(groups):
         if tile.fresh:
@@ -2515,26 +1848,28 @@ cdef void run_sum_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             in_grad_total = <const float32*>og_fetch(stream_grad_total, group, block, 4)
-            in_kept = <const float64*>og_fetch(stream_kept, group, block, 8)
-            in_kept_2 = <const float64*>og_fetch(stream_kept_2, group, block, 8)
+            in_first = <const float32*>og_fetch(stream_first, group, block, 4)
+            in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
+            in_finite = <const float32*>og_fetch(stream_finite, group, block, 4)
+            in_kept_2 = <const float32*>og_fetch(stream_kept_2, group, block, 4)
+            in_kept_3 = <const float32*>og_fetch(stream_kept_3, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_total_product = in_kept[lane] * <float64>v_total
-                v_grad_total_sum = (v_grad_wide * in_kept_2[lane]) + v_grad_total_product
-                v_grad_total_sum_2 = (<float64>in_grad_total[lane]) + (v_grad_total_sum + v_grad_total_product)
-                v_grad_total = <float32>v_grad_total_sum_2
+                v_narrow = (v_total * in_kept_2[lane]) * in_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (in_kept_3[lane] * v_narrow)
+                v_grad_total_product = (v_grad_scaled * in_kept[lane]) * in_first[lane]
+                v_grad_total = in_grad_total[lane] + v_grad_total_product
                 acc_sum_grad_total[lane] = acc_sum_grad_total[lane] + <float64>v_grad_total
         og_put_total(tile, group, 0, acc_sum_grad_total)
 
 
 # ---- T = float64
-# Uses merge2_keep_float64, fold2_keep_float64, setup_keep_float64,
-#      merge1_keep_float64, fold1_keep_float64, run2_keep_float64,
-#      run1_grad_x_grad_residual_float64, finish1_grad_x_grad_residual_float64, finish2_grad_x_grad_residual_float64,
-#      run1_usual_grad_x_grad_residual_float64, finish1_usual_grad_x_grad_residual_float64, run2_grad_x_float64,
-#      run3_grad_x_float64, rerun3_grad_x_float64, run2_usual_grad_x_float64,
-#      run_sum_grad_x_float64, merge_sum_grad_x_float64, fold_sum_grad_x_float64,
+# Uses merge1_usual_keep_float64, fold1_usual_keep_float64, setup_keep_float64,
+#      merge1_keep_float64, fold1_keep_float64, merge2_keep_float64,
+#      fold2_keep_float64, run1_usual_keep_float64, run3_grad_x_grad_residual_float64,
+#      run1_grad_x_grad_residual_float64, finish1_grad_x_grad_residual_float64, run2_grad_x_grad_residual_float64,
+#      finish2_grad_x_grad_residual_float64, finish1_usual_grad_x_grad_residual_float64, run2_usual_grad_x_grad_residual_float64,
+#      finish2_usual_grad_x_grad_residual_float64, run3_grad_x_float64, run_sum_grad_x_float64,
 #      finish_sum_grad_x_float64.
 cdef void setup_keep_float64(Value* call) noexcept nogil:
     cdef:
@@ -2742,14 +2077,18 @@ cdef void finish1_keep_float64(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_sum_square_total = row + 0
         Lanes* row_sum_square_total_2 = row + 1
         Lanes* row_max_abs_total_bits = row + 2
-        Lanes* row_is_usual = row + 9
-        Lanes* row_guard = row + 7
-        Lanes* row_root_product = row + 8
+        Lanes* row_root = row + 8
+        Lanes* row_is_usual = row + 12
+        Lanes* row_grad_mean_square_sum = row + 9
+        Lanes* row_guard = row + 10
+        Lanes* row_root_product = row + 11
         Lanes* row__kept1 = row + 4
+        Lanes* row__kept3 = row + 6
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
         float64 v_mean_square
+        float64 v_root
         boolean v_guard_test
         boolean v_is_usual
         float64 v_max_abs_total
@@ -2765,6 +2104,7 @@ cdef void finish1_keep_float64(Lanes* row, const Value* call) noexcept nogil:
         v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
         v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
         v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_root = og_sqrt_float64(v_mean_square)
         v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_is_usual = v_guard_test & (v_mean_square < <float64>OG_INF)
         v_max_abs_total = og_float64_from_bits(row_max_abs_total_bits.as_int64[lane])
@@ -2775,10 +2115,13 @@ cdef void finish1_keep_float64(Lanes* row, const Value* call) noexcept nogil:
         v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
         v_guard = og_float64_from_bits(v_guard_shift_left)
         v_guard_2 = og_select_float64(v_is_usual, <float64>1.0, v_guard)
+        row_root.as_float64[lane] = v_root
         row_is_usual.as_bool[lane] = v_is_usual
+        row_grad_mean_square_sum.as_float64[lane] = v_root + v_root
         row_guard.as_float64[lane] = v_guard_2
         row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
-        row__kept1.as_float64[lane] = v_guard_2
+        row__kept1.as_float64[lane] = v_root
+        row__kept3.as_float64[lane] = v_guard_2
 
 
 cdef void run2_keep_float64(const Tile* tile) noexcept nogil:
@@ -2789,17 +2132,27 @@ cdef void run2_keep_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
+        float64 row_root[LANES]
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
         Stream stream_grad_y = tile.streams[3]
         const float64* in_grad_y
         float64 row_guard[LANES]
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
         float64 acc_sum_product_grad_normed[LANES]
         float64 acc_sum_product_grad_normed_2[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 v_total
+        float64 v_plain
         float64 v_grad_normed
+        float64 v_sum_product_grad_normed_product
+        float64 v_sum_product_grad_normed_sum
+        float64 v_sum_product_grad_normed_difference
+        float64 v_sum_product_grad_normed_difference_2
+        float64 v_sum_product_grad_normed_difference_3
+        float64 v_sum_product_grad_normed_difference_4
+        float64 v_sum_product_grad_normed_sum_2
+        float64 v_sum_product_grad_normed_sum_3
         float64 v_guarded
         float64 v_sum_square_guarded_product
         float64 v_sum_square_guarded_sum
@@ -2809,27 +2162,20 @@ cdef void run2_keep_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_square_guarded_difference_4
         float64 v_sum_square_guarded_sum_2
         float64 v_sum_square_guarded_sum_3
-        float64 v_sum_product_grad_normed_product
-        float64 v_sum_product_grad_normed_sum
-        float64 v_sum_product_grad_normed_difference
-        float64 v_sum_product_grad_normed_difference_2
-        float64 v_sum_product_grad_normed_difference_3
-        float64 v_sum_product_grad_normed_difference_4
-        float64 v_sum_product_grad_normed_sum_2
-        float64 v_sum_product_grad_normed_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row_root, tile, group, 8)
+        og_get_row(row_guard, tile, group, 10)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_guarded[lane] = <float64>0.0
-                acc_sum_square_guarded_2[lane] = <float64>0.0
                 acc_sum_product_grad_normed[lane] = <float64>0.0
                 acc_sum_product_grad_normed_2[lane] = <float64>0.0
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_square_guarded, tile, group, 0)
-            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_normed, tile, group, 2)
-            og_get_total(acc_sum_product_grad_normed_2, tile, group, 3)
+            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
+            og_get_total(acc_sum_product_grad_normed_2, tile, group, 1)
+            og_get_total(acc_sum_square_guarded, tile, group, 2)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
@@ -2837,7 +2183,16 @@ cdef void run2_keep_float64(const Tile* tile) noexcept nogil:
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
+                v_plain = v_total / row_root[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
+                v_sum_product_grad_normed_product = (-v_grad_normed) * (v_plain / row_root[lane])
+                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
+                v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
+                v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
+                v_sum_product_grad_normed_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane], v_sum_product_grad_normed_difference_2)
+                v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
+                v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
+                v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
                 v_guarded = v_total * row_guard[lane]
                 v_sum_square_guarded_product = v_guarded * v_guarded
                 v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
@@ -2847,47 +2202,31 @@ cdef void run2_keep_float64(const Tile* tile) noexcept nogil:
                 v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
                 v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
                 v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
-                v_sum_product_grad_normed_product = v_grad_normed * v_guarded
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
-                v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
-                v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
-                v_sum_product_grad_normed_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane], v_sum_product_grad_normed_difference_2)
-                v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
-                v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
-                v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
-                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
-                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
                 acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_guarded)
-        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 3, acc_sum_product_grad_normed_2)
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
+        og_put_total(tile, group, 1, acc_sum_product_grad_normed_2)
+        og_put_total(tile, group, 2, acc_sum_square_guarded)
+        og_put_total(tile, group, 3, acc_sum_square_guarded_2)
 
 
 cdef void merge2_keep_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* own_sum_square_guarded = own + 0
-        const Lanes* other_sum_square_guarded = other + 0
-        float64 acc_sum_square_guarded[LANES]
-        Lanes* own_sum_square_guarded_2 = own + 1
-        const Lanes* other_sum_square_guarded_2 = other + 1
-        float64 acc_sum_square_guarded_2[LANES]
-        Lanes* own_sum_product_grad_normed = own + 2
-        const Lanes* other_sum_product_grad_normed = other + 2
+        Lanes* own_sum_product_grad_normed = own + 0
+        const Lanes* other_sum_product_grad_normed = other + 0
         float64 acc_sum_product_grad_normed[LANES]
-        Lanes* own_sum_product_grad_normed_2 = own + 3
-        const Lanes* other_sum_product_grad_normed_2 = other + 3
+        Lanes* own_sum_product_grad_normed_2 = own + 1
+        const Lanes* other_sum_product_grad_normed_2 = other + 1
         float64 acc_sum_product_grad_normed_2[LANES]
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_3
-        float64 v_sum_square_guarded_sum_4
+        Lanes* own_sum_square_guarded = own + 2
+        const Lanes* other_sum_square_guarded = other + 2
+        float64 acc_sum_square_guarded[LANES]
+        Lanes* own_sum_square_guarded_2 = own + 3
+        const Lanes* other_sum_square_guarded_2 = other + 3
+        float64 acc_sum_square_guarded_2[LANES]
         float64 v_sum_product_grad_normed_sum
         float64 v_sum_product_grad_normed_sum_2
         float64 v_sum_product_grad_normed_difference
@@ -2896,15 +2235,15 @@ cdef void merge2_keep_float64(Lanes* own, const Lanes* other, const Value* call)
         float64 v_sum_product_grad_normed_difference_4
         float64 v_sum_product_grad_normed_sum_3
         float64 v_sum_product_grad_normed_sum_4
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_3
+        float64 v_sum_square_guarded_sum_4
     for lane in range(LANES):
-        v_sum_square_guarded_sum = own_sum_square_guarded_2.as_float64[lane] + other_sum_square_guarded_2.as_float64[lane]
-        v_sum_square_guarded_sum_2 = own_sum_square_guarded.as_float64[lane] + other_sum_square_guarded.as_float64[lane]
-        v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - own_sum_square_guarded.as_float64[lane]
-        v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-        v_sum_square_guarded_difference_3 = og_less_by_fma_float64(own_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference_2)
-        v_sum_square_guarded_difference_4 = og_less_by_fma_float64(other_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference)
-        v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-        v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
         v_sum_product_grad_normed_sum = own_sum_product_grad_normed_2.as_float64[lane] + other_sum_product_grad_normed_2.as_float64[lane]
         v_sum_product_grad_normed_sum_2 = own_sum_product_grad_normed.as_float64[lane] + other_sum_product_grad_normed.as_float64[lane]
         v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - own_sum_product_grad_normed.as_float64[lane]
@@ -2913,33 +2252,33 @@ cdef void merge2_keep_float64(Lanes* own, const Lanes* other, const Value* call)
         v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(other_sum_product_grad_normed.as_float64[lane], v_sum_product_grad_normed_difference)
         v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
         v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-        acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-        acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        v_sum_square_guarded_sum = own_sum_square_guarded_2.as_float64[lane] + other_sum_square_guarded_2.as_float64[lane]
+        v_sum_square_guarded_sum_2 = own_sum_square_guarded.as_float64[lane] + other_sum_square_guarded.as_float64[lane]
+        v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - own_sum_square_guarded.as_float64[lane]
+        v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+        v_sum_square_guarded_difference_3 = og_less_by_fma_float64(own_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference_2)
+        v_sum_square_guarded_difference_4 = og_less_by_fma_float64(other_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference)
+        v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+        v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
         acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
         acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+        acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+        acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
     for lane in range(LANES):
-        own_sum_square_guarded.as_float64[lane] = acc_sum_square_guarded[lane]
-        own_sum_square_guarded_2.as_float64[lane] = acc_sum_square_guarded_2[lane]
         own_sum_product_grad_normed.as_float64[lane] = acc_sum_product_grad_normed[lane]
         own_sum_product_grad_normed_2.as_float64[lane] = acc_sum_product_grad_normed_2[lane]
+        own_sum_square_guarded.as_float64[lane] = acc_sum_square_guarded[lane]
+        own_sum_square_guarded_2.as_float64[lane] = acc_sum_square_guarded_2[lane]
 
 
 cdef void fold2_keep_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
         float64 acc_sum_product_grad_normed[LANES]
         float64 acc_sum_product_grad_normed_2[LANES]
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_3
-        float64 v_sum_square_guarded_sum_4
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 v_sum_product_grad_normed_sum
         float64 v_sum_product_grad_normed_sum_2
         float64 v_sum_product_grad_normed_difference
@@ -2948,21 +2287,21 @@ cdef void fold2_keep_float64(Lanes* totals, int64 rows, Lanes* row, const Value*
         float64 v_sum_product_grad_normed_difference_4
         float64 v_sum_product_grad_normed_sum_3
         float64 v_sum_product_grad_normed_sum_4
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_3
+        float64 v_sum_square_guarded_sum_4
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_square_guarded[lane] = totals.as_float64[lane]
-            acc_sum_square_guarded_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_product_grad_normed[lane] = (totals + 2).as_float64[lane]
-            acc_sum_product_grad_normed_2[lane] = (totals + 3).as_float64[lane]
+            acc_sum_product_grad_normed[lane] = totals.as_float64[lane]
+            acc_sum_product_grad_normed_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_square_guarded[lane] = (totals + 2).as_float64[lane]
+            acc_sum_square_guarded_2[lane] = (totals + 3).as_float64[lane]
         for lane in range(16):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 16])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 16])
-            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
-            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 16], v_sum_square_guarded_difference)
-            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 16])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 16])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -2971,19 +2310,19 @@ cdef void fold2_keep_float64(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 16], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
-            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        for lane in range(8):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 8])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 8])
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 16])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 16])
             v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
             v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
             v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 8], v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 16], v_sum_square_guarded_difference)
             v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
             v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
+            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(8):
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 8])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 8])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -2992,19 +2331,19 @@ cdef void fold2_keep_float64(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 8], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
-            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        for lane in range(4):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 4])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 4])
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 8])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 8])
             v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
             v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
             v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 4], v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 8], v_sum_square_guarded_difference)
             v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
             v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
+            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(4):
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 4])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 4])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -3013,19 +2352,19 @@ cdef void fold2_keep_float64(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 4], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
-            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        for lane in range(2):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 2])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 2])
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 4])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 4])
             v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
             v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
             v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 2], v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 4], v_sum_square_guarded_difference)
             v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
             v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
+            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(2):
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 2])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 2])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -3034,19 +2373,19 @@ cdef void fold2_keep_float64(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 2], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
-            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        for lane in range(1):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 1])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 1])
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 2])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 2])
             v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
             v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
             v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 1], v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 2], v_sum_square_guarded_difference)
             v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
             v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
+            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(1):
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 1])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 1])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -3055,14 +2394,22 @@ cdef void fold2_keep_float64(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 1], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 1])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 1])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 1], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
             acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
             acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        og_put_float64(row + 0, group, acc_sum_square_guarded[0])
-        og_put_float64(row + 1, group, acc_sum_square_guarded_2[0])
-        og_put_float64(row + 2, group, acc_sum_product_grad_normed[0])
-        og_put_float64(row + 3, group, acc_sum_product_grad_normed_2[0])
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        og_put_float64(row + 0, group, acc_sum_product_grad_normed[0])
+        og_put_float64(row + 1, group, acc_sum_product_grad_normed_2[0])
+        og_put_float64(row + 2, group, acc_sum_square_guarded[0])
+        og_put_float64(row + 3, group, acc_sum_square_guarded_2[0])
         totals += 4
 
 
@@ -3070,39 +2417,38 @@ cdef void finish2_keep_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_guarded = row + 0
-        Lanes* row_sum_square_guarded_2 = row + 1
-        Lanes* row_root_product = row + 8
-        Lanes* row_sum_product_grad_normed = row + 2
-        Lanes* row_sum_product_grad_normed_2 = row + 3
+        Lanes* row_sum_product_grad_normed = row + 0
+        Lanes* row_sum_product_grad_normed_2 = row + 1
+        Lanes* row_grad_mean_square_sum = row + 9
+        Lanes* row_sum_square_guarded = row + 2
+        Lanes* row_sum_square_guarded_2 = row + 3
+        Lanes* row_root_product = row + 11
         Lanes* row__kept2 = row + 5
-        Lanes* row__kept3 = row + 6
+        Lanes* row__kept4 = row + 7
+        float64 v_grad_mean_square_abs
+        float64 v_grad_mean_square_sum
+        float64 v_grad_mean_square_choice
+        float64 v_grad_mean_square
         float64 v_root_abs
         float64 v_root_sum
         float64 v_root_choice
         float64 v_root_sum_2
         float64 v_root
-        float64 v__kept2
-        float64 v_grad_root_abs
-        float64 v_grad_root_sum
-        float64 v_grad_root_choice
-        float64 v_grad_root
     for lane in range(LANES):
+        v_grad_mean_square_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
+        v_grad_mean_square_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
+        v_grad_mean_square_choice = og_select_float64(v_grad_mean_square_abs > <float64>0.0, v_grad_mean_square_sum, row_sum_product_grad_normed.as_float64[lane])
+        v_grad_mean_square = v_grad_mean_square_choice / row_grad_mean_square_sum.as_float64[lane]
         v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
         v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
         v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
         v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
         v_root = og_sqrt_float64(v_root_sum_2)
-        v__kept2 = <float64>1.0 / v_root
-        v_grad_root_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
-        v_grad_root_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
-        v_grad_root_choice = og_select_float64(v_grad_root_abs > <float64>0.0, v_grad_root_sum, row_sum_product_grad_normed.as_float64[lane])
-        v_grad_root = (-v_grad_root_choice) * (v__kept2 / v_root)
-        row__kept2.as_float64[lane] = v__kept2
-        row__kept3.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
+        row__kept2.as_float64[lane] = v_grad_mean_square / call_count
+        row__kept4.as_float64[lane] = <float64>1.0 / v_root
 
 
-cdef void run_usual_keep_float64(const Tile* tile) noexcept nogil:
+cdef void run1_usual_keep_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3110,14 +2456,8 @@ cdef void run_usual_keep_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        Stream stream_weight = tile.streams[2]
-        const float64* in_weight
-        Stream stream_grad_y = tile.streams[3]
-        const float64* in_grad_y
         float64 acc_sum_square_total[LANES]
         float64 acc_sum_square_total_2[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
-        float64 acc_sum_product_grad_normed_2[LANES]
         float64 v_total
         float64 v_sum_square_total_product
         float64 v_sum_square_total_sum
@@ -3127,32 +2467,17 @@ cdef void run_usual_keep_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_square_total_difference_4
         float64 v_sum_square_total_sum_2
         float64 v_sum_square_total_sum_3
-        float64 v_grad_normed
-        float64 v_sum_product_grad_normed_product
-        float64 v_sum_product_grad_normed_sum
-        float64 v_sum_product_grad_normed_difference
-        float64 v_sum_product_grad_normed_difference_2
-        float64 v_sum_product_grad_normed_difference_3
-        float64 v_sum_product_grad_normed_difference_4
-        float64 v_sum_product_grad_normed_sum_2
-        float64 v_sum_product_grad_normed_sum_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
                 acc_sum_square_total_2[lane] = <float64>0.0
-                acc_sum_product_grad_normed[lane] = <float64>0.0
-                acc_sum_product_grad_normed_2[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
             og_get_total(acc_sum_square_total_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_normed, tile, group, 2)
-            og_get_total(acc_sum_product_grad_normed_2, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_sum_square_total_product = v_total * v_total
@@ -3163,8 +2488,202 @@ cdef void run_usual_keep_float64(const Tile* tile) noexcept nogil:
                 v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
                 v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
                 v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
+
+
+cdef void merge1_usual_keep_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_square_total = own + 0
+        const Lanes* other_sum_square_total = other + 0
+        float64 acc_sum_square_total[LANES]
+        Lanes* own_sum_square_total_2 = own + 1
+        const Lanes* other_sum_square_total_2 = other + 1
+        float64 acc_sum_square_total_2[LANES]
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_3
+        float64 v_sum_square_total_sum_4
+    for lane in range(LANES):
+        v_sum_square_total_sum = own_sum_square_total_2.as_float64[lane] + other_sum_square_total_2.as_float64[lane]
+        v_sum_square_total_sum_2 = own_sum_square_total.as_float64[lane] + other_sum_square_total.as_float64[lane]
+        v_sum_square_total_difference = v_sum_square_total_sum_2 - own_sum_square_total.as_float64[lane]
+        v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+        v_sum_square_total_difference_3 = og_less_by_fma_float64(own_sum_square_total.as_float64[lane], v_sum_square_total_difference_2)
+        v_sum_square_total_difference_4 = og_less_by_fma_float64(other_sum_square_total.as_float64[lane], v_sum_square_total_difference)
+        v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+        v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+        acc_sum_square_total[lane] = v_sum_square_total_sum_2
+        acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+    for lane in range(LANES):
+        own_sum_square_total.as_float64[lane] = acc_sum_square_total[lane]
+        own_sum_square_total_2.as_float64[lane] = acc_sum_square_total_2[lane]
+
+
+cdef void fold1_usual_keep_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_3
+        float64 v_sum_square_total_sum_4
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum_square_total[lane] = totals.as_float64[lane]
+            acc_sum_square_total_2[lane] = (totals + 1).as_float64[lane]
+        for lane in range(16):
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 16])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 16])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 16], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+        for lane in range(8):
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 8])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 8])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 8], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+        for lane in range(4):
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 4])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 4])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 4], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+        for lane in range(2):
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 2])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 2])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 2], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+        for lane in range(1):
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 1])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 1])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 1], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+        og_put_float64(row + 0, group, acc_sum_square_total[0])
+        og_put_float64(row + 1, group, acc_sum_square_total_2[0])
+        totals += 2
+
+
+cdef void finish1_usual_keep_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_square_total = row + 0
+        Lanes* row_sum_square_total_2 = row + 1
+        Lanes* row_root = row + 8
+        Lanes* row_is_usual = row + 12
+        Lanes* row_grad_mean_square_sum = row + 9
+        Lanes* row__kept1 = row + 4
+        Lanes* row__kept3 = row + 6
+        Lanes* row__kept4 = row + 7
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square
+        float64 v_root
+        boolean v_guard_test
+    for lane in range(LANES):
+        v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_root = og_sqrt_float64(v_mean_square)
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        row_root.as_float64[lane] = v_root
+        row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
+        row_grad_mean_square_sum.as_float64[lane] = v_root + v_root
+        row__kept1.as_float64[lane] = v_root
+        row__kept3.as_float64[lane] = <float64>1.0
+        row__kept4.as_float64[lane] = <float64>1.0 / v_root
+
+
+cdef void run2_usual_keep_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_residual = tile.streams[1]
+        const float64* in_residual
+        float64 row_root[LANES]
+        Stream stream_weight = tile.streams[2]
+        const float64* in_weight
+        Stream stream_grad_y = tile.streams[3]
+        const float64* in_grad_y
+        float64 acc_sum_product_grad_normed[LANES]
+        float64 acc_sum_product_grad_normed_2[LANES]
+        float64 v_total
+        float64 v_plain
+        float64 v_grad_normed
+        float64 v_sum_product_grad_normed_product
+        float64 v_sum_product_grad_normed_sum
+        float64 v_sum_product_grad_normed_difference
+        float64 v_sum_product_grad_normed_difference_2
+        float64 v_sum_product_grad_normed_difference_3
+        float64 v_sum_product_grad_normed_difference_4
+        float64 v_sum_product_grad_normed_sum_2
+        float64 v_sum_product_grad_normed_sum_3
+    for group in range(groups):
+        og_get_row(row_root, tile, group, 8)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_product_grad_normed[lane] = <float64>0.0
+                acc_sum_product_grad_normed_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
+            og_get_total(acc_sum_product_grad_normed_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                v_plain = v_total / row_root[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_sum_product_grad_normed_product = v_grad_normed * v_total
+                v_sum_product_grad_normed_product = (-v_grad_normed) * (v_plain / row_root[lane])
                 v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
                 v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
                 v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
@@ -3172,56 +2691,30 @@ cdef void run_usual_keep_float64(const Tile* tile) noexcept nogil:
                 v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
                 v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
                 v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
-                acc_sum_square_total[lane] = v_sum_square_total_sum
-                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
                 acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
                 acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_square_total_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 3, acc_sum_product_grad_normed_2)
+        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
+        og_put_total(tile, group, 1, acc_sum_product_grad_normed_2)
 
 
-cdef void finish_usual_keep_float64(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish2_usual_keep_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_eps = call[0].as_float64
         float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_total = row + 0
-        Lanes* row_sum_square_total_2 = row + 1
-        Lanes* row_sum_product_grad_normed = row + 2
-        Lanes* row_sum_product_grad_normed_2 = row + 3
-        Lanes* row_is_usual = row + 9
-        Lanes* row__kept1 = row + 4
+        Lanes* row_sum_product_grad_normed = row + 0
+        Lanes* row_sum_product_grad_normed_2 = row + 1
+        Lanes* row_grad_mean_square_sum = row + 9
         Lanes* row__kept2 = row + 5
-        Lanes* row__kept3 = row + 6
-        float64 v_mean_square_abs
-        float64 v_mean_square_sum
-        float64 v_mean_square_choice
-        float64 v_mean_square
-        boolean v_guard_test
-        float64 v_root
-        float64 v__kept2
-        float64 v_grad_root_abs
-        float64 v_grad_root_sum
-        float64 v_grad_root_choice
-        float64 v_grad_root
+        float64 v_grad_mean_square_abs
+        float64 v_grad_mean_square_sum
+        float64 v_grad_mean_square_choice
+        float64 v_grad_mean_square
     for lane in range(LANES):
-        v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
-        v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
-        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
-        v_mean_square = (v_mean_square_choice / call_count) + call_eps
-        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
-        v_root = og_sqrt_float64(v_mean_square)
-        v__kept2 = <float64>1.0 / v_root
-        v_grad_root_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
-        v_grad_root_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
-        v_grad_root_choice = og_select_float64(v_grad_root_abs > <float64>0.0, v_grad_root_sum, row_sum_product_grad_normed.as_float64[lane])
-        v_grad_root = (-v_grad_root_choice) * (v__kept2 / v_root)
-        row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
-        row__kept1.as_float64[lane] = <float64>1.0
-        row__kept2.as_float64[lane] = v__kept2
-        row__kept3.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
+        v_grad_mean_square_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
+        v_grad_mean_square_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
+        v_grad_mean_square_choice = og_select_float64(v_grad_mean_square_abs > <float64>0.0, v_grad_mean_square_sum, row_sum_product_grad_normed.as_float64[lane])
+        v_grad_mean_square = v_grad_mean_square_choice / row_grad_mean_square_sum.as_float64[lane]
+        row__kept2.as_float64[lane] = v_grad_mean_square / call_count
 
 
 cdef void run1_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
@@ -3288,14 +2781,18 @@ cdef void finish1_grad_x_grad_residual_float64(Lanes* row, const Value* call) no
         Lanes* row_sum_square_total = row + 0
         Lanes* row_sum_square_total_2 = row + 1
         Lanes* row_max_abs_total_bits = row + 2
+        Lanes* row_root = row + 8
         Lanes* row_is_usual = row + 13
-        Lanes* row_guard = row + 7
-        Lanes* row_root_product = row + 8
+        Lanes* row_grad_mean_square_sum = row + 9
+        Lanes* row_guard = row + 11
+        Lanes* row_root_product = row + 12
         Lanes* row__kept1 = row + 4
+        Lanes* row__kept3 = row + 6
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
         float64 v_mean_square
+        float64 v_root
         boolean v_guard_test
         boolean v_is_usual
         float64 v_max_abs_total
@@ -3311,6 +2808,7 @@ cdef void finish1_grad_x_grad_residual_float64(Lanes* row, const Value* call) no
         v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
         v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
         v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_root = og_sqrt_float64(v_mean_square)
         v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_is_usual = v_guard_test & (v_mean_square < <float64>OG_INF)
         v_max_abs_total = og_float64_from_bits(row_max_abs_total_bits.as_int64[lane])
@@ -3321,10 +2819,13 @@ cdef void finish1_grad_x_grad_residual_float64(Lanes* row, const Value* call) no
         v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
         v_guard = og_float64_from_bits(v_guard_shift_left)
         v_guard_2 = og_select_float64(v_is_usual, <float64>1.0, v_guard)
+        row_root.as_float64[lane] = v_root
         row_is_usual.as_bool[lane] = v_is_usual
+        row_grad_mean_square_sum.as_float64[lane] = v_root + v_root
         row_guard.as_float64[lane] = v_guard_2
         row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
-        row__kept1.as_float64[lane] = v_guard_2
+        row__kept1.as_float64[lane] = v_root
+        row__kept3.as_float64[lane] = v_guard_2
 
 
 cdef void run2_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
@@ -3339,15 +2840,23 @@ cdef void run2_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
         const float64* in_weight
         Stream stream_grad_y = tile.streams[3]
         const float64* in_grad_y
+        float64 row_root[LANES]
         float64 row_guard[LANES]
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
         float64 acc_sum_product_grad_normed[LANES]
         float64 acc_sum_product_grad_normed_2[LANES]
-        float64 out_guarded[LANES]
-        Stream stream_guarded = tile.streams[7]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 v_total
         float64 v_grad_normed
+        float64 v_plain
+        float64 v_sum_product_grad_normed_product
+        float64 v_sum_product_grad_normed_sum
+        float64 v_sum_product_grad_normed_difference
+        float64 v_sum_product_grad_normed_difference_2
+        float64 v_sum_product_grad_normed_difference_3
+        float64 v_sum_product_grad_normed_difference_4
+        float64 v_sum_product_grad_normed_sum_2
+        float64 v_sum_product_grad_normed_sum_3
         float64 v_guarded
         float64 v_sum_square_guarded_product
         float64 v_sum_square_guarded_sum
@@ -3357,27 +2866,20 @@ cdef void run2_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_square_guarded_difference_4
         float64 v_sum_square_guarded_sum_2
         float64 v_sum_square_guarded_sum_3
-        float64 v_sum_product_grad_normed_product
-        float64 v_sum_product_grad_normed_sum
-        float64 v_sum_product_grad_normed_difference
-        float64 v_sum_product_grad_normed_difference_2
-        float64 v_sum_product_grad_normed_difference_3
-        float64 v_sum_product_grad_normed_difference_4
-        float64 v_sum_product_grad_normed_sum_2
-        float64 v_sum_product_grad_normed_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row_root, tile, group, 8)
+        og_get_row(row_guard, tile, group, 11)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_guarded[lane] = <float64>0.0
-                acc_sum_square_guarded_2[lane] = <float64>0.0
                 acc_sum_product_grad_normed[lane] = <float64>0.0
                 acc_sum_product_grad_normed_2[lane] = <float64>0.0
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_square_guarded, tile, group, 0)
-            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_normed, tile, group, 2)
-            og_get_total(acc_sum_product_grad_normed_2, tile, group, 3)
+            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
+            og_get_total(acc_sum_product_grad_normed_2, tile, group, 1)
+            og_get_total(acc_sum_square_guarded, tile, group, 2)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
@@ -3386,6 +2888,15 @@ cdef void run2_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
+                v_plain = v_total / row_root[lane]
+                v_sum_product_grad_normed_product = (-v_grad_normed) * (v_plain / row_root[lane])
+                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
+                v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
+                v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
+                v_sum_product_grad_normed_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane], v_sum_product_grad_normed_difference_2)
+                v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
+                v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
+                v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
                 v_guarded = v_total * row_guard[lane]
                 v_sum_square_guarded_product = v_guarded * v_guarded
                 v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
@@ -3395,117 +2906,59 @@ cdef void run2_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
                 v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
                 v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
                 v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
-                v_sum_product_grad_normed_product = v_grad_normed * v_guarded
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
-                v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
-                v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
-                v_sum_product_grad_normed_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane], v_sum_product_grad_normed_difference_2)
-                v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
-                v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
-                v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
-                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
-                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
                 acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_3
-                out_guarded[lane] = v_guarded
-            og_write(stream_guarded, group, block, out_guarded)
-        og_put_total(tile, group, 0, acc_sum_square_guarded)
-        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 3, acc_sum_product_grad_normed_2)
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
+        og_put_total(tile, group, 1, acc_sum_product_grad_normed_2)
+        og_put_total(tile, group, 2, acc_sum_square_guarded)
+        og_put_total(tile, group, 3, acc_sum_square_guarded_2)
 
 
 cdef void finish2_grad_x_grad_residual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_guarded = row + 0
-        Lanes* row_sum_square_guarded_2 = row + 1
-        Lanes* row_root_product = row + 8
-        Lanes* row_sum_product_grad_normed = row + 2
-        Lanes* row_sum_product_grad_normed_2 = row + 3
-        Lanes* row__kept2 = row + 9
-        Lanes* row__kept3 = row + 10
+        Lanes* row_sum_product_grad_normed = row + 0
+        Lanes* row_sum_product_grad_normed_2 = row + 1
+        Lanes* row_grad_mean_square_sum = row + 9
+        Lanes* row_sum_square_guarded = row + 2
+        Lanes* row_sum_square_guarded_2 = row + 3
+        Lanes* row_root_product = row + 12
+        Lanes* row__kept2 = row + 10
         Lanes* row__kept2_2 = row + 5
-        Lanes* row__kept3_2 = row + 6
+        Lanes* row__kept4 = row + 7
+        float64 v_grad_mean_square_abs
+        float64 v_grad_mean_square_sum
+        float64 v_grad_mean_square_choice
+        float64 v_grad_mean_square
+        float64 v__kept2
         float64 v_root_abs
         float64 v_root_sum
         float64 v_root_choice
         float64 v_root_sum_2
         float64 v_root
-        float64 v__kept2
-        float64 v_grad_root_abs
-        float64 v_grad_root_sum
-        float64 v_grad_root_choice
-        float64 v_grad_root
-        float64 v__kept3
     for lane in range(LANES):
+        v_grad_mean_square_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
+        v_grad_mean_square_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
+        v_grad_mean_square_choice = og_select_float64(v_grad_mean_square_abs > <float64>0.0, v_grad_mean_square_sum, row_sum_product_grad_normed.as_float64[lane])
+        v_grad_mean_square = v_grad_mean_square_choice / row_grad_mean_square_sum.as_float64[lane]
+        v__kept2 = v_grad_mean_square / call_count
         v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
         v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
         v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
         v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
         v_root = og_sqrt_float64(v_root_sum_2)
-        v__kept2 = <float64>1.0 / v_root
-        v_grad_root_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
-        v_grad_root_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
-        v_grad_root_choice = og_select_float64(v_grad_root_abs > <float64>0.0, v_grad_root_sum, row_sum_product_grad_normed.as_float64[lane])
-        v_grad_root = (-v_grad_root_choice) * (v__kept2 / v_root)
-        v__kept3 = (v_grad_root / (v_root + v_root)) / call_count
         row__kept2.as_float64[lane] = v__kept2
-        row__kept3.as_float64[lane] = v__kept3
         row__kept2_2.as_float64[lane] = v__kept2
-        row__kept3_2.as_float64[lane] = v__kept3
+        row__kept4.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_weight = tile.streams[2]
-        const float64* in_weight
-        Stream stream_grad_y = tile.streams[3]
-        const float64* in_grad_y
-        Stream stream_grad_total = tile.streams[4]
-        const float64* in_grad_total
-        float64 row_guard[LANES]
-        Stream stream_guarded = tile.streams[7]
-        const float64* in_guarded
-        float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[5]
-        float64 out_grad_residual[LANES]
-        Stream stream_grad_residual = tile.streams[6]
-        float64 v_grad_normed
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-        float64 v_grad_total
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
-        og_get_row(row__kept2, tile, group, 9)
-        og_get_row(row__kept3, tile, group, 10)
-        for block in range(blocks):
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            in_guarded = <const float64*>og_at(stream_guarded, group, block)
-            for lane in range(LANES):
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_guarded_product = row__kept3[lane] * in_guarded[lane]
-                v_grad_guarded_sum = (v_grad_normed * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * row_guard[lane])
-                out_grad_x[lane] = v_grad_total
-                out_grad_residual[lane] = v_grad_total
-            og_write(stream_grad_x, group, block, out_grad_x)
-            og_write(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void rerun3_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_residual = tile.streams[1]
@@ -3514,26 +2967,22 @@ cdef void rerun3_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
         const float64* in_weight
         Stream stream_grad_y = tile.streams[3]
         const float64* in_grad_y
+        float64 row_root[LANES]
         Stream stream_grad_total = tile.streams[4]
         const float64* in_grad_total
-        float64 row_guard[LANES]
         float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[5]
         float64 out_grad_residual[LANES]
         Stream stream_grad_residual = tile.streams[6]
         float64 v_total
         float64 v_grad_normed
-        float64 v_guarded
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
+        float64 v_grad_total_product
+        float64 v_grad_total_sum
         float64 v_grad_total
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
-        og_get_row(row__kept2, tile, group, 9)
-        og_get_row(row__kept3, tile, group, 10)
+        og_get_row(row_root, tile, group, 8)
+        og_get_row(row__kept2, tile, group, 10)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
@@ -3543,95 +2992,13 @@ cdef void rerun3_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_guarded = v_total * row_guard[lane]
-                v_grad_guarded_product = row__kept3[lane] * v_guarded
-                v_grad_guarded_sum = (v_grad_normed * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * row_guard[lane])
+                v_grad_total_product = row__kept2[lane] * v_total
+                v_grad_total_sum = in_grad_total[lane] + (v_grad_normed / row_root[lane])
+                v_grad_total = (v_grad_total_sum + v_grad_total_product) + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
                 out_grad_residual[lane] = v_grad_total
             og_write(stream_grad_x, group, block, out_grad_x)
             og_write(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void run1_usual_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_residual = tile.streams[1]
-        const float64* in_residual
-        Stream stream_weight = tile.streams[2]
-        const float64* in_weight
-        Stream stream_grad_y = tile.streams[3]
-        const float64* in_grad_y
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_square_total_2[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
-        float64 acc_sum_product_grad_normed_2[LANES]
-        float64 v_total
-        float64 v_sum_square_total_product
-        float64 v_grad_normed
-        float64 v_sum_product_grad_normed_product
-        float64 v_sum_square_total_sum
-        float64 v_sum_square_total_difference
-        float64 v_sum_square_total_difference_2
-        float64 v_sum_square_total_difference_3
-        float64 v_sum_square_total_difference_4
-        float64 v_sum_square_total_sum_2
-        float64 v_sum_square_total_sum_3
-        float64 v_sum_product_grad_normed_sum
-        float64 v_sum_product_grad_normed_difference
-        float64 v_sum_product_grad_normed_difference_2
-        float64 v_sum_product_grad_normed_difference_3
-        float64 v_sum_product_grad_normed_difference_4
-        float64 v_sum_product_grad_normed_sum_2
-        float64 v_sum_product_grad_normed_sum_3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_square_total_2[lane] = <float64>0.0
-                acc_sum_product_grad_normed[lane] = <float64>0.0
-                acc_sum_product_grad_normed_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_square_total_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_normed, tile, group, 2)
-            og_get_total(acc_sum_product_grad_normed_2, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                v_sum_square_total_product = v_total * v_total
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_sum_product_grad_normed_product = v_grad_normed * v_total
-                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
-                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
-                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
-                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
-                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
-                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
-                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
-                v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
-                v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
-                v_sum_product_grad_normed_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane], v_sum_product_grad_normed_difference_2)
-                v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
-                v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
-                v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
-                acc_sum_square_total[lane] = v_sum_square_total_sum
-                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
-                acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
-                acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_square_total_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 3, acc_sum_product_grad_normed_2)
 
 
 cdef void finish1_usual_grad_x_grad_residual_float64(Lanes* row, const Value* call) noexcept nogil:
@@ -3641,45 +3008,31 @@ cdef void finish1_usual_grad_x_grad_residual_float64(Lanes* row, const Value* ca
         float64 call_count = call[3].as_float64
         Lanes* row_sum_square_total = row + 0
         Lanes* row_sum_square_total_2 = row + 1
-        Lanes* row_sum_product_grad_normed = row + 2
-        Lanes* row_sum_product_grad_normed_2 = row + 3
+        Lanes* row_root = row + 8
         Lanes* row_is_usual = row + 13
-        Lanes* row__kept2 = row + 11
-        Lanes* row__kept3 = row + 12
+        Lanes* row_grad_mean_square_sum = row + 9
         Lanes* row__kept1 = row + 4
-        Lanes* row__kept2_2 = row + 5
-        Lanes* row__kept3_2 = row + 6
+        Lanes* row__kept3 = row + 6
+        Lanes* row__kept4 = row + 7
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
         float64 v_mean_square
-        boolean v_guard_test
         float64 v_root
-        float64 v__kept2
-        float64 v_grad_root_abs
-        float64 v_grad_root_sum
-        float64 v_grad_root_choice
-        float64 v_grad_root
-        float64 v__kept3
+        boolean v_guard_test
     for lane in range(LANES):
         v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
         v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
         v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
         v_mean_square = (v_mean_square_choice / call_count) + call_eps
-        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_root = og_sqrt_float64(v_mean_square)
-        v__kept2 = <float64>1.0 / v_root
-        v_grad_root_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
-        v_grad_root_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
-        v_grad_root_choice = og_select_float64(v_grad_root_abs > <float64>0.0, v_grad_root_sum, row_sum_product_grad_normed.as_float64[lane])
-        v_grad_root = (-v_grad_root_choice) * (v__kept2 / v_root)
-        v__kept3 = (v_grad_root / (v_root + v_root)) / call_count
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        row_root.as_float64[lane] = v_root
         row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
-        row__kept2.as_float64[lane] = v__kept2
-        row__kept3.as_float64[lane] = v__kept3
-        row__kept1.as_float64[lane] = <float64>1.0
-        row__kept2_2.as_float64[lane] = v__kept2
-        row__kept3_2.as_float64[lane] = v__kept3
+        row_grad_mean_square_sum.as_float64[lane] = v_root + v_root
+        row__kept1.as_float64[lane] = v_root
+        row__kept3.as_float64[lane] = <float64>1.0
+        row__kept4.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_grad_x_grad_residual_float64(const Tile* tile) noexcept nogil:
@@ -3694,72 +3047,12 @@ cdef void run2_usual_grad_x_grad_residual_float64(const Tile* tile) noexcept nog
         const float64* in_weight
         Stream stream_grad_y = tile.streams[3]
         const float64* in_grad_y
-        Stream stream_grad_total = tile.streams[4]
-        const float64* in_grad_total
-        float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[5]
-        float64 out_grad_residual[LANES]
-        Stream stream_grad_residual = tile.streams[6]
-        float64 v_total
-        float64 v_grad_normed
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-        float64 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept2, tile, group, 11)
-        og_get_row(row__kept3, tile, group, 12)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_guarded_product = row__kept3[lane] * v_total
-                v_grad_guarded_sum = (v_grad_normed * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + v_grad_guarded
-                out_grad_x[lane] = v_grad_total
-                out_grad_residual[lane] = v_grad_total
-            og_write(stream_grad_x, group, block, out_grad_x)
-            og_write(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_residual = tile.streams[1]
-        const float64* in_residual
-        Stream stream_weight = tile.streams[2]
-        const float64* in_weight
-        Stream stream_grad_y = tile.streams[3]
-        const float64* in_grad_y
-        float64 row_guard[LANES]
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
+        float64 row_root[LANES]
         float64 acc_sum_product_grad_normed[LANES]
         float64 acc_sum_product_grad_normed_2[LANES]
-        float64 out_guarded[LANES]
-        Stream stream_guarded = tile.streams[6]
         float64 v_total
         float64 v_grad_normed
-        float64 v_guarded
-        float64 v_sum_square_guarded_product
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_sum_3
+        float64 v_plain
         float64 v_sum_product_grad_normed_product
         float64 v_sum_product_grad_normed_sum
         float64 v_sum_product_grad_normed_difference
@@ -3769,18 +3062,14 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_product_grad_normed_sum_2
         float64 v_sum_product_grad_normed_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row_root, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_guarded[lane] = <float64>0.0
-                acc_sum_square_guarded_2[lane] = <float64>0.0
                 acc_sum_product_grad_normed[lane] = <float64>0.0
                 acc_sum_product_grad_normed_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_square_guarded, tile, group, 0)
-            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_normed, tile, group, 2)
-            og_get_total(acc_sum_product_grad_normed_2, tile, group, 3)
+            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
+            og_get_total(acc_sum_product_grad_normed_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
@@ -3789,16 +3078,8 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_guarded = v_total * row_guard[lane]
-                v_sum_square_guarded_product = v_guarded * v_guarded
-                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
-                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
-                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
-                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
-                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
-                v_sum_product_grad_normed_product = v_grad_normed * v_guarded
+                v_plain = v_total / row_root[lane]
+                v_sum_product_grad_normed_product = (-v_grad_normed) * (v_plain / row_root[lane])
                 v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
                 v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
                 v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
@@ -3806,63 +3087,40 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
                 v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
                 v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
                 v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
-                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
-                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
                 acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_3
-                out_guarded[lane] = v_guarded
-            og_write(stream_guarded, group, block, out_guarded)
-        og_put_total(tile, group, 0, acc_sum_square_guarded)
-        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 3, acc_sum_product_grad_normed_2)
+        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
+        og_put_total(tile, group, 1, acc_sum_product_grad_normed_2)
+
+
+cdef void finish2_usual_grad_x_grad_residual_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_product_grad_normed = row + 0
+        Lanes* row_sum_product_grad_normed_2 = row + 1
+        Lanes* row_grad_mean_square_sum = row + 9
+        Lanes* row__kept2 = row + 10
+        Lanes* row__kept2_2 = row + 5
+        float64 v_grad_mean_square_abs
+        float64 v_grad_mean_square_sum
+        float64 v_grad_mean_square_choice
+        float64 v_grad_mean_square
+        float64 v__kept2
+    for lane in range(LANES):
+        v_grad_mean_square_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
+        v_grad_mean_square_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
+        v_grad_mean_square_choice = og_select_float64(v_grad_mean_square_abs > <float64>0.0, v_grad_mean_square_sum, row_sum_product_grad_normed.as_float64[lane])
+        v_grad_mean_square = v_grad_mean_square_choice / row_grad_mean_square_sum.as_float64[lane]
+        v__kept2 = v_grad_mean_square / call_count
+        row__kept2.as_float64[lane] = v__kept2
+        row__kept2_2.as_float64[lane] = v__kept2
 
 
 cdef void run3_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_weight = tile.streams[2]
-        const float64* in_weight
-        Stream stream_grad_y = tile.streams[3]
-        const float64* in_grad_y
-        Stream stream_grad_total = tile.streams[4]
-        const float64* in_grad_total
-        float64 row_guard[LANES]
-        Stream stream_guarded = tile.streams[6]
-        const float64* in_guarded
-        float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[5]
-        float64 v_grad_normed
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-        float64 v_grad_total
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
-        og_get_row(row__kept2, tile, group, 9)
-        og_get_row(row__kept3, tile, group, 10)
-        for block in range(blocks):
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            in_guarded = <const float64*>og_at(stream_guarded, group, block)
-            for lane in range(LANES):
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_guarded_product = row__kept3[lane] * in_guarded[lane]
-                v_grad_guarded_sum = (v_grad_normed * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * row_guard[lane])
-                out_grad_x[lane] = v_grad_total
-            og_write(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun3_grad_x_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_residual = tile.streams[1]
@@ -3873,22 +3131,18 @@ cdef void rerun3_grad_x_float64(const Tile* tile) noexcept nogil:
         const float64* in_grad_y
         Stream stream_grad_total = tile.streams[4]
         const float64* in_grad_total
-        float64 row_guard[LANES]
+        float64 row_root[LANES]
         float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[5]
         float64 v_total
         float64 v_grad_normed
-        float64 v_guarded
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
+        float64 v_grad_total_product
+        float64 v_grad_total_sum
         float64 v_grad_total
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
-        og_get_row(row__kept2, tile, group, 9)
-        og_get_row(row__kept3, tile, group, 10)
+        og_get_row(row_root, tile, group, 8)
+        og_get_row(row__kept2, tile, group, 10)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
@@ -3898,55 +3152,9 @@ cdef void rerun3_grad_x_float64(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_guarded = v_total * row_guard[lane]
-                v_grad_guarded_product = row__kept3[lane] * v_guarded
-                v_grad_guarded_sum = (v_grad_normed * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * row_guard[lane])
-                out_grad_x[lane] = v_grad_total
-            og_write(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void run2_usual_grad_x_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_residual = tile.streams[1]
-        const float64* in_residual
-        Stream stream_weight = tile.streams[2]
-        const float64* in_weight
-        Stream stream_grad_y = tile.streams[3]
-        const float64* in_grad_y
-        Stream stream_grad_total = tile.streams[4]
-        const float64* in_grad_total
-        float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[5]
-        float64 v_total
-        float64 v_grad_normed
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-        float64 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept2, tile, group, 11)
-        og_get_row(row__kept3, tile, group, 12)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_guarded_product = row__kept3[lane] * v_total
-                v_grad_guarded_sum = (v_grad_normed * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + v_grad_guarded
+                v_grad_total_product = row__kept2[lane] * v_total
+                v_grad_total_sum = in_grad_total[lane] + (v_grad_normed / row_root[lane])
+                v_grad_total = (v_grad_total_sum + v_grad_total_product) + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -3965,20 +3173,16 @@ cdef void run_sum_grad_x_float64(const Tile* tile) noexcept nogil:
         const float64* in_grad_y
         Stream stream_grad_total = tile.streams[4]
         const float64* in_grad_total
-        Stream stream_guard = tile.streams[5]
-        const float64* in_guard
-        Stream stream_kept = tile.streams[6]
+        Stream stream_kept = tile.streams[5]
         const float64* in_kept
-        Stream stream_kept_2 = tile.streams[7]
+        Stream stream_kept_2 = tile.streams[6]
         const float64* in_kept_2
         float64 acc_sum_grad_total[LANES]
         float64 acc_sum_grad_total_2[LANES]
         float64 v_total
         float64 v_grad_normed
-        float64 v_guarded
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
+        float64 v_grad_total_product
+        float64 v_grad_total_sum
         float64 v_grad_total
         float64 v_sum_grad_total_sum
         float64 v_sum_grad_total_difference
@@ -4001,17 +3205,14 @@ cdef void run_sum_grad_x_float64(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            in_guard = <const float64*>og_fetch(stream_guard, group, block, 8)
             in_kept = <const float64*>og_fetch(stream_kept, group, block, 8)
             in_kept_2 = <const float64*>og_fetch(stream_kept_2, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_guarded = v_total * in_guard[lane]
-                v_grad_guarded_product = in_kept[lane] * v_guarded
-                v_grad_guarded_sum = (v_grad_normed * in_kept_2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * in_guard[lane])
+                v_grad_total_product = in_kept[lane] * v_total
+                v_grad_total_sum = in_grad_total[lane] + (v_grad_normed / in_kept_2[lane])
+                v_grad_total = (v_grad_total_sum + v_grad_total_product) + v_grad_total_product
                 v_sum_grad_total_sum = acc_sum_grad_total[lane] + v_grad_total
                 v_sum_grad_total_difference = v_sum_grad_total_sum - acc_sum_grad_total[lane]
                 v_sum_grad_total_difference_2 = og_less_by_fma_float64(v_sum_grad_total_sum, v_sum_grad_total_difference)
@@ -4023,117 +3224,6 @@ cdef void run_sum_grad_x_float64(const Tile* tile) noexcept nogil:
                 acc_sum_grad_total_2[lane] = v_sum_grad_total_sum_3
         og_put_total(tile, group, 0, acc_sum_grad_total)
         og_put_total(tile, group, 1, acc_sum_grad_total_2)
-
-
-cdef void merge_sum_grad_x_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        Lanes* own_sum_grad_total = own + 0
-        const Lanes* other_sum_grad_total = other + 0
-        float64 acc_sum_grad_total[LANES]
-        Lanes* own_sum_grad_total_2 = own + 1
-        const Lanes* other_sum_grad_total_2 = other + 1
-        float64 acc_sum_grad_total_2[LANES]
-        float64 v_sum_grad_total_sum
-        float64 v_sum_grad_total_sum_2
-        float64 v_sum_grad_total_difference
-        float64 v_sum_grad_total_difference_2
-        float64 v_sum_grad_total_difference_3
-        float64 v_sum_grad_total_difference_4
-        float64 v_sum_grad_total_sum_3
-        float64 v_sum_grad_total_sum_4
-    for lane in range(LANES):
-        v_sum_grad_total_sum = own_sum_grad_total_2.as_float64[lane] + other_sum_grad_total_2.as_float64[lane]
-        v_sum_grad_total_sum_2 = own_sum_grad_total.as_float64[lane] + other_sum_grad_total.as_float64[lane]
-        v_sum_grad_total_difference = v_sum_grad_total_sum_2 - own_sum_grad_total.as_float64[lane]
-        v_sum_grad_total_difference_2 = og_less_by_fma_float64(v_sum_grad_total_sum_2, v_sum_grad_total_difference)
-        v_sum_grad_total_difference_3 = og_less_by_fma_float64(own_sum_grad_total.as_float64[lane], v_sum_grad_total_difference_2)
-        v_sum_grad_total_difference_4 = og_less_by_fma_float64(other_sum_grad_total.as_float64[lane], v_sum_grad_total_difference)
-        v_sum_grad_total_sum_3 = v_sum_grad_total_difference_3 + v_sum_grad_total_difference_4
-        v_sum_grad_total_sum_4 = v_sum_grad_total_sum + v_sum_grad_total_sum_3
-        acc_sum_grad_total[lane] = v_sum_grad_total_sum_2
-        acc_sum_grad_total_2[lane] = v_sum_grad_total_sum_4
-    for lane in range(LANES):
-        own_sum_grad_total.as_float64[lane] = acc_sum_grad_total[lane]
-        own_sum_grad_total_2.as_float64[lane] = acc_sum_grad_total_2[lane]
-
-
-cdef void fold_sum_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum_grad_total[LANES]
-        float64 acc_sum_grad_total_2[LANES]
-        float64 v_sum_grad_total_sum
-        float64 v_sum_grad_total_sum_2
-        float64 v_sum_grad_total_difference
-        float64 v_sum_grad_total_difference_2
-        float64 v_sum_grad_total_difference_3
-        float64 v_sum_grad_total_difference_4
-        float64 v_sum_grad_total_sum_3
-        float64 v_sum_grad_total_sum_4
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_grad_total[lane] = totals.as_float64[lane]
-            acc_sum_grad_total_2[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_sum_grad_total_sum = acc_sum_grad_total_2[lane] + (acc_sum_grad_total_2[lane + 16])
-            v_sum_grad_total_sum_2 = acc_sum_grad_total[lane] + (acc_sum_grad_total[lane + 16])
-            v_sum_grad_total_difference = v_sum_grad_total_sum_2 - acc_sum_grad_total[lane]
-            v_sum_grad_total_difference_2 = og_less_by_fma_float64(v_sum_grad_total_sum_2, v_sum_grad_total_difference)
-            v_sum_grad_total_difference_3 = og_less_by_fma_float64(acc_sum_grad_total[lane], v_sum_grad_total_difference_2)
-            v_sum_grad_total_difference_4 = og_less_by_fma_float64(acc_sum_grad_total[lane + 16], v_sum_grad_total_difference)
-            v_sum_grad_total_sum_3 = v_sum_grad_total_difference_3 + v_sum_grad_total_difference_4
-            v_sum_grad_total_sum_4 = v_sum_grad_total_sum + v_sum_grad_total_sum_3
-            acc_sum_grad_total[lane] = v_sum_grad_total_sum_2
-            acc_sum_grad_total_2[lane] = v_sum_grad_total_sum_4
-        for lane in range(8):
-            v_sum_grad_total_sum = acc_sum_grad_total_2[lane] + (acc_sum_grad_total_2[lane + 8])
-            v_sum_grad_total_sum_2 = acc_sum_grad_total[lane] + (acc_sum_grad_total[lane + 8])
-            v_sum_grad_total_difference = v_sum_grad_total_sum_2 - acc_sum_grad_total[lane]
-            v_sum_grad_total_difference_2 = og_less_by_fma_float64(v_sum_grad_total_sum_2, v_sum_grad_total_difference)
-            v_sum_grad_total_difference_3 = og_less_by_fma_float64(acc_sum_grad_total[lane], v_sum_grad_total_difference_2)
-            v_sum_grad_total_difference_4 = og_less_by_fma_float64(acc_sum_grad_total[lane + 8], v_sum_grad_total_difference)
-            v_sum_grad_total_sum_3 = v_sum_grad_total_difference_3 + v_sum_grad_total_difference_4
-            v_sum_grad_total_sum_4 = v_sum_grad_total_sum + v_sum_grad_total_sum_3
-            acc_sum_grad_total[lane] = v_sum_grad_total_sum_2
-            acc_sum_grad_total_2[lane] = v_sum_grad_total_sum_4
-        for lane in range(4):
-            v_sum_grad_total_sum = acc_sum_grad_total_2[lane] + (acc_sum_grad_total_2[lane + 4])
-            v_sum_grad_total_sum_2 = acc_sum_grad_total[lane] + (acc_sum_grad_total[lane + 4])
-            v_sum_grad_total_difference = v_sum_grad_total_sum_2 - acc_sum_grad_total[lane]
-            v_sum_grad_total_difference_2 = og_less_by_fma_float64(v_sum_grad_total_sum_2, v_sum_grad_total_difference)
-            v_sum_grad_total_difference_3 = og_less_by_fma_float64(acc_sum_grad_total[lane], v_sum_grad_total_difference_2)
-            v_sum_grad_total_difference_4 = og_less_by_fma_float64(acc_sum_grad_total[lane + 4], v_sum_grad_total_difference)
-            v_sum_grad_total_sum_3 = v_sum_grad_total_difference_3 + v_sum_grad_total_difference_4
-            v_sum_grad_total_sum_4 = v_sum_grad_total_sum + v_sum_grad_total_sum_3
-            acc_sum_grad_total[lane] = v_sum_grad_total_sum_2
-            acc_sum_grad_total_2[lane] = v_sum_grad_total_sum_4
-        for lane in range(2):
-            v_sum_grad_total_sum = acc_sum_grad_total_2[lane] + (acc_sum_grad_total_2[lane + 2])
-            v_sum_grad_total_sum_2 = acc_sum_grad_total[lane] + (acc_sum_grad_total[lane + 2])
-            v_sum_grad_total_difference = v_sum_grad_total_sum_2 - acc_sum_grad_total[lane]
-            v_sum_grad_total_difference_2 = og_less_by_fma_float64(v_sum_grad_total_sum_2, v_sum_grad_total_difference)
-            v_sum_grad_total_difference_3 = og_less_by_fma_float64(acc_sum_grad_total[lane], v_sum_grad_total_difference_2)
-            v_sum_grad_total_difference_4 = og_less_by_fma_float64(acc_sum_grad_total[lane + 2], v_sum_grad_total_difference)
-            v_sum_grad_total_sum_3 = v_sum_grad_total_difference_3 + v_sum_grad_total_difference_4
-            v_sum_grad_total_sum_4 = v_sum_grad_total_sum + v_sum_grad_total_sum_3
-            acc_sum_grad_total[lane] = v_sum_grad_total_sum_2
-            acc_sum_grad_total_2[lane] = v_sum_grad_total_sum_4
-        for lane in range(1):
-            v_sum_grad_total_sum = acc_sum_grad_total_2[lane] + (acc_sum_grad_total_2[lane + 1])
-            v_sum_grad_total_sum_2 = acc_sum_grad_total[lane] + (acc_sum_grad_total[lane + 1])
-            v_sum_grad_total_difference = v_sum_grad_total_sum_2 - acc_sum_grad_total[lane]
-            v_sum_grad_total_difference_2 = og_less_by_fma_float64(v_sum_grad_total_sum_2, v_sum_grad_total_difference)
-            v_sum_grad_total_difference_3 = og_less_by_fma_float64(acc_sum_grad_total[lane], v_sum_grad_total_difference_2)
-            v_sum_grad_total_difference_4 = og_less_by_fma_float64(acc_sum_grad_total[lane + 1], v_sum_grad_total_difference)
-            v_sum_grad_total_sum_3 = v_sum_grad_total_difference_3 + v_sum_grad_total_difference_4
-            v_sum_grad_total_sum_4 = v_sum_grad_total_sum + v_sum_grad_total_sum_3
-            acc_sum_grad_total[lane] = v_sum_grad_total_sum_2
-            acc_sum_grad_total_2[lane] = v_sum_grad_total_sum_4
-        og_put_float64(row + 0, group, acc_sum_grad_total[0])
-        og_put_float64(row + 1, group, acc_sum_grad_total_2[0])
-        totals += 2
 
 
 cdef void finish_sum_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
@@ -4160,10 +3250,10 @@ cdef void run_sum_grad_weight_float64(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
-        Stream stream_guard = tile.streams[3]
-        const float64* in_guard
-        Stream stream_kept = tile.streams[4]
+        Stream stream_kept = tile.streams[3]
         const float64* in_kept
+        Stream stream_guard = tile.streams[4]
+        const float64* in_guard
         float64 acc_sum_product_grad_y[LANES]
         float64 acc_sum_product_grad_y_2[LANES]
         float64 v_total
@@ -4189,8 +3279,8 @@ cdef void run_sum_grad_weight_float64(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            in_guard = <const float64*>og_fetch(stream_guard, group, block, 8)
             in_kept = <const float64*>og_fetch(stream_kept, group, block, 8)
+            in_guard = <const float64*>og_fetch(stream_guard, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_guarded = v_total * in_guard[lane]
@@ -4210,14 +3300,43 @@ cdef void run_sum_grad_weight_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float64, weight = None
-# Uses setup_keep_float64, run1_keep_float64, merge1_keep_float64,
-#      fold1_keep_float64, finish1_keep_float64, merge2_keep_float64,
-#      fold2_keep_float64, finish2_keep_float64, finish_usual_keep_float64,
-#      run1_grad_x_grad_residual_float64, finish1_grad_x_grad_residual_float64, run2_keep_float64_no_weight,
-#      finish2_grad_x_grad_residual_float64, finish1_usual_grad_x_grad_residual_float64, run1_usual_grad_x_grad_residual_float64_no_weight,
-#      run2_grad_x_float64_no_weight, run3_grad_x_float64_no_weight, rerun3_grad_x_float64_no_weight,
-#      run2_usual_grad_x_float64_no_weight, merge_sum_grad_x_float64, fold_sum_grad_x_float64,
-#      finish_sum_grad_x_float64, run_sum_grad_x_float64_no_weight.
+# Uses run1_usual_keep_float64, merge1_usual_keep_float64, fold1_usual_keep_float64,
+#      setup_keep_float64_no_weight, finish1_keep_float64_no_weight, run2_grad_x_grad_residual_float64_no_weight,
+#      finish2_grad_x_grad_residual_float64_no_weight, run3_grad_x_float64_no_weight, finish_sum_grad_x_float64,
+#      run_sum_grad_x_float64_no_weight.
+cdef void setup_keep_float64_no_weight(Value* call) noexcept nogil:
+    cdef:
+        Value* call_count = call + 2
+        int64 call_count_2 = call[1].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+
+
+cdef void finish1_keep_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_count = call[2].as_float64
+        Lanes* row_sum_square_total = row + 0
+        Lanes* row_sum_square_total_2 = row + 1
+        Lanes* row__kept1 = row + 4
+        Lanes* row_grad_mean_square_sum = row + 5
+        Lanes* row__kept1_2 = row + 2
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square
+        float64 v__kept1
+    for lane in range(LANES):
+        v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v__kept1 = og_sqrt_float64(v_mean_square)
+        row__kept1.as_float64[lane] = v__kept1
+        row_grad_mean_square_sum.as_float64[lane] = v__kept1 + v__kept1
+        row__kept1_2.as_float64[lane] = v__kept1
+
+
 cdef void run2_keep_float64_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -4226,23 +3345,13 @@ cdef void run2_keep_float64_no_weight(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
+        float64 row__kept1[LANES]
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
-        float64 row_guard[LANES]
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
         float64 acc_sum_product_grad_y[LANES]
         float64 acc_sum_product_grad_y_2[LANES]
         float64 v_total
-        float64 v_guarded
-        float64 v_sum_square_guarded_product
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_sum_3
+        float64 v_plain
         float64 v_sum_product_grad_y_product
         float64 v_sum_product_grad_y_sum
         float64 v_sum_product_grad_y_difference
@@ -4252,34 +3361,22 @@ cdef void run2_keep_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 v_sum_product_grad_y_sum_2
         float64 v_sum_product_grad_y_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row__kept1, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_guarded[lane] = <float64>0.0
-                acc_sum_square_guarded_2[lane] = <float64>0.0
                 acc_sum_product_grad_y[lane] = <float64>0.0
                 acc_sum_product_grad_y_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_square_guarded, tile, group, 0)
-            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_y, tile, group, 2)
-            og_get_total(acc_sum_product_grad_y_2, tile, group, 3)
+            og_get_total(acc_sum_product_grad_y, tile, group, 0)
+            og_get_total(acc_sum_product_grad_y_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_guarded = v_total * row_guard[lane]
-                v_sum_square_guarded_product = v_guarded * v_guarded
-                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
-                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
-                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
-                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
-                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
-                v_sum_product_grad_y_product = in_grad_y[lane] * v_guarded
+                v_plain = v_total / row__kept1[lane]
+                v_sum_product_grad_y_product = (-in_grad_y[lane]) * (v_plain / row__kept1[lane])
                 v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
                 v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
                 v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
@@ -4287,89 +3384,30 @@ cdef void run2_keep_float64_no_weight(const Tile* tile) noexcept nogil:
                 v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
                 v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
                 v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
-                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
                 acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_guarded)
-        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_y)
-        og_put_total(tile, group, 3, acc_sum_product_grad_y_2)
+        og_put_total(tile, group, 0, acc_sum_product_grad_y)
+        og_put_total(tile, group, 1, acc_sum_product_grad_y_2)
 
 
-cdef void run_usual_keep_float64_no_weight(const Tile* tile) noexcept nogil:
+cdef void finish2_keep_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_residual = tile.streams[1]
-        const float64* in_residual
-        Stream stream_grad_y = tile.streams[2]
-        const float64* in_grad_y
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_square_total_2[LANES]
-        float64 acc_sum_product_grad_y[LANES]
-        float64 acc_sum_product_grad_y_2[LANES]
-        float64 v_total
-        float64 v_sum_square_total_product
-        float64 v_sum_square_total_sum
-        float64 v_sum_square_total_difference
-        float64 v_sum_square_total_difference_2
-        float64 v_sum_square_total_difference_3
-        float64 v_sum_square_total_difference_4
-        float64 v_sum_square_total_sum_2
-        float64 v_sum_square_total_sum_3
-        float64 v_sum_product_grad_y_product
-        float64 v_sum_product_grad_y_sum
-        float64 v_sum_product_grad_y_difference
-        float64 v_sum_product_grad_y_difference_2
-        float64 v_sum_product_grad_y_difference_3
-        float64 v_sum_product_grad_y_difference_4
-        float64 v_sum_product_grad_y_sum_2
-        float64 v_sum_product_grad_y_sum_3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_square_total_2[lane] = <float64>0.0
-                acc_sum_product_grad_y[lane] = <float64>0.0
-                acc_sum_product_grad_y_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_square_total_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_y, tile, group, 2)
-            og_get_total(acc_sum_product_grad_y_2, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                v_sum_square_total_product = v_total * v_total
-                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
-                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
-                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
-                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
-                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
-                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
-                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
-                v_sum_product_grad_y_product = in_grad_y[lane] * v_total
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
-                v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
-                v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-                v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-                v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_square_total[lane] = v_sum_square_total_sum
-                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_square_total_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_y)
-        og_put_total(tile, group, 3, acc_sum_product_grad_y_2)
+        float64 call_count = call[2].as_float64
+        Lanes* row_sum_product_grad_y = row + 0
+        Lanes* row_sum_product_grad_y_2 = row + 1
+        Lanes* row_grad_mean_square_sum = row + 5
+        Lanes* row__kept2 = row + 3
+        float64 v_grad_mean_square_abs
+        float64 v_grad_mean_square_sum
+        float64 v_grad_mean_square_choice
+        float64 v_grad_mean_square
+    for lane in range(LANES):
+        v_grad_mean_square_abs = og_abs_float64(row_sum_product_grad_y_2.as_float64[lane])
+        v_grad_mean_square_sum = row_sum_product_grad_y.as_float64[lane] + row_sum_product_grad_y_2.as_float64[lane]
+        v_grad_mean_square_choice = og_select_float64(v_grad_mean_square_abs > <float64>0.0, v_grad_mean_square_sum, row_sum_product_grad_y.as_float64[lane])
+        v_grad_mean_square = v_grad_mean_square_choice / row_grad_mean_square_sum.as_float64[lane]
+        row__kept2.as_float64[lane] = v_grad_mean_square / call_count
 
 
 cdef void run2_grad_x_grad_residual_float64_no_weight(const Tile* tile) noexcept nogil:
@@ -4382,23 +3420,11 @@ cdef void run2_grad_x_grad_residual_float64_no_weight(const Tile* tile) noexcept
         const float64* in_residual
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
-        float64 row_guard[LANES]
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
+        float64 row__kept1[LANES]
         float64 acc_sum_product_grad_y[LANES]
         float64 acc_sum_product_grad_y_2[LANES]
-        float64 out_guarded[LANES]
-        Stream stream_guarded = tile.streams[6]
         float64 v_total
-        float64 v_guarded
-        float64 v_sum_square_guarded_product
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_sum_3
+        float64 v_plain
         float64 v_sum_product_grad_y_product
         float64 v_sum_product_grad_y_sum
         float64 v_sum_product_grad_y_difference
@@ -4408,34 +3434,22 @@ cdef void run2_grad_x_grad_residual_float64_no_weight(const Tile* tile) noexcept
         float64 v_sum_product_grad_y_sum_2
         float64 v_sum_product_grad_y_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row__kept1, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_guarded[lane] = <float64>0.0
-                acc_sum_square_guarded_2[lane] = <float64>0.0
                 acc_sum_product_grad_y[lane] = <float64>0.0
                 acc_sum_product_grad_y_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_square_guarded, tile, group, 0)
-            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_y, tile, group, 2)
-            og_get_total(acc_sum_product_grad_y_2, tile, group, 3)
+            og_get_total(acc_sum_product_grad_y, tile, group, 0)
+            og_get_total(acc_sum_product_grad_y_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_guarded = v_total * row_guard[lane]
-                v_sum_square_guarded_product = v_guarded * v_guarded
-                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
-                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
-                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
-                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
-                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
-                v_sum_product_grad_y_product = in_grad_y[lane] * v_guarded
+                v_plain = v_total / row__kept1[lane]
+                v_sum_product_grad_y_product = (-in_grad_y[lane]) * (v_plain / row__kept1[lane])
                 v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
                 v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
                 v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
@@ -4443,87 +3457,61 @@ cdef void run2_grad_x_grad_residual_float64_no_weight(const Tile* tile) noexcept
                 v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
                 v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
                 v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
-                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
                 acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
-                out_guarded[lane] = v_guarded
-            og_write(stream_guarded, group, block, out_guarded)
-        og_put_total(tile, group, 0, acc_sum_square_guarded)
-        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_y)
-        og_put_total(tile, group, 3, acc_sum_product_grad_y_2)
+        og_put_total(tile, group, 0, acc_sum_product_grad_y)
+        og_put_total(tile, group, 1, acc_sum_product_grad_y_2)
+
+
+cdef void finish2_grad_x_grad_residual_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_count = call[2].as_float64
+        Lanes* row_sum_product_grad_y = row + 0
+        Lanes* row_sum_product_grad_y_2 = row + 1
+        Lanes* row_grad_mean_square_sum = row + 5
+        Lanes* row__kept2 = row + 6
+        Lanes* row__kept2_2 = row + 3
+        float64 v_grad_mean_square_abs
+        float64 v_grad_mean_square_sum
+        float64 v_grad_mean_square_choice
+        float64 v_grad_mean_square
+        float64 v__kept2
+    for lane in range(LANES):
+        v_grad_mean_square_abs = og_abs_float64(row_sum_product_grad_y_2.as_float64[lane])
+        v_grad_mean_square_sum = row_sum_product_grad_y.as_float64[lane] + row_sum_product_grad_y_2.as_float64[lane]
+        v_grad_mean_square_choice = og_select_float64(v_grad_mean_square_abs > <float64>0.0, v_grad_mean_square_sum, row_sum_product_grad_y.as_float64[lane])
+        v_grad_mean_square = v_grad_mean_square_choice / row_grad_mean_square_sum.as_float64[lane]
+        v__kept2 = v_grad_mean_square / call_count
+        row__kept2.as_float64[lane] = v__kept2
+        row__kept2_2.as_float64[lane] = v__kept2
 
 
 cdef void run3_grad_x_grad_residual_float64_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_grad_y = tile.streams[2]
-        const float64* in_grad_y
-        Stream stream_grad_total = tile.streams[3]
-        const float64* in_grad_total
-        float64 row_guard[LANES]
-        Stream stream_guarded = tile.streams[6]
-        const float64* in_guarded
-        float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[4]
-        float64 out_grad_residual[LANES]
-        Stream stream_grad_residual = tile.streams[5]
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-        float64 v_grad_total
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
-        og_get_row(row__kept2, tile, group, 9)
-        og_get_row(row__kept3, tile, group, 10)
-        for block in range(blocks):
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            in_guarded = <const float64*>og_at(stream_guarded, group, block)
-            for lane in range(LANES):
-                v_grad_guarded_product = row__kept3[lane] * in_guarded[lane]
-                v_grad_guarded_sum = (in_grad_y[lane] * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * row_guard[lane])
-                out_grad_x[lane] = v_grad_total
-                out_grad_residual[lane] = v_grad_total
-            og_write(stream_grad_x, group, block, out_grad_x)
-            og_write(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void rerun3_grad_x_grad_residual_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
+        float64 row__kept1[LANES]
         Stream stream_grad_total = tile.streams[3]
         const float64* in_grad_total
-        float64 row_guard[LANES]
         float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[4]
         float64 out_grad_residual[LANES]
         Stream stream_grad_residual = tile.streams[5]
         float64 v_total
-        float64 v_guarded
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
+        float64 v_grad_total_product
+        float64 v_grad_total_sum
         float64 v_grad_total
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
-        og_get_row(row__kept2, tile, group, 9)
-        og_get_row(row__kept3, tile, group, 10)
+        og_get_row(row__kept1, tile, group, 4)
+        og_get_row(row__kept2, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
@@ -4531,258 +3519,19 @@ cdef void rerun3_grad_x_grad_residual_float64_no_weight(const Tile* tile) noexce
             in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_guarded = v_total * row_guard[lane]
-                v_grad_guarded_product = row__kept3[lane] * v_guarded
-                v_grad_guarded_sum = (in_grad_y[lane] * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * row_guard[lane])
+                v_grad_total_product = row__kept2[lane] * v_total
+                v_grad_total_sum = in_grad_total[lane] + (in_grad_y[lane] / row__kept1[lane])
+                v_grad_total = (v_grad_total_sum + v_grad_total_product) + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
                 out_grad_residual[lane] = v_grad_total
             og_write(stream_grad_x, group, block, out_grad_x)
             og_write(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void run1_usual_grad_x_grad_residual_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_residual = tile.streams[1]
-        const float64* in_residual
-        Stream stream_grad_y = tile.streams[2]
-        const float64* in_grad_y
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_square_total_2[LANES]
-        float64 acc_sum_product_grad_y[LANES]
-        float64 acc_sum_product_grad_y_2[LANES]
-        float64 v_total
-        float64 v_sum_square_total_product
-        float64 v_sum_product_grad_y_product
-        float64 v_sum_square_total_sum
-        float64 v_sum_square_total_difference
-        float64 v_sum_square_total_difference_2
-        float64 v_sum_square_total_difference_3
-        float64 v_sum_square_total_difference_4
-        float64 v_sum_square_total_sum_2
-        float64 v_sum_square_total_sum_3
-        float64 v_sum_product_grad_y_sum
-        float64 v_sum_product_grad_y_difference
-        float64 v_sum_product_grad_y_difference_2
-        float64 v_sum_product_grad_y_difference_3
-        float64 v_sum_product_grad_y_difference_4
-        float64 v_sum_product_grad_y_sum_2
-        float64 v_sum_product_grad_y_sum_3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-                acc_sum_square_total_2[lane] = <float64>0.0
-                acc_sum_product_grad_y[lane] = <float64>0.0
-                acc_sum_product_grad_y_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-            og_get_total(acc_sum_square_total_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_y, tile, group, 2)
-            og_get_total(acc_sum_product_grad_y_2, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                v_sum_square_total_product = v_total * v_total
-                v_sum_product_grad_y_product = in_grad_y[lane] * v_total
-                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
-                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
-                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
-                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
-                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
-                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
-                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
-                v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
-                v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-                v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-                v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_square_total[lane] = v_sum_square_total_sum
-                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_total)
-        og_put_total(tile, group, 1, acc_sum_square_total_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_y)
-        og_put_total(tile, group, 3, acc_sum_product_grad_y_2)
-
-
-cdef void run2_usual_grad_x_grad_residual_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_residual = tile.streams[1]
-        const float64* in_residual
-        Stream stream_grad_y = tile.streams[2]
-        const float64* in_grad_y
-        Stream stream_grad_total = tile.streams[3]
-        const float64* in_grad_total
-        float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[4]
-        float64 out_grad_residual[LANES]
-        Stream stream_grad_residual = tile.streams[5]
-        float64 v_total
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-        float64 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept2, tile, group, 11)
-        og_get_row(row__kept3, tile, group, 12)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                v_grad_guarded_product = row__kept3[lane] * v_total
-                v_grad_guarded_sum = (in_grad_y[lane] * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + v_grad_guarded
-                out_grad_x[lane] = v_grad_total
-                out_grad_residual[lane] = v_grad_total
-            og_write(stream_grad_x, group, block, out_grad_x)
-            og_write(stream_grad_residual, group, block, out_grad_residual)
-
-
-cdef void run2_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_residual = tile.streams[1]
-        const float64* in_residual
-        Stream stream_grad_y = tile.streams[2]
-        const float64* in_grad_y
-        float64 row_guard[LANES]
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
-        float64 acc_sum_product_grad_y[LANES]
-        float64 acc_sum_product_grad_y_2[LANES]
-        float64 out_guarded[LANES]
-        Stream stream_guarded = tile.streams[5]
-        float64 v_total
-        float64 v_guarded
-        float64 v_sum_square_guarded_product
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_sum_3
-        float64 v_sum_product_grad_y_product
-        float64 v_sum_product_grad_y_sum
-        float64 v_sum_product_grad_y_difference
-        float64 v_sum_product_grad_y_difference_2
-        float64 v_sum_product_grad_y_difference_3
-        float64 v_sum_product_grad_y_difference_4
-        float64 v_sum_product_grad_y_sum_2
-        float64 v_sum_product_grad_y_sum_3
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_guarded[lane] = <float64>0.0
-                acc_sum_square_guarded_2[lane] = <float64>0.0
-                acc_sum_product_grad_y[lane] = <float64>0.0
-                acc_sum_product_grad_y_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_guarded, tile, group, 0)
-            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_y, tile, group, 2)
-            og_get_total(acc_sum_product_grad_y_2, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                v_guarded = v_total * row_guard[lane]
-                v_sum_square_guarded_product = v_guarded * v_guarded
-                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
-                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
-                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
-                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
-                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
-                v_sum_product_grad_y_product = in_grad_y[lane] * v_guarded
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
-                v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
-                v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-                v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-                v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
-                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
-                out_guarded[lane] = v_guarded
-            og_write(stream_guarded, group, block, out_guarded)
-        og_put_total(tile, group, 0, acc_sum_square_guarded)
-        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_y)
-        og_put_total(tile, group, 3, acc_sum_product_grad_y_2)
 
 
 cdef void run3_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_grad_y = tile.streams[2]
-        const float64* in_grad_y
-        Stream stream_grad_total = tile.streams[3]
-        const float64* in_grad_total
-        float64 row_guard[LANES]
-        Stream stream_guarded = tile.streams[5]
-        const float64* in_guarded
-        float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[4]
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-        float64 v_grad_total
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
-        og_get_row(row__kept2, tile, group, 9)
-        og_get_row(row__kept3, tile, group, 10)
-        for block in range(blocks):
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            in_guarded = <const float64*>og_at(stream_guarded, group, block)
-            for lane in range(LANES):
-                v_grad_guarded_product = row__kept3[lane] * in_guarded[lane]
-                v_grad_guarded_sum = (in_grad_y[lane] * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * row_guard[lane])
-                out_grad_x[lane] = v_grad_total
-            og_write(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun3_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_residual = tile.streams[1]
@@ -4791,21 +3540,17 @@ cdef void rerun3_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
         const float64* in_grad_y
         Stream stream_grad_total = tile.streams[3]
         const float64* in_grad_total
-        float64 row_guard[LANES]
+        float64 row__kept1[LANES]
         float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[4]
         float64 v_total
-        float64 v_guarded
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
+        float64 v_grad_total_product
+        float64 v_grad_total_sum
         float64 v_grad_total
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 7)
-        og_get_row(row__kept2, tile, group, 9)
-        og_get_row(row__kept3, tile, group, 10)
+        og_get_row(row__kept1, tile, group, 4)
+        og_get_row(row__kept2, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
@@ -4813,50 +3558,9 @@ cdef void rerun3_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
             in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_guarded = v_total * row_guard[lane]
-                v_grad_guarded_product = row__kept3[lane] * v_guarded
-                v_grad_guarded_sum = (in_grad_y[lane] * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * row_guard[lane])
-                out_grad_x[lane] = v_grad_total
-            og_write(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void run2_usual_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_residual = tile.streams[1]
-        const float64* in_residual
-        Stream stream_grad_y = tile.streams[2]
-        const float64* in_grad_y
-        Stream stream_grad_total = tile.streams[3]
-        const float64* in_grad_total
-        float64 row__kept2[LANES]
-        float64 row__kept3[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[4]
-        float64 v_total
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-        float64 v_grad_total
-    for group in range(groups):
-        og_get_row(row__kept2, tile, group, 11)
-        og_get_row(row__kept3, tile, group, 12)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                v_grad_guarded_product = row__kept3[lane] * v_total
-                v_grad_guarded_sum = (in_grad_y[lane] * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + v_grad_guarded
+                v_grad_total_product = row__kept2[lane] * v_total
+                v_grad_total_sum = in_grad_total[lane] + (in_grad_y[lane] / row__kept1[lane])
+                v_grad_total = (v_grad_total_sum + v_grad_total_product) + v_grad_total_product
                 out_grad_x[lane] = v_grad_total
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -4873,19 +3577,15 @@ cdef void run_sum_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
         const float64* in_grad_y
         Stream stream_grad_total = tile.streams[3]
         const float64* in_grad_total
-        Stream stream_guard = tile.streams[4]
-        const float64* in_guard
-        Stream stream_kept = tile.streams[5]
+        Stream stream_kept = tile.streams[4]
         const float64* in_kept
-        Stream stream_kept_2 = tile.streams[6]
+        Stream stream_kept_2 = tile.streams[5]
         const float64* in_kept_2
         float64 acc_sum_grad_total[LANES]
         float64 acc_sum_grad_total_2[LANES]
         float64 v_total
-        float64 v_guarded
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
+        float64 v_grad_total_product
+        float64 v_grad_total_sum
         float64 v_grad_total
         float64 v_sum_grad_total_sum
         float64 v_sum_grad_total_difference
@@ -4907,16 +3607,13 @@ cdef void run_sum_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             in_grad_total = <const float64*>og_fetch(stream_grad_total, group, block, 8)
-            in_guard = <const float64*>og_fetch(stream_guard, group, block, 8)
             in_kept = <const float64*>og_fetch(stream_kept, group, block, 8)
             in_kept_2 = <const float64*>og_fetch(stream_kept_2, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_guarded = v_total * in_guard[lane]
-                v_grad_guarded_product = in_kept[lane] * v_guarded
-                v_grad_guarded_sum = (in_grad_y[lane] * in_kept_2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                v_grad_total = in_grad_total[lane] + (v_grad_guarded * in_guard[lane])
+                v_grad_total_product = in_kept[lane] * v_total
+                v_grad_total_sum = in_grad_total[lane] + (in_grad_y[lane] / in_kept_2[lane])
+                v_grad_total = (v_grad_total_sum + v_grad_total_product) + v_grad_total_product
                 v_sum_grad_total_sum = acc_sum_grad_total[lane] + v_grad_total
                 v_sum_grad_total_difference = v_sum_grad_total_sum - acc_sum_grad_total[lane]
                 v_sum_grad_total_difference_2 = og_less_by_fma_float64(v_sum_grad_total_sum, v_sum_grad_total_difference)
@@ -4930,7 +3627,7 @@ cdef void run_sum_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 1, acc_sum_grad_total_2)
 
 
-cdef void* og_functions[102]
+cdef void* og_functions[78]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_keep_float16
 og_functions[2] = <void*>run_keep_float16
@@ -4938,101 +3635,77 @@ og_functions[3] = <void*>merge_keep_float16
 og_functions[4] = <void*>fold_keep_float16
 og_functions[5] = <void*>finish_keep_float16
 og_functions[6] = <void*>run1_grad_x_grad_residual_float16
-og_functions[7] = <void*>rerun1_grad_x_grad_residual_float16
-og_functions[8] = <void*>finish1_grad_x_grad_residual_float16
-og_functions[9] = <void*>run2_grad_x_grad_residual_float16
-og_functions[10] = <void*>rerun2_grad_x_grad_residual_float16
-og_functions[11] = <void*>run1_grad_x_float16
-og_functions[12] = <void*>run2_grad_x_float16
-og_functions[13] = <void*>rerun2_grad_x_float16
-og_functions[14] = <void*>run_sum_grad_x_float16
-og_functions[15] = <void*>merge_sum_grad_x_float16
-og_functions[16] = <void*>fold_sum_grad_x_float16
-og_functions[17] = <void*>finish_sum_grad_x_float16
-og_functions[18] = <void*>run_sum_grad_weight_float16
-og_functions[19] = <void*>setup_keep_float16_no_weight
-og_functions[20] = <void*>run_keep_float16_no_weight
-og_functions[21] = <void*>finish_keep_float16_no_weight
-og_functions[22] = <void*>run1_grad_x_grad_residual_float16_no_weight
-og_functions[23] = <void*>rerun1_grad_x_grad_residual_float16_no_weight
-og_functions[24] = <void*>finish1_grad_x_grad_residual_float16_no_weight
-og_functions[25] = <void*>run2_grad_x_grad_residual_float16_no_weight
-og_functions[26] = <void*>rerun2_grad_x_grad_residual_float16_no_weight
-og_functions[27] = <void*>run1_grad_x_float16_no_weight
-og_functions[28] = <void*>run2_grad_x_float16_no_weight
-og_functions[29] = <void*>rerun2_grad_x_float16_no_weight
-og_functions[30] = <void*>run_sum_grad_x_float16_no_weight
-og_functions[31] = <void*>run_keep_bfloat16
-og_functions[32] = <void*>run1_grad_x_grad_residual_bfloat16
-og_functions[33] = <void*>rerun1_grad_x_grad_residual_bfloat16
-og_functions[34] = <void*>run2_grad_x_grad_residual_bfloat16
-og_functions[35] = <void*>rerun2_grad_x_grad_residual_bfloat16
-og_functions[36] = <void*>run1_grad_x_bfloat16
-og_functions[37] = <void*>run2_grad_x_bfloat16
-og_functions[38] = <void*>rerun2_grad_x_bfloat16
-og_functions[39] = <void*>run_sum_grad_x_bfloat16
-og_functions[40] = <void*>run_sum_grad_weight_bfloat16
-og_functions[41] = <void*>run_keep_bfloat16_no_weight
-og_functions[42] = <void*>run1_grad_x_grad_residual_bfloat16_no_weight
-og_functions[43] = <void*>rerun1_grad_x_grad_residual_bfloat16_no_weight
-og_functions[44] = <void*>run2_grad_x_grad_residual_bfloat16_no_weight
-og_functions[45] = <void*>rerun2_grad_x_grad_residual_bfloat16_no_weight
-og_functions[46] = <void*>run1_grad_x_bfloat16_no_weight
-og_functions[47] = <void*>run2_grad_x_bfloat16_no_weight
-og_functions[48] = <void*>rerun2_grad_x_bfloat16_no_weight
-og_functions[49] = <void*>run_sum_grad_x_bfloat16_no_weight
-og_functions[50] = <void*>run_keep_float32
-og_functions[51] = <void*>run1_grad_x_grad_residual_float32
-og_functions[52] = <void*>run2_grad_x_grad_residual_float32
-og_functions[53] = <void*>run2_grad_x_float32
-og_functions[54] = <void*>run_sum_grad_x_float32
-og_functions[55] = <void*>run_sum_grad_weight_float32
-og_functions[56] = <void*>run_keep_float32_no_weight
-og_functions[57] = <void*>run1_grad_x_grad_residual_float32_no_weight
-og_functions[58] = <void*>run2_grad_x_grad_residual_float32_no_weight
-og_functions[59] = <void*>run2_grad_x_float32_no_weight
-og_functions[60] = <void*>run_sum_grad_x_float32_no_weight
-og_functions[61] = <void*>setup_keep_float64
-og_functions[62] = <void*>run1_keep_float64
-og_functions[63] = <void*>merge1_keep_float64
-og_functions[64] = <void*>fold1_keep_float64
-og_functions[65] = <void*>finish1_keep_float64
-og_functions[66] = <void*>run2_keep_float64
-og_functions[67] = <void*>merge2_keep_float64
-og_functions[68] = <void*>fold2_keep_float64
-og_functions[69] = <void*>finish2_keep_float64
-og_functions[70] = <void*>run_usual_keep_float64
-og_functions[71] = <void*>finish_usual_keep_float64
-og_functions[72] = <void*>run1_grad_x_grad_residual_float64
-og_functions[73] = <void*>finish1_grad_x_grad_residual_float64
-og_functions[74] = <void*>run2_grad_x_grad_residual_float64
-og_functions[75] = <void*>finish2_grad_x_grad_residual_float64
-og_functions[76] = <void*>run3_grad_x_grad_residual_float64
-og_functions[77] = <void*>rerun3_grad_x_grad_residual_float64
-og_functions[78] = <void*>run1_usual_grad_x_grad_residual_float64
-og_functions[79] = <void*>finish1_usual_grad_x_grad_residual_float64
-og_functions[80] = <void*>run2_usual_grad_x_grad_residual_float64
-og_functions[81] = <void*>run2_grad_x_float64
-og_functions[82] = <void*>run3_grad_x_float64
-og_functions[83] = <void*>rerun3_grad_x_float64
-og_functions[84] = <void*>run2_usual_grad_x_float64
-og_functions[85] = <void*>run_sum_grad_x_float64
-og_functions[86] = <void*>merge_sum_grad_x_float64
-og_functions[87] = <void*>fold_sum_grad_x_float64
-og_functions[88] = <void*>finish_sum_grad_x_float64
-og_functions[89] = <void*>run_sum_grad_weight_float64
-og_functions[90] = <void*>run2_keep_float64_no_weight
-og_functions[91] = <void*>run_usual_keep_float64_no_weight
-og_functions[92] = <void*>run2_grad_x_grad_residual_float64_no_weight
-og_functions[93] = <void*>run3_grad_x_grad_residual_float64_no_weight
-og_functions[94] = <void*>rerun3_grad_x_grad_residual_float64_no_weight
-og_functions[95] = <void*>run1_usual_grad_x_grad_residual_float64_no_weight
-og_functions[96] = <void*>run2_usual_grad_x_grad_residual_float64_no_weight
-og_functions[97] = <void*>run2_grad_x_float64_no_weight
-og_functions[98] = <void*>run3_grad_x_float64_no_weight
-og_functions[99] = <void*>rerun3_grad_x_float64_no_weight
-og_functions[100] = <void*>run2_usual_grad_x_float64_no_weight
-og_functions[101] = <void*>run_sum_grad_x_float64_no_weight
+og_functions[7] = <void*>finish1_grad_x_grad_residual_float16
+og_functions[8] = <void*>run2_grad_x_grad_residual_float16
+og_functions[9] = <void*>run2_grad_x_float16
+og_functions[10] = <void*>run_sum_grad_x_float16
+og_functions[11] = <void*>merge_sum_grad_x_float16
+og_functions[12] = <void*>fold_sum_grad_x_float16
+og_functions[13] = <void*>finish_sum_grad_x_float16
+og_functions[14] = <void*>run_sum_grad_weight_float16
+og_functions[15] = <void*>run_keep_float16_no_weight
+og_functions[16] = <void*>run1_grad_x_grad_residual_float16_no_weight
+og_functions[17] = <void*>run2_grad_x_grad_residual_float16_no_weight
+og_functions[18] = <void*>run2_grad_x_float16_no_weight
+og_functions[19] = <void*>run_sum_grad_x_float16_no_weight
+og_functions[20] = <void*>run_keep_bfloat16
+og_functions[21] = <void*>run1_grad_x_grad_residual_bfloat16
+og_functions[22] = <void*>run2_grad_x_grad_residual_bfloat16
+og_functions[23] = <void*>run2_grad_x_bfloat16
+og_functions[24] = <void*>run_sum_grad_x_bfloat16
+og_functions[25] = <void*>run_sum_grad_weight_bfloat16
+og_functions[26] = <void*>run_keep_bfloat16_no_weight
+og_functions[27] = <void*>run1_grad_x_grad_residual_bfloat16_no_weight
+og_functions[28] = <void*>run2_grad_x_grad_residual_bfloat16_no_weight
+og_functions[29] = <void*>run2_grad_x_bfloat16_no_weight
+og_functions[30] = <void*>run_sum_grad_x_bfloat16_no_weight
+og_functions[31] = <void*>run_keep_float32
+og_functions[32] = <void*>run1_grad_x_grad_residual_float32
+og_functions[33] = <void*>run2_grad_x_grad_residual_float32
+og_functions[34] = <void*>run2_grad_x_float32
+og_functions[35] = <void*>run_sum_grad_x_float32
+og_functions[36] = <void*>run_sum_grad_weight_float32
+og_functions[37] = <void*>run_keep_float32_no_weight
+og_functions[38] = <void*>run1_grad_x_grad_residual_float32_no_weight
+og_functions[39] = <void*>run2_grad_x_grad_residual_float32_no_weight
+og_functions[40] = <void*>run2_grad_x_float32_no_weight
+og_functions[41] = <void*>run_sum_grad_x_float32_no_weight
+og_functions[42] = <void*>setup_keep_float64
+og_functions[43] = <void*>run1_keep_float64
+og_functions[44] = <void*>merge1_keep_float64
+og_functions[45] = <void*>fold1_keep_float64
+og_functions[46] = <void*>finish1_keep_float64
+og_functions[47] = <void*>run2_keep_float64
+og_functions[48] = <void*>merge2_keep_float64
+og_functions[49] = <void*>fold2_keep_float64
+og_functions[50] = <void*>finish2_keep_float64
+og_functions[51] = <void*>run1_usual_keep_float64
+og_functions[52] = <void*>merge1_usual_keep_float64
+og_functions[53] = <void*>fold1_usual_keep_float64
+og_functions[54] = <void*>finish1_usual_keep_float64
+og_functions[55] = <void*>run2_usual_keep_float64
+og_functions[56] = <void*>finish2_usual_keep_float64
+og_functions[57] = <void*>run1_grad_x_grad_residual_float64
+og_functions[58] = <void*>finish1_grad_x_grad_residual_float64
+og_functions[59] = <void*>run2_grad_x_grad_residual_float64
+og_functions[60] = <void*>finish2_grad_x_grad_residual_float64
+og_functions[61] = <void*>run3_grad_x_grad_residual_float64
+og_functions[62] = <void*>finish1_usual_grad_x_grad_residual_float64
+og_functions[63] = <void*>run2_usual_grad_x_grad_residual_float64
+og_functions[64] = <void*>finish2_usual_grad_x_grad_residual_float64
+og_functions[65] = <void*>run3_grad_x_float64
+og_functions[66] = <void*>run_sum_grad_x_float64
+og_functions[67] = <void*>finish_sum_grad_x_float64
+og_functions[68] = <void*>run_sum_grad_weight_float64
+og_functions[69] = <void*>setup_keep_float64_no_weight
+og_functions[70] = <void*>finish1_keep_float64_no_weight
+og_functions[71] = <void*>run2_keep_float64_no_weight
+og_functions[72] = <void*>finish2_keep_float64_no_weight
+og_functions[73] = <void*>run2_grad_x_grad_residual_float64_no_weight
+og_functions[74] = <void*>finish2_grad_x_grad_residual_float64_no_weight
+og_functions[75] = <void*>run3_grad_x_grad_residual_float64_no_weight
+og_functions[76] = <void*>run3_grad_x_float64_no_weight
+og_functions[77] = <void*>run_sum_grad_x_float64_no_weight
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -39,22 +39,25 @@ cdef extern from "og_access.h" nogil:
     int64 og_shift_left_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
     float64 og_sqrt_float64(float64)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16
-# Uses merge1_grad_x_float16, fold1_grad_x_float16.
 cdef void setup_grad_x_float16(Value* call) noexcept nogil:
     cdef:
         Value* call_count = call + 2
-        Value* call_root_product = call + 3
-        Value* call_finite_test = call + 4
-        Value* call_grad_x_product = call + 5
+        Value* call_grad_scaled_ratio = call + 3
+        Value* call_root_product = call + 4
+        Value* call_finite_test = call + 5
         float64 call_eps = call[0].as_float64
         int64 call_count_2 = call[1].as_int64
-    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+        float64 v_count
+    v_count = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+    call_count.as_float64 = v_count
+    call_grad_scaled_ratio.as_float64 = <float64>-1.0 / v_count
     call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
     call_finite_test.as_bool = call_eps > <float64>0.0
-    call_grad_x_product.as_float64 = <float64>2.0 * <float64>1.0
 
 
 cdef void run1_grad_x_float16(const Tile* tile) noexcept nogil:
@@ -63,29 +66,53 @@ cdef void run1_grad_x_float16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_weight = tile.streams[1]
+        float32 in_weight[LANES]
+        Stream stream_grad_y = tile.streams[2]
+        float32 in_grad_y[LANES]
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
+        float64 acc_sum_grad_moved[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float64 v_x
         float64 v_sum_x_sum
         float64 v_sum_square_x_plus_exact_product
+        float32 v_grad_normed
+        float64 v_grad_moved
+        float64 v_sum_grad_moved_sum
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_x[lane] = <float64>0.0
                 acc_sum_square_x[lane] = <float64>0.0
+                acc_sum_grad_moved[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_x, tile, group, 0)
             og_get_total(acc_sum_square_x, tile, group, 1)
+            og_get_total(acc_sum_grad_moved, tile, group, 2)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 3)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_weight, stream_weight, group, block)
+            og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
                 v_x = <float64>in_x[lane]
                 v_sum_x_sum = acc_sum_x[lane] + v_x
                 v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
+                v_grad_normed = in_grad_y[lane] * in_weight[lane]
+                v_grad_moved = <float64>v_grad_normed
+                v_sum_grad_moved_sum = acc_sum_grad_moved[lane] + v_grad_moved
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_x)
                 acc_sum_x[lane] = v_sum_x_sum
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
+                acc_sum_grad_moved[lane] = v_sum_grad_moved_sum
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_x)
         og_put_total(tile, group, 1, acc_sum_square_x)
+        og_put_total(tile, group, 2, acc_sum_grad_moved)
+        og_put_total(tile, group, 3, acc_sum_product_grad_moved)
 
 
 cdef void merge1_grad_x_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -97,16 +124,30 @@ cdef void merge1_grad_x_float16(Lanes* own, const Lanes* other, const Value* cal
         Lanes* own_sum_square_x = own + 1
         const Lanes* other_sum_square_x = other + 1
         float64 acc_sum_square_x[LANES]
+        Lanes* own_sum_grad_moved = own + 2
+        const Lanes* other_sum_grad_moved = other + 2
+        float64 acc_sum_grad_moved[LANES]
+        Lanes* own_sum_product_grad_moved = own + 3
+        const Lanes* other_sum_product_grad_moved = other + 3
+        float64 acc_sum_product_grad_moved[LANES]
         float64 v_sum_x_sum
         float64 v_sum_square_x_sum
+        float64 v_sum_grad_moved_sum
+        float64 v_sum_product_grad_moved_sum
     for lane in range(LANES):
         v_sum_x_sum = own_sum_x.as_float64[lane] + other_sum_x.as_float64[lane]
         v_sum_square_x_sum = own_sum_square_x.as_float64[lane] + other_sum_square_x.as_float64[lane]
+        v_sum_grad_moved_sum = own_sum_grad_moved.as_float64[lane] + other_sum_grad_moved.as_float64[lane]
+        v_sum_product_grad_moved_sum = own_sum_product_grad_moved.as_float64[lane] + other_sum_product_grad_moved.as_float64[lane]
         acc_sum_x[lane] = v_sum_x_sum
         acc_sum_square_x[lane] = v_sum_square_x_sum
+        acc_sum_grad_moved[lane] = v_sum_grad_moved_sum
+        acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_sum
     for lane in range(LANES):
         own_sum_x.as_float64[lane] = acc_sum_x[lane]
         own_sum_square_x.as_float64[lane] = acc_sum_square_x[lane]
+        own_sum_grad_moved.as_float64[lane] = acc_sum_grad_moved[lane]
+        own_sum_product_grad_moved.as_float64[lane] = acc_sum_product_grad_moved[lane]
 
 
 cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -115,25 +156,34 @@ cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     for group in range(rows):
         og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         og_put_float64(row + 1, group, og_add_lanes_float64((totals + 1).as_float64))
-        totals += 2
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
+        og_put_float64(row + 3, group, og_add_lanes_float64((totals + 3).as_float64))
+        totals += 4
 
 
 cdef void finish1_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_root_product = call[3].as_float64
-        boolean call_finite_test = call[4].as_bool
+        float64 call_root_product = call[4].as_float64
+        boolean call_finite_test = call[5].as_bool
         float64 call_count = call[2].as_float64
+        float64 call_grad_scaled_ratio = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_pivot = row + 6
-        Lanes* row_grad_offset_ratio = row + 7
-        Lanes* row_grad_root_ratio = row + 8
-        Lanes* row_grad_x_sum = row + 9
-        Lanes* row__kept1 = row + 2
-        Lanes* row__kept2 = row + 3
-        Lanes* row__kept3 = row + 4
-        Lanes* row__kept4 = row + 5
+        Lanes* row_grad_shift = row + 2
+        Lanes* row_sum_product_grad_moved = row + 3
+        Lanes* row_grad_scaled_product = row + 8
+        Lanes* row__kept1 = row + 9
+        Lanes* row__kept2 = row + 10
+        Lanes* row__kept3 = row + 11
+        Lanes* row_finite = row + 12
+        Lanes* row_first = row + 15
+        Lanes* row_grad_x_min = row + 14
+        Lanes* row_grad_scaled_product_2 = row + 13
+        Lanes* row__kept1_2 = row + 4
+        Lanes* row__kept2_2 = row + 5
+        Lanes* row__kept3_2 = row + 6
+        Lanes* row__kept4 = row + 7
         float64 v_pivot
         float16 v_pivot_2
         float64 v_pivot_3
@@ -145,6 +195,7 @@ cdef void finish1_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_high
         float64 v_low_difference
         float64 v_low
+        float64 v_grad_scaled_product
         float64 v_root
         int64 v_exponent_sum
         int64 v_exponent_shift_right
@@ -152,10 +203,17 @@ cdef void finish1_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
         int64 v_unit_min
         int64 v_unit_shift_left
         float64 v_unit
+        float32 v__kept1
+        float32 v__kept2
+        float32 v__kept3
         float32 v_factor
         float32 v_finite_min
         float32 v_finite
-        float64 v_grad_offset_ratio
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float64 v_grad_tilt
     for lane in range(LANES):
         v_pivot = row_sum_x.as_float64[lane] / call_count
         v_pivot_2 = og_cast_float64_to_float16(v_pivot, OG_RINT, False)
@@ -168,6 +226,7 @@ cdef void finish1_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
         v_high = <float64><float32>v_pivot
         v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
         v_low = v_low_difference / call_count
+        v_grad_scaled_product = row_grad_shift.as_float64[lane] * call_grad_scaled_ratio
         v_root = og_sqrt_float64((v_total / call_count) + call_root_product)
         v_exponent_sum = <int64>og_bits_float64(v_root + og_abs_float64(v_high))
         v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
@@ -175,17 +234,28 @@ cdef void finish1_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
         v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
         v_unit = og_float64_from_bits(v_unit_shift_left)
+        v__kept1 = <float32>v_unit
+        v__kept2 = <float32>(v_high * v_unit)
+        v__kept3 = <float32>(v_low * v_unit)
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(call_finite_test, v_finite_min, v_factor)
-        v_grad_offset_ratio = <float64>1.0 / v_root
-        row_pivot.as_float64[lane] = v_pivot
-        row_grad_offset_ratio.as_float64[lane] = v_grad_offset_ratio
-        row_grad_root_ratio.as_float64[lane] = v_grad_offset_ratio / v_root
-        row_grad_x_sum.as_float64[lane] = v_root + v_root
-        row__kept1.as_float32[lane] = <float32>v_unit
-        row__kept2.as_float32[lane] = <float32>(v_high * v_unit)
-        row__kept3.as_float32[lane] = <float32>(v_low * v_unit)
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v_grad_tilt = row_sum_product_grad_moved.as_float64[lane] + ((-row_grad_shift.as_float64[lane]) * v_pivot)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
+        row__kept1.as_float32[lane] = v__kept1
+        row__kept2.as_float32[lane] = v__kept2
+        row__kept3.as_float32[lane] = v__kept3
+        row_finite.as_float32[lane] = v_finite
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product_2.as_float32[lane] = <float32>(v_grad_tilt * ((-v_inverse) / call_count))
+        row__kept1_2.as_float32[lane] = v__kept1
+        row__kept2_2.as_float32[lane] = v__kept2
+        row__kept3_2.as_float32[lane] = v__kept3
         row__kept4.as_float32[lane] = v_finite
 
 
@@ -195,185 +265,48 @@ cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 row_pivot[LANES]
         Stream stream_weight = tile.streams[1]
         float32 in_weight[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 out_grad_offset[LANES]
-        Stream stream_grad_offset = tile.streams[4]
-        float64 v_offset
-        float32 v_grad_normed
-        float64 v_grad_normed_2
-        float64 v_sum_product_grad_normed_sum
-        float64 v_grad_offset
-        float64 v_sum_negated_grad_offset_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 7)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_product_grad_normed[lane] = <float64>0.0
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_weight, stream_weight, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_normed_2 = <float64>v_grad_normed
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + (v_grad_normed_2 * v_offset)
-                v_grad_offset = v_grad_normed_2 * row_grad_offset_ratio[lane]
-                v_sum_negated_grad_offset_sum = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
-                acc_sum_negated_grad_offset[lane] = v_sum_negated_grad_offset_sum
-                out_grad_offset[lane] = v_grad_offset
-            og_write(stream_grad_offset, group, block, out_grad_offset)
-        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 1, acc_sum_negated_grad_offset)
-
-
-cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        float64 row_pivot[LANES]
-        Stream stream_weight = tile.streams[1]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 v_offset
-        float32 v_grad_normed
-        float64 v_grad_normed_2
-        float64 v_sum_product_grad_normed_sum
-        float64 v_grad_offset
-        float64 v_sum_negated_grad_offset_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 7)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_product_grad_normed[lane] = <float64>0.0
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_weight, stream_weight, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_normed_2 = <float64>v_grad_normed
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + (v_grad_normed_2 * v_offset)
-                v_grad_offset = v_grad_normed_2 * row_grad_offset_ratio[lane]
-                v_sum_negated_grad_offset_sum = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
-                acc_sum_negated_grad_offset[lane] = v_sum_negated_grad_offset_sum
-        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 1, acc_sum_negated_grad_offset)
-
-
-cdef void finish2_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_grad_x_product = call[5].as_float64
-        float64 call_count = call[2].as_float64
-        Lanes* row_sum_product_grad_normed = row + 0
-        Lanes* row_grad_root_ratio = row + 8
-        Lanes* row_grad_x_sum = row + 9
-        Lanes* row_grad_pivot = row + 1
-        Lanes* row_grad_x_product = row + 10
-        Lanes* row_grad_x_ratio = row + 11
-        float64 v_grad_root_negated
-        float64 v_grad_root
-        float64 v_grad_x_ratio
-    for lane in range(LANES):
-        v_grad_root_negated = -row_sum_product_grad_normed.as_float64[lane]
-        v_grad_root = v_grad_root_negated * row_grad_root_ratio.as_float64[lane]
-        v_grad_x_ratio = v_grad_root / row_grad_x_sum.as_float64[lane]
-        row_grad_x_product.as_float64[lane] = (v_grad_x_ratio / call_count) * call_grad_x_product
-        row_grad_x_ratio.as_float64[lane] = row_grad_pivot.as_float64[lane] / call_count
-
-
-cdef void run3_grad_x_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        float64 row_pivot[LANES]
-        Stream stream_grad_offset = tile.streams[4]
-        const float64* in_grad_offset
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
-        float16 out_grad_x[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 row__kept1[LANES]
+        float32 row__kept2[LANES]
+        float32 row__kept3[LANES]
+        float32 row_finite[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product_2[LANES]
+        float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
-        float64 v_offset
-        float64 v_grad_x_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_x_product, tile, group, 10)
-        og_get_row(row_grad_x_ratio, tile, group, 11)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            in_grad_offset = <const float64*>og_at(stream_grad_offset, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + in_grad_offset[lane]
-                out_grad_x[lane] = og_cast_float64_to_float16(v_grad_x_sum + row_grad_x_ratio[lane], OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun3_grad_x_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        float64 row_pivot[LANES]
-        Stream stream_weight = tile.streams[1]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
-        float16 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[3]
-        float64 v_offset
         float32 v_grad_normed
-        float64 v_grad_offset
-        float64 v_grad_x_sum
+        float32 v_grad_scaled_sum
+        float32 v_narrow_difference
+        float32 v_narrow
+        float32 v_normed
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 7)
-        og_get_row(row_grad_x_product, tile, group, 10)
-        og_get_row(row_grad_x_ratio, tile, group, 11)
+        og_get_row(row_grad_scaled_product, tile, group, 8)
+        og_get_row(row__kept1, tile, group, 9)
+        og_get_row(row__kept2, tile, group, 10)
+        og_get_row(row__kept3, tile, group, 11)
+        og_get_row(row_finite, tile, group, 12)
+        og_get_row(row_first, tile, group, 15)
+        og_get_row(row_grad_x_min, tile, group, 14)
+        og_get_row(row_grad_scaled_product_2, tile, group, 13)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_weight, stream_weight, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_offset = <float64>v_grad_normed * row_grad_offset_ratio[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + v_grad_offset
-                out_grad_x[lane] = og_cast_float64_to_float16(v_grad_x_sum + row_grad_x_ratio[lane], OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
+                v_grad_scaled_sum = v_grad_normed + row_grad_scaled_product[lane]
+                v_narrow_difference = (in_x[lane] * row__kept1[lane]) - row__kept2[lane]
+                v_narrow = v_narrow_difference - row__kept3[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_grad_scaled = v_grad_scaled_sum + (row_grad_scaled_product_2[lane] * v_normed)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
+            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_sum_grad_weight_grad_bias_float16(const Tile* tile) noexcept nogil:
@@ -426,6 +359,36 @@ cdef void run_sum_grad_weight_grad_bias_float16(const Tile* tile) noexcept nogil
         og_put_total(tile, group, 1, acc_sum_grad_y)
 
 
+cdef void merge_sum_grad_weight_grad_bias_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_product_grad_y = own + 0
+        const Lanes* other_sum_product_grad_y = other + 0
+        float64 acc_sum_product_grad_y[LANES]
+        Lanes* own_sum_grad_y = own + 1
+        const Lanes* other_sum_grad_y = other + 1
+        float64 acc_sum_grad_y[LANES]
+        float64 v_sum_product_grad_y_sum
+        float64 v_sum_grad_y_sum
+    for lane in range(LANES):
+        v_sum_product_grad_y_sum = own_sum_product_grad_y.as_float64[lane] + other_sum_product_grad_y.as_float64[lane]
+        v_sum_grad_y_sum = own_sum_grad_y.as_float64[lane] + other_sum_grad_y.as_float64[lane]
+        acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+        acc_sum_grad_y[lane] = v_sum_grad_y_sum
+    for lane in range(LANES):
+        own_sum_product_grad_y.as_float64[lane] = acc_sum_product_grad_y[lane]
+        own_sum_grad_y.as_float64[lane] = acc_sum_grad_y[lane]
+
+
+cdef void fold_sum_grad_weight_grad_bias_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+    for group in range(rows):
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, og_add_lanes_float64((totals + 1).as_float64))
+        totals += 2
+
+
 cdef void finish_sum_grad_weight_grad_bias_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
@@ -440,9 +403,7 @@ cdef void finish_sum_grad_weight_grad_bias_float16(Lanes* row, const Value* call
 
 # ---- T = float16, bias = None
 # Uses setup_grad_x_float16, run1_grad_x_float16, merge1_grad_x_float16,
-#      fold1_grad_x_float16, finish1_grad_x_float16, run2_grad_x_float16,
-#      rerun2_grad_x_float16, finish2_grad_x_float16, run3_grad_x_float16,
-#      rerun3_grad_x_float16.
+#      fold1_grad_x_float16, finish1_grad_x_float16, run2_grad_x_float16.
 cdef void run_sum_grad_weight_float16_no_bias(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -514,31 +475,77 @@ cdef void finish_sum_grad_weight_float16_no_bias(Lanes* row, const Value* call) 
 
 
 # ---- T = float16, weight = None
-# Uses run1_grad_x_float16, merge1_grad_x_float16, fold1_grad_x_float16,
+# Uses setup_grad_x_float16, merge1_grad_x_float16, fold1_grad_x_float16,
 #      merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias, finish_sum_grad_weight_float16_no_bias.
-cdef void setup_grad_x_float16_no_weight(Value* call) noexcept nogil:
+cdef void run1_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
-        Value* call_count = call + 2
-        Value* call_root_product = call + 3
-        Value* call_grad_x_product = call + 4
-        float64 call_eps = call[0].as_float64
-        int64 call_count_2 = call[1].as_int64
-    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
-    call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
-    call_grad_x_product.as_float64 = <float64>2.0 * <float64>1.0
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_grad_y = tile.streams[1]
+        float32 in_grad_y[LANES]
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_square_x[LANES]
+        float64 acc_sum_grad_moved[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
+        float64 v_x
+        float64 v_sum_x_sum
+        float64 v_sum_square_x_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_grad_moved_sum
+        float64 v_sum_product_grad_moved_plus_exact_product
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_x[lane] = <float64>0.0
+                acc_sum_square_x[lane] = <float64>0.0
+                acc_sum_grad_moved[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_x, tile, group, 0)
+            og_get_total(acc_sum_square_x, tile, group, 1)
+            og_get_total(acc_sum_grad_moved, tile, group, 2)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 3)
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_grad_y, stream_grad_y, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_sum_x_sum = acc_sum_x[lane] + v_x
+                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
+                v_grad_moved = <float64>in_grad_y[lane]
+                v_sum_grad_moved_sum = acc_sum_grad_moved[lane] + v_grad_moved
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_x)
+                acc_sum_x[lane] = v_sum_x_sum
+                acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
+                acc_sum_grad_moved[lane] = v_sum_grad_moved_sum
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
+        og_put_total(tile, group, 0, acc_sum_x)
+        og_put_total(tile, group, 1, acc_sum_square_x)
+        og_put_total(tile, group, 2, acc_sum_grad_moved)
+        og_put_total(tile, group, 3, acc_sum_product_grad_moved)
 
 
 cdef void finish1_grad_x_float16_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_root_product = call[3].as_float64
+        float64 call_root_product = call[4].as_float64
+        boolean call_finite_test = call[5].as_bool
         float64 call_count = call[2].as_float64
+        float64 call_grad_scaled_ratio = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_pivot = row + 2
-        Lanes* row_grad_offset_ratio = row + 3
-        Lanes* row_grad_root_ratio = row + 4
-        Lanes* row_grad_x_sum = row + 5
+        Lanes* row_grad_shift = row + 2
+        Lanes* row_sum_product_grad_moved = row + 3
+        Lanes* row_grad_scaled_product = row + 4
+        Lanes* row_unit = row + 5
+        Lanes* row_narrow_product = row + 6
+        Lanes* row_narrow_product_2 = row + 7
+        Lanes* row_finite = row + 8
+        Lanes* row_first = row + 11
+        Lanes* row_grad_x_min = row + 10
+        Lanes* row_grad_scaled_product_2 = row + 9
         float64 v_pivot
         float16 v_pivot_2
         float64 v_pivot_3
@@ -547,8 +554,24 @@ cdef void finish1_grad_x_float16_no_weight(Lanes* row, const Value* call) noexce
         float64 v_squares
         float64 v_total_difference
         float64 v_total
+        float64 v_high
+        float64 v_low_difference
+        float64 v_low
+        float64 v_grad_scaled_product
         float64 v_root
-        float64 v_grad_offset_ratio
+        int64 v_exponent_sum
+        int64 v_exponent_shift_right
+        int64 v_exponent
+        int64 v_unit_min
+        int64 v_unit_shift_left
+        float64 v_unit
+        float32 v_factor
+        float32 v_finite_min
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float64 v_grad_tilt
     for lane in range(LANES):
         v_pivot = row_sum_x.as_float64[lane] / call_count
         v_pivot_2 = og_cast_float64_to_float16(v_pivot, OG_RINT, False)
@@ -558,12 +581,32 @@ cdef void finish1_grad_x_float16_no_weight(Lanes* row, const Value* call) noexce
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
         v_total_difference = v_squares - ((v_excess * v_excess) / call_count)
         v_total = og_max_float64(v_total_difference, <float64>0.0)
+        v_high = <float64><float32>v_pivot
+        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
+        v_low = v_low_difference / call_count
+        v_grad_scaled_product = row_grad_shift.as_float64[lane] * call_grad_scaled_ratio
         v_root = og_sqrt_float64((v_total / call_count) + call_root_product)
-        v_grad_offset_ratio = <float64>1.0 / v_root
-        row_pivot.as_float64[lane] = v_pivot
-        row_grad_offset_ratio.as_float64[lane] = v_grad_offset_ratio
-        row_grad_root_ratio.as_float64[lane] = v_grad_offset_ratio / v_root
-        row_grad_x_sum.as_float64[lane] = v_root + v_root
+        v_exponent_sum = <int64>og_bits_float64(v_root + og_abs_float64(v_high))
+        v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
+        v_unit = og_float64_from_bits(v_unit_shift_left)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v_grad_tilt = row_sum_product_grad_moved.as_float64[lane] + ((-row_grad_shift.as_float64[lane]) * v_pivot)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
+        row_unit.as_float32[lane] = <float32>v_unit
+        row_narrow_product.as_float32[lane] = <float32>(v_high * v_unit)
+        row_narrow_product_2.as_float32[lane] = <float32>(v_low * v_unit)
+        row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product_2.as_float32[lane] = <float32>(v_grad_tilt * ((-v_inverse) / call_count))
 
 
 cdef void run2_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
@@ -572,93 +615,43 @@ cdef void run2_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 row_pivot[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_product_grad_y[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 v_offset
-        float64 v_grad_y
-        float64 v_sum_product_grad_y_sum
-        float64 v_grad_offset
-        float64 v_sum_negated_grad_offset_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 2)
-        og_get_row(row_grad_offset_ratio, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_product_grad_y[lane] = <float64>0.0
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_product_grad_y, tile, group, 0)
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_y = <float64>in_grad_y[lane]
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (v_grad_y * v_offset)
-                v_grad_offset = v_grad_y * row_grad_offset_ratio[lane]
-                v_sum_negated_grad_offset_sum = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_negated_grad_offset[lane] = v_sum_negated_grad_offset_sum
-        og_put_total(tile, group, 0, acc_sum_product_grad_y)
-        og_put_total(tile, group, 1, acc_sum_negated_grad_offset)
-
-
-cdef void finish2_grad_x_float16_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_grad_x_product = call[4].as_float64
-        float64 call_count = call[2].as_float64
-        Lanes* row_sum_product_grad_y = row + 0
-        Lanes* row_grad_root_ratio = row + 4
-        Lanes* row_grad_x_sum = row + 5
-        Lanes* row_grad_pivot = row + 1
-        Lanes* row_grad_x_product = row + 6
-        Lanes* row_grad_x_ratio = row + 7
-        float64 v_grad_root
-        float64 v_grad_x_ratio
-    for lane in range(LANES):
-        v_grad_root = (-row_sum_product_grad_y.as_float64[lane]) * row_grad_root_ratio.as_float64[lane]
-        v_grad_x_ratio = v_grad_root / row_grad_x_sum.as_float64[lane]
-        row_grad_x_product.as_float64[lane] = (v_grad_x_ratio / call_count) * call_grad_x_product
-        row_grad_x_ratio.as_float64[lane] = row_grad_pivot.as_float64[lane] / call_count
-
-
-cdef void run3_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        float64 row_pivot[LANES]
-        Stream stream_grad_y = tile.streams[1]
-        float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
-        float16 out_grad_x[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 row_unit[LANES]
+        float32 row_narrow_product[LANES]
+        float32 row_narrow_product_2[LANES]
+        float32 row_finite[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product_2[LANES]
+        float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_offset
-        float64 v_grad_offset
-        float64 v_grad_x_sum
+        float32 v_grad_scaled_sum
+        float32 v_narrow_difference
+        float32 v_narrow
+        float32 v_normed
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 2)
-        og_get_row(row_grad_offset_ratio, tile, group, 3)
-        og_get_row(row_grad_x_product, tile, group, 6)
-        og_get_row(row_grad_x_ratio, tile, group, 7)
+        og_get_row(row_grad_scaled_product, tile, group, 4)
+        og_get_row(row_unit, tile, group, 5)
+        og_get_row(row_narrow_product, tile, group, 6)
+        og_get_row(row_narrow_product_2, tile, group, 7)
+        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row_grad_x_min, tile, group, 10)
+        og_get_row(row_grad_scaled_product_2, tile, group, 9)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_offset = (<float64>in_grad_y[lane]) * row_grad_offset_ratio[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + v_grad_offset
-                out_grad_x[lane] = og_cast_float64_to_float16(v_grad_x_sum + row_grad_x_ratio[lane], OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
+                v_grad_scaled_sum = in_grad_y[lane] + row_grad_scaled_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
+                v_narrow = v_narrow_difference - row_narrow_product_2[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_grad_scaled = v_grad_scaled_sum + (row_grad_scaled_product_2[lane] * v_normed)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
+            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_sum_grad_bias_float16_no_weight(const Tile* tile) noexcept nogil:
@@ -667,76 +660,108 @@ cdef void run_sum_grad_bias_float16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_grad_y = tile.streams[0]
         float32 in_grad_y[LANES]
-        float64 acc_sum_grad_y[LANES]
+        float64 acc_sum_grad_moved[LANES]
+        float64 v_grad_moved
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_grad_y[lane] = <float64>0.0
+                acc_sum_grad_moved[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_grad_y, tile, group, 0)
+            og_get_total(acc_sum_grad_moved, tile, group, 0)
         for block in range(blocks):
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (<float64>in_grad_y[lane])
-        og_put_total(tile, group, 0, acc_sum_grad_y)
+                v_grad_moved = <float64>in_grad_y[lane]
+                acc_sum_grad_moved[lane] = acc_sum_grad_moved[lane] + v_grad_moved
+        og_put_total(tile, group, 0, acc_sum_grad_moved)
 
 
 # ---- T = float16, weight = None, bias = None
-# Uses setup_grad_x_float16_no_weight, run1_grad_x_float16, merge1_grad_x_float16,
-#      fold1_grad_x_float16, finish1_grad_x_float16_no_weight, run2_grad_x_float16_no_weight,
-#      finish2_grad_x_float16_no_weight, run3_grad_x_float16_no_weight.
+# Uses setup_grad_x_float16, run1_grad_x_float16_no_weight, merge1_grad_x_float16,
+#      fold1_grad_x_float16, finish1_grad_x_float16_no_weight, run2_grad_x_float16_no_weight.
 
 
 # ---- T = bfloat16
 # Uses setup_grad_x_float16, merge1_grad_x_float16, fold1_grad_x_float16,
-#      finish2_grad_x_float16, finish_sum_grad_weight_grad_bias_float16.
+#      merge_sum_grad_weight_grad_bias_float16, fold_sum_grad_weight_grad_bias_float16, finish_sum_grad_weight_grad_bias_float16.
 cdef void run1_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_weight = tile.streams[1]
+        float32 in_weight[LANES]
+        Stream stream_grad_y = tile.streams[2]
+        float32 in_grad_y[LANES]
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
+        float64 acc_sum_grad_moved[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float64 v_x
         float64 v_sum_x_sum
         float64 v_sum_square_x_plus_exact_product
+        float32 v_grad_normed
+        float64 v_grad_moved
+        float64 v_sum_grad_moved_sum
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_x[lane] = <float64>0.0
                 acc_sum_square_x[lane] = <float64>0.0
+                acc_sum_grad_moved[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_x, tile, group, 0)
             og_get_total(acc_sum_square_x, tile, group, 1)
+            og_get_total(acc_sum_grad_moved, tile, group, 2)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 3)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
+            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
                 v_x = <float64>in_x[lane]
                 v_sum_x_sum = acc_sum_x[lane] + v_x
                 v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
+                v_grad_normed = in_grad_y[lane] * in_weight[lane]
+                v_grad_moved = <float64>v_grad_normed
+                v_sum_grad_moved_sum = acc_sum_grad_moved[lane] + v_grad_moved
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_x)
                 acc_sum_x[lane] = v_sum_x_sum
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
+                acc_sum_grad_moved[lane] = v_sum_grad_moved_sum
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_x)
         og_put_total(tile, group, 1, acc_sum_square_x)
+        og_put_total(tile, group, 2, acc_sum_grad_moved)
+        og_put_total(tile, group, 3, acc_sum_product_grad_moved)
 
 
 cdef void finish1_grad_x_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_root_product = call[3].as_float64
-        boolean call_finite_test = call[4].as_bool
+        float64 call_root_product = call[4].as_float64
+        boolean call_finite_test = call[5].as_bool
         float64 call_count = call[2].as_float64
+        float64 call_grad_scaled_ratio = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_pivot = row + 6
-        Lanes* row_grad_offset_ratio = row + 7
-        Lanes* row_grad_root_ratio = row + 8
-        Lanes* row_grad_x_sum = row + 9
-        Lanes* row__kept1 = row + 2
-        Lanes* row__kept2 = row + 3
-        Lanes* row__kept3 = row + 4
-        Lanes* row__kept4 = row + 5
+        Lanes* row_grad_shift = row + 2
+        Lanes* row_sum_product_grad_moved = row + 3
+        Lanes* row_grad_scaled_product = row + 8
+        Lanes* row__kept1 = row + 9
+        Lanes* row__kept2 = row + 10
+        Lanes* row__kept3 = row + 11
+        Lanes* row_finite = row + 12
+        Lanes* row_first = row + 15
+        Lanes* row_grad_x_min = row + 14
+        Lanes* row_grad_scaled_product_2 = row + 13
+        Lanes* row__kept1_2 = row + 4
+        Lanes* row__kept2_2 = row + 5
+        Lanes* row__kept3_2 = row + 6
+        Lanes* row__kept4 = row + 7
         float64 v_pivot
         bfloat16 v_pivot_2
         float64 v_pivot_3
@@ -748,6 +773,7 @@ cdef void finish1_grad_x_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_high
         float64 v_low_difference
         float64 v_low
+        float64 v_grad_scaled_product
         float64 v_root
         int64 v_exponent_sum
         int64 v_exponent_shift_right
@@ -755,10 +781,17 @@ cdef void finish1_grad_x_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         int64 v_unit_min
         int64 v_unit_shift_left
         float64 v_unit
+        float32 v__kept1
+        float32 v__kept2
+        float32 v__kept3
         float32 v_factor
         float32 v_finite_min
         float32 v_finite
-        float64 v_grad_offset_ratio
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float64 v_grad_tilt
     for lane in range(LANES):
         v_pivot = row_sum_x.as_float64[lane] / call_count
         v_pivot_2 = og_cast_float64_to_bfloat16(v_pivot, OG_RINT, False)
@@ -771,6 +804,7 @@ cdef void finish1_grad_x_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         v_high = <float64><float32>v_pivot
         v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
         v_low = v_low_difference / call_count
+        v_grad_scaled_product = row_grad_shift.as_float64[lane] * call_grad_scaled_ratio
         v_root = og_sqrt_float64((v_total / call_count) + call_root_product)
         v_exponent_sum = <int64>og_bits_float64(v_root + og_abs_float64(v_high))
         v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
@@ -778,17 +812,28 @@ cdef void finish1_grad_x_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
         v_unit = og_float64_from_bits(v_unit_shift_left)
+        v__kept1 = <float32>v_unit
+        v__kept2 = <float32>(v_high * v_unit)
+        v__kept3 = <float32>(v_low * v_unit)
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(call_finite_test, v_finite_min, v_factor)
-        v_grad_offset_ratio = <float64>1.0 / v_root
-        row_pivot.as_float64[lane] = v_pivot
-        row_grad_offset_ratio.as_float64[lane] = v_grad_offset_ratio
-        row_grad_root_ratio.as_float64[lane] = v_grad_offset_ratio / v_root
-        row_grad_x_sum.as_float64[lane] = v_root + v_root
-        row__kept1.as_float32[lane] = <float32>v_unit
-        row__kept2.as_float32[lane] = <float32>(v_high * v_unit)
-        row__kept3.as_float32[lane] = <float32>(v_low * v_unit)
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v_grad_tilt = row_sum_product_grad_moved.as_float64[lane] + ((-row_grad_shift.as_float64[lane]) * v_pivot)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
+        row__kept1.as_float32[lane] = v__kept1
+        row__kept2.as_float32[lane] = v__kept2
+        row__kept3.as_float32[lane] = v__kept3
+        row_finite.as_float32[lane] = v_finite
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product_2.as_float32[lane] = <float32>(v_grad_tilt * ((-v_inverse) / call_count))
+        row__kept1_2.as_float32[lane] = v__kept1
+        row__kept2_2.as_float32[lane] = v__kept2
+        row__kept3_2.as_float32[lane] = v__kept3
         row__kept4.as_float32[lane] = v_finite
 
 
@@ -798,163 +843,48 @@ cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 row_pivot[LANES]
         Stream stream_weight = tile.streams[1]
         float32 in_weight[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 out_grad_offset[LANES]
-        Stream stream_grad_offset = tile.streams[4]
-        float64 v_offset
-        float32 v_grad_normed
-        float64 v_grad_normed_2
-        float64 v_sum_product_grad_normed_sum
-        float64 v_grad_offset
-        float64 v_sum_negated_grad_offset_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 7)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_product_grad_normed[lane] = <float64>0.0
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_weight, stream_weight, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_normed_2 = <float64>v_grad_normed
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + (v_grad_normed_2 * v_offset)
-                v_grad_offset = v_grad_normed_2 * row_grad_offset_ratio[lane]
-                v_sum_negated_grad_offset_sum = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
-                acc_sum_negated_grad_offset[lane] = v_sum_negated_grad_offset_sum
-                out_grad_offset[lane] = v_grad_offset
-            og_write(stream_grad_offset, group, block, out_grad_offset)
-        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 1, acc_sum_negated_grad_offset)
-
-
-cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        float64 row_pivot[LANES]
-        Stream stream_weight = tile.streams[1]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 v_offset
-        float32 v_grad_normed
-        float64 v_grad_normed_2
-        float64 v_sum_product_grad_normed_sum
-        float64 v_grad_offset
-        float64 v_sum_negated_grad_offset_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 7)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_product_grad_normed[lane] = <float64>0.0
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_weight, stream_weight, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_normed_2 = <float64>v_grad_normed
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + (v_grad_normed_2 * v_offset)
-                v_grad_offset = v_grad_normed_2 * row_grad_offset_ratio[lane]
-                v_sum_negated_grad_offset_sum = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
-                acc_sum_negated_grad_offset[lane] = v_sum_negated_grad_offset_sum
-        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 1, acc_sum_negated_grad_offset)
-
-
-cdef void run3_grad_x_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        float64 row_pivot[LANES]
-        Stream stream_grad_offset = tile.streams[4]
-        const float64* in_grad_offset
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
-        bfloat16 out_grad_x[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 row__kept1[LANES]
+        float32 row__kept2[LANES]
+        float32 row__kept3[LANES]
+        float32 row_finite[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product_2[LANES]
+        float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
-        float64 v_offset
-        float64 v_grad_x_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_x_product, tile, group, 10)
-        og_get_row(row_grad_x_ratio, tile, group, 11)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            in_grad_offset = <const float64*>og_at(stream_grad_offset, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + in_grad_offset[lane]
-                out_grad_x[lane] = og_cast_float64_to_bfloat16(v_grad_x_sum + row_grad_x_ratio[lane], OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun3_grad_x_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        float64 row_pivot[LANES]
-        Stream stream_weight = tile.streams[1]
-        float32 in_weight[LANES]
-        Stream stream_grad_y = tile.streams[2]
-        float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
-        bfloat16 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[3]
-        float64 v_offset
         float32 v_grad_normed
-        float64 v_grad_offset
-        float64 v_grad_x_sum
+        float32 v_grad_scaled_sum
+        float32 v_narrow_difference
+        float32 v_narrow
+        float32 v_normed
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 7)
-        og_get_row(row_grad_x_product, tile, group, 10)
-        og_get_row(row_grad_x_ratio, tile, group, 11)
+        og_get_row(row_grad_scaled_product, tile, group, 8)
+        og_get_row(row__kept1, tile, group, 9)
+        og_get_row(row__kept2, tile, group, 10)
+        og_get_row(row__kept3, tile, group, 11)
+        og_get_row(row_finite, tile, group, 12)
+        og_get_row(row_first, tile, group, 15)
+        og_get_row(row_grad_x_min, tile, group, 14)
+        og_get_row(row_grad_scaled_product_2, tile, group, 13)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_weight, stream_weight, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_offset = <float64>v_grad_normed * row_grad_offset_ratio[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + v_grad_offset
-                out_grad_x[lane] = og_cast_float64_to_bfloat16(v_grad_x_sum + row_grad_x_ratio[lane], OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
+                v_grad_scaled_sum = v_grad_normed + row_grad_scaled_product[lane]
+                v_narrow_difference = (in_x[lane] * row__kept1[lane]) - row__kept2[lane]
+                v_narrow = v_narrow_difference - row__kept3[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_grad_scaled = v_grad_scaled_sum + (row_grad_scaled_product_2[lane] * v_normed)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
+            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_sum_grad_weight_grad_bias_bfloat16(const Tile* tile) noexcept nogil:
@@ -1010,9 +940,7 @@ cdef void run_sum_grad_weight_grad_bias_bfloat16(const Tile* tile) noexcept nogi
 # ---- T = bfloat16, bias = None
 # Uses setup_grad_x_float16, run1_grad_x_bfloat16, merge1_grad_x_float16,
 #      fold1_grad_x_float16, finish1_grad_x_bfloat16, run2_grad_x_bfloat16,
-#      rerun2_grad_x_bfloat16, finish2_grad_x_float16, run3_grad_x_bfloat16,
-#      rerun3_grad_x_bfloat16, merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias,
-#      finish_sum_grad_weight_float16_no_bias.
+#      merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias, finish_sum_grad_weight_float16_no_bias.
 cdef void run_sum_grad_weight_bfloat16_no_bias(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1055,20 +983,77 @@ cdef void run_sum_grad_weight_bfloat16_no_bias(const Tile* tile) noexcept nogil:
 
 
 # ---- T = bfloat16, weight = None
-# Uses setup_grad_x_float16_no_weight, run1_grad_x_bfloat16, merge1_grad_x_float16,
-#      fold1_grad_x_float16, finish2_grad_x_float16_no_weight, merge_sum_grad_weight_float16_no_bias,
-#      fold_sum_grad_weight_float16_no_bias, finish_sum_grad_weight_float16_no_bias.
+# Uses setup_grad_x_float16, merge1_grad_x_float16, fold1_grad_x_float16,
+#      merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias, finish_sum_grad_weight_float16_no_bias.
+cdef void run1_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_grad_y = tile.streams[1]
+        float32 in_grad_y[LANES]
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_square_x[LANES]
+        float64 acc_sum_grad_moved[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
+        float64 v_x
+        float64 v_sum_x_sum
+        float64 v_sum_square_x_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_grad_moved_sum
+        float64 v_sum_product_grad_moved_plus_exact_product
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_x[lane] = <float64>0.0
+                acc_sum_square_x[lane] = <float64>0.0
+                acc_sum_grad_moved[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_x, tile, group, 0)
+            og_get_total(acc_sum_square_x, tile, group, 1)
+            og_get_total(acc_sum_grad_moved, tile, group, 2)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 3)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_sum_x_sum = acc_sum_x[lane] + v_x
+                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
+                v_grad_moved = <float64>in_grad_y[lane]
+                v_sum_grad_moved_sum = acc_sum_grad_moved[lane] + v_grad_moved
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_x)
+                acc_sum_x[lane] = v_sum_x_sum
+                acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
+                acc_sum_grad_moved[lane] = v_sum_grad_moved_sum
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
+        og_put_total(tile, group, 0, acc_sum_x)
+        og_put_total(tile, group, 1, acc_sum_square_x)
+        og_put_total(tile, group, 2, acc_sum_grad_moved)
+        og_put_total(tile, group, 3, acc_sum_product_grad_moved)
+
+
 cdef void finish1_grad_x_bfloat16_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_root_product = call[3].as_float64
+        float64 call_root_product = call[4].as_float64
+        boolean call_finite_test = call[5].as_bool
         float64 call_count = call[2].as_float64
+        float64 call_grad_scaled_ratio = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_pivot = row + 2
-        Lanes* row_grad_offset_ratio = row + 3
-        Lanes* row_grad_root_ratio = row + 4
-        Lanes* row_grad_x_sum = row + 5
+        Lanes* row_grad_shift = row + 2
+        Lanes* row_sum_product_grad_moved = row + 3
+        Lanes* row_grad_scaled_product = row + 4
+        Lanes* row_unit = row + 5
+        Lanes* row_narrow_product = row + 6
+        Lanes* row_narrow_product_2 = row + 7
+        Lanes* row_finite = row + 8
+        Lanes* row_first = row + 11
+        Lanes* row_grad_x_min = row + 10
+        Lanes* row_grad_scaled_product_2 = row + 9
         float64 v_pivot
         bfloat16 v_pivot_2
         float64 v_pivot_3
@@ -1077,8 +1062,24 @@ cdef void finish1_grad_x_bfloat16_no_weight(Lanes* row, const Value* call) noexc
         float64 v_squares
         float64 v_total_difference
         float64 v_total
+        float64 v_high
+        float64 v_low_difference
+        float64 v_low
+        float64 v_grad_scaled_product
         float64 v_root
-        float64 v_grad_offset_ratio
+        int64 v_exponent_sum
+        int64 v_exponent_shift_right
+        int64 v_exponent
+        int64 v_unit_min
+        int64 v_unit_shift_left
+        float64 v_unit
+        float32 v_factor
+        float32 v_finite_min
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float64 v_grad_tilt
     for lane in range(LANES):
         v_pivot = row_sum_x.as_float64[lane] / call_count
         v_pivot_2 = og_cast_float64_to_bfloat16(v_pivot, OG_RINT, False)
@@ -1088,12 +1089,32 @@ cdef void finish1_grad_x_bfloat16_no_weight(Lanes* row, const Value* call) noexc
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
         v_total_difference = v_squares - ((v_excess * v_excess) / call_count)
         v_total = og_max_float64(v_total_difference, <float64>0.0)
+        v_high = <float64><float32>v_pivot
+        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
+        v_low = v_low_difference / call_count
+        v_grad_scaled_product = row_grad_shift.as_float64[lane] * call_grad_scaled_ratio
         v_root = og_sqrt_float64((v_total / call_count) + call_root_product)
-        v_grad_offset_ratio = <float64>1.0 / v_root
-        row_pivot.as_float64[lane] = v_pivot
-        row_grad_offset_ratio.as_float64[lane] = v_grad_offset_ratio
-        row_grad_root_ratio.as_float64[lane] = v_grad_offset_ratio / v_root
-        row_grad_x_sum.as_float64[lane] = v_root + v_root
+        v_exponent_sum = <int64>og_bits_float64(v_root + og_abs_float64(v_high))
+        v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
+        v_unit = og_float64_from_bits(v_unit_shift_left)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v_grad_tilt = row_sum_product_grad_moved.as_float64[lane] + ((-row_grad_shift.as_float64[lane]) * v_pivot)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
+        row_unit.as_float32[lane] = <float32>v_unit
+        row_narrow_product.as_float32[lane] = <float32>(v_high * v_unit)
+        row_narrow_product_2.as_float32[lane] = <float32>(v_low * v_unit)
+        row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product_2.as_float32[lane] = <float32>(v_grad_tilt * ((-v_inverse) / call_count))
 
 
 cdef void run2_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
@@ -1102,73 +1123,43 @@ cdef void run2_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 row_pivot[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_product_grad_y[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 v_offset
-        float64 v_grad_y
-        float64 v_sum_product_grad_y_sum
-        float64 v_grad_offset
-        float64 v_sum_negated_grad_offset_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 2)
-        og_get_row(row_grad_offset_ratio, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_product_grad_y[lane] = <float64>0.0
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_product_grad_y, tile, group, 0)
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_y = <float64>in_grad_y[lane]
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (v_grad_y * v_offset)
-                v_grad_offset = v_grad_y * row_grad_offset_ratio[lane]
-                v_sum_negated_grad_offset_sum = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_negated_grad_offset[lane] = v_sum_negated_grad_offset_sum
-        og_put_total(tile, group, 0, acc_sum_product_grad_y)
-        og_put_total(tile, group, 1, acc_sum_negated_grad_offset)
-
-
-cdef void run3_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        float64 row_pivot[LANES]
-        Stream stream_grad_y = tile.streams[1]
-        float32 in_grad_y[LANES]
-        float64 row_grad_offset_ratio[LANES]
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
-        bfloat16 out_grad_x[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 row_unit[LANES]
+        float32 row_narrow_product[LANES]
+        float32 row_narrow_product_2[LANES]
+        float32 row_finite[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product_2[LANES]
+        float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_offset
-        float64 v_grad_offset
-        float64 v_grad_x_sum
+        float32 v_grad_scaled_sum
+        float32 v_narrow_difference
+        float32 v_narrow
+        float32 v_normed
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 2)
-        og_get_row(row_grad_offset_ratio, tile, group, 3)
-        og_get_row(row_grad_x_product, tile, group, 6)
-        og_get_row(row_grad_x_ratio, tile, group, 7)
+        og_get_row(row_grad_scaled_product, tile, group, 4)
+        og_get_row(row_unit, tile, group, 5)
+        og_get_row(row_narrow_product, tile, group, 6)
+        og_get_row(row_narrow_product_2, tile, group, 7)
+        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row_first, tile, group, 11)
+        og_get_row(row_grad_x_min, tile, group, 10)
+        og_get_row(row_grad_scaled_product_2, tile, group, 9)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_offset = (<float64>in_grad_y[lane]) * row_grad_offset_ratio[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + v_grad_offset
-                out_grad_x[lane] = og_cast_float64_to_bfloat16(v_grad_x_sum + row_grad_x_ratio[lane], OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
+                v_grad_scaled_sum = in_grad_y[lane] + row_grad_scaled_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
+                v_narrow = v_narrow_difference - row_narrow_product_2[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_grad_scaled = v_grad_scaled_sum + (row_grad_scaled_product_2[lane] * v_normed)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
+            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_sum_grad_bias_bfloat16_no_weight(const Tile* tile) noexcept nogil:
@@ -1177,81 +1168,116 @@ cdef void run_sum_grad_bias_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_grad_y = tile.streams[0]
         float32 in_grad_y[LANES]
-        float64 acc_sum_grad_y[LANES]
+        float64 acc_sum_grad_moved[LANES]
+        float64 v_grad_moved
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_grad_y[lane] = <float64>0.0
+                acc_sum_grad_moved[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_grad_y, tile, group, 0)
+            og_get_total(acc_sum_grad_moved, tile, group, 0)
         for block in range(blocks):
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (<float64>in_grad_y[lane])
-        og_put_total(tile, group, 0, acc_sum_grad_y)
+                v_grad_moved = <float64>in_grad_y[lane]
+                acc_sum_grad_moved[lane] = acc_sum_grad_moved[lane] + v_grad_moved
+        og_put_total(tile, group, 0, acc_sum_grad_moved)
 
 
 # ---- T = bfloat16, weight = None, bias = None
-# Uses setup_grad_x_float16_no_weight, run1_grad_x_bfloat16, merge1_grad_x_float16,
-#      fold1_grad_x_float16, finish1_grad_x_bfloat16_no_weight, run2_grad_x_bfloat16_no_weight,
-#      finish2_grad_x_float16_no_weight, run3_grad_x_bfloat16_no_weight.
+# Uses setup_grad_x_float16, run1_grad_x_bfloat16_no_weight, merge1_grad_x_float16,
+#      fold1_grad_x_float16, finish1_grad_x_bfloat16_no_weight, run2_grad_x_bfloat16_no_weight.
 
 
 # ---- T = float32
 # Uses setup_grad_x_float16, merge1_grad_x_float16, fold1_grad_x_float16,
 #      merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias, run1_grad_x_float32,
-#      finish_sum_grad_weight_grad_bias_float16.
+#      merge_sum_grad_weight_grad_bias_float16, fold_sum_grad_weight_grad_bias_float16, finish_sum_grad_weight_grad_bias_float16.
 cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        Stream stream_weight = tile.streams[1]
+        const float32* in_weight
+        Stream stream_grad_y = tile.streams[2]
+        const float32* in_grad_y
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
+        float64 acc_sum_grad_moved[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
+        float32 v_grad_normed
+        float64 v_grad_moved
+        float64 v_sum_grad_moved_sum
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_x[lane] = <float64>0.0
                 acc_sum_square_x[lane] = <float64>0.0
+                acc_sum_grad_moved[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_x, tile, group, 0)
             og_get_total(acc_sum_square_x, tile, group, 1)
+            og_get_total(acc_sum_grad_moved, tile, group, 2)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 3)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
+            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+            for lane in range(LANES):
+                v_grad_normed = in_grad_y[lane] * in_weight[lane]
+                v_grad_moved = <float64>v_grad_normed
+                v_sum_grad_moved_sum = acc_sum_grad_moved[lane] + v_grad_moved
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, <float64>in_x[lane])
+                acc_sum_grad_moved[lane] = v_sum_grad_moved_sum
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
             og_add_squares(acc_sum_square_x, &in_x[0])
             og_add_values(acc_sum_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_x)
         og_put_total(tile, group, 1, acc_sum_square_x)
+        og_put_total(tile, group, 2, acc_sum_grad_moved)
+        og_put_total(tile, group, 3, acc_sum_product_grad_moved)
 
 
 cdef void finish1_grad_x_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_count = call[2].as_float64
+        float64 call_grad_scaled_ratio = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_pivot = row + 6
-        Lanes* row_plain = row + 8
-        Lanes* row_is_usual = row + 7
-        Lanes* row_high = row + 10
-        Lanes* row_low = row + 11
-        Lanes* row_exponent_abs = row + 9
+        Lanes* row_grad_shift = row + 2
+        Lanes* row_sum_product_grad_moved = row + 3
+        Lanes* row_pivot = row + 8
+        Lanes* row_plain = row + 11
+        Lanes* row_is_usual = row + 10
+        Lanes* row_high = row + 14
+        Lanes* row_low = row + 16
+        Lanes* row_exponent_abs = row + 12
+        Lanes* row_grad_scaled_product = row + 9
+        Lanes* row_grad_tilt = row + 19
         float64 v_pivot
         float64 v_plain
         float64 v_high
         float64 v_low_difference
+        float64 v_grad_scaled_product
     for lane in range(LANES):
         v_pivot = row_sum_x.as_float64[lane] / call_count
         v_plain = row_sum_square_x.as_float64[lane] - (row_sum_x.as_float64[lane] * v_pivot)
         v_high = <float64><float32>v_pivot
         v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
+        v_grad_scaled_product = row_grad_shift.as_float64[lane] * call_grad_scaled_ratio
         row_pivot.as_float64[lane] = v_pivot
         row_plain.as_float64[lane] = v_plain
         row_is_usual.as_bool[lane] = (v_plain * <float64>1024.0) >= row_sum_square_x.as_float64[lane]
         row_high.as_float64[lane] = v_high
         row_low.as_float64[lane] = v_low_difference / call_count
         row_exponent_abs.as_float64[lane] = og_abs_float64(v_high)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
+        row_grad_tilt.as_float64[lane] = row_sum_product_grad_moved.as_float64[lane] + ((-row_grad_shift.as_float64[lane]) * v_pivot)
 
 
 cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
@@ -1261,61 +1287,47 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float64 row_pivot[LANES]
-        Stream stream_weight = tile.streams[1]
-        const float32* in_weight
-        Stream stream_grad_y = tile.streams[2]
-        const float32* in_grad_y
         float64 acc_sum_square_offset[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
         float64 v_offset
-        float64 v_sum_square_offset_sum
-        float32 v_grad_normed
-        float64 v_sum_product_grad_normed_sum
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
+        og_get_row(row_pivot, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_offset[lane] = <float64>0.0
-                acc_sum_product_grad_normed[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_offset, tile, group, 0)
-            og_get_total(acc_sum_product_grad_normed, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
                 v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_sum_square_offset_sum = acc_sum_square_offset[lane] + (v_offset * v_offset)
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + (<float64>v_grad_normed * v_offset)
-                acc_sum_square_offset[lane] = v_sum_square_offset_sum
-                acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
+                acc_sum_square_offset[lane] = acc_sum_square_offset[lane] + (v_offset * v_offset)
         og_put_total(tile, group, 0, acc_sum_square_offset)
-        og_put_total(tile, group, 1, acc_sum_product_grad_normed)
 
 
 cdef void finish2_grad_x_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_grad_x_product = call[5].as_float64
-        float64 call_root_product = call[3].as_float64
-        boolean call_finite_test = call[4].as_bool
+        float64 call_root_product = call[4].as_float64
+        boolean call_finite_test = call[5].as_bool
         float64 call_count = call[2].as_float64
         Lanes* row_squares = row + 0
-        Lanes* row_plain = row + 8
-        Lanes* row_is_usual = row + 7
-        Lanes* row_high = row + 10
-        Lanes* row_low = row + 11
-        Lanes* row_exponent_abs = row + 9
-        Lanes* row_sum_product_grad_normed = row + 1
-        Lanes* row_grad_offset_ratio = row + 12
-        Lanes* row_grad_x_product = row + 13
-        Lanes* row__kept1 = row + 2
-        Lanes* row__kept2 = row + 3
-        Lanes* row__kept3 = row + 4
-        Lanes* row__kept4 = row + 5
-        float64 v_grad_root_negated
+        Lanes* row_plain = row + 11
+        Lanes* row_is_usual = row + 10
+        Lanes* row_high = row + 14
+        Lanes* row_low = row + 16
+        Lanes* row_exponent_abs = row + 12
+        Lanes* row_grad_tilt = row + 19
+        Lanes* row__kept1 = row + 13
+        Lanes* row__kept2 = row + 15
+        Lanes* row__kept3 = row + 17
+        Lanes* row_finite = row + 18
+        Lanes* row_first = row + 22
+        Lanes* row_grad_x_min = row + 21
+        Lanes* row_grad_scaled_product = row + 20
+        Lanes* row__kept1_2 = row + 4
+        Lanes* row__kept2_2 = row + 5
+        Lanes* row__kept3_2 = row + 6
+        Lanes* row__kept4 = row + 7
         float64 v_single
         float64 v_root
         int64 v_exponent_sum
@@ -1324,14 +1336,18 @@ cdef void finish2_grad_x_float32(Lanes* row, const Value* call) noexcept nogil:
         int64 v_unit_min
         int64 v_unit_shift_left
         float64 v_unit
+        float32 v__kept1
+        float32 v__kept2
+        float32 v__kept3
         float32 v_factor
         float32 v_finite_min
         float32 v_finite
-        float64 v_grad_offset_ratio
-        float64 v_grad_root
-        float64 v_grad_x_ratio
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float64 v_grad_scaled_product
     for lane in range(LANES):
-        v_grad_root_negated = -row_sum_product_grad_normed.as_float64[lane]
         v_single = og_select_float64(row_is_usual.as_bool[lane], row_plain.as_float64[lane], row_squares.as_float64[lane])
         v_root = og_sqrt_float64((v_single / call_count) + call_root_product)
         v_exponent_sum = <int64>og_bits_float64(v_root + row_exponent_abs.as_float64[lane])
@@ -1340,17 +1356,27 @@ cdef void finish2_grad_x_float32(Lanes* row, const Value* call) noexcept nogil:
         v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
         v_unit = og_float64_from_bits(v_unit_shift_left)
+        v__kept1 = <float32>v_unit
+        v__kept2 = <float32>(row_high.as_float64[lane] * v_unit)
+        v__kept3 = <float32>(row_low.as_float64[lane] * v_unit)
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(call_finite_test, v_finite_min, v_factor)
-        v_grad_offset_ratio = <float64>1.0 / v_root
-        v_grad_root = v_grad_root_negated * (v_grad_offset_ratio / v_root)
-        v_grad_x_ratio = (v_grad_root / (v_root + v_root)) / call_count
-        row_grad_offset_ratio.as_float64[lane] = v_grad_offset_ratio
-        row_grad_x_product.as_float64[lane] = v_grad_x_ratio * call_grad_x_product
-        row__kept1.as_float32[lane] = <float32>v_unit
-        row__kept2.as_float32[lane] = <float32>(row_high.as_float64[lane] * v_unit)
-        row__kept3.as_float32[lane] = <float32>(row_low.as_float64[lane] * v_unit)
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v_grad_scaled_product = row_grad_tilt.as_float64[lane] * ((-v_inverse) / call_count)
+        row__kept1.as_float32[lane] = v__kept1
+        row__kept2.as_float32[lane] = v__kept2
+        row__kept3.as_float32[lane] = v__kept3
+        row_finite.as_float32[lane] = v_finite
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
+        row__kept1_2.as_float32[lane] = v__kept1
+        row__kept2_2.as_float32[lane] = v__kept2
+        row__kept3_2.as_float32[lane] = v__kept3
         row__kept4.as_float32[lane] = v_finite
 
 
@@ -1358,138 +1384,49 @@ cdef void run3_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_weight = tile.streams[1]
-        const float32* in_weight
-        Stream stream_grad_y = tile.streams[2]
-        const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 out_grad_offset[LANES]
-        Stream stream_grad_offset = tile.streams[4]
-        float32 v_grad_normed
-        float64 v_grad_offset
-    for group in range(groups):
-        og_get_row(row_grad_offset_ratio, tile, group, 12)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 0)
-        for block in range(blocks):
-            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_offset = <float64>v_grad_normed * row_grad_offset_ratio[lane]
-                acc_sum_negated_grad_offset[lane] = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                out_grad_offset[lane] = v_grad_offset
-            og_write(stream_grad_offset, group, block, out_grad_offset)
-        og_put_total(tile, group, 0, acc_sum_negated_grad_offset)
-
-
-cdef void rerun3_grad_x_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_weight = tile.streams[1]
-        const float32* in_weight
-        Stream stream_grad_y = tile.streams[2]
-        const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float32 v_grad_normed
-        float64 v_grad_offset
-    for group in range(groups):
-        og_get_row(row_grad_offset_ratio, tile, group, 12)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 0)
-        for block in range(blocks):
-            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_offset = <float64>v_grad_normed * row_grad_offset_ratio[lane]
-                acc_sum_negated_grad_offset[lane] = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-        og_put_total(tile, group, 0, acc_sum_negated_grad_offset)
-
-
-cdef void finish3_grad_x_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_count = call[2].as_float64
-        Lanes* row_grad_pivot = row + 0
-        Lanes* row_grad_x_ratio = row + 14
-    for lane in range(LANES):
-        row_grad_x_ratio.as_float64[lane] = row_grad_pivot.as_float64[lane] / call_count
-
-
-cdef void run4_grad_x_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 row_pivot[LANES]
-        Stream stream_grad_offset = tile.streams[4]
-        const float64* in_grad_offset
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[3]
-        float64 v_offset
-        float64 v_grad_x_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_x_product, tile, group, 13)
-        og_get_row(row_grad_x_ratio, tile, group, 14)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_offset = <const float64*>og_at(stream_grad_offset, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + in_grad_offset[lane]
-                out_grad_x[lane] = <float32>(v_grad_x_sum + row_grad_x_ratio[lane])
-            og_write(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun4_grad_x_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float32* in_x
-        float64 row_pivot[LANES]
         Stream stream_weight = tile.streams[1]
         const float32* in_weight
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 row__kept1[LANES]
+        float32 row__kept2[LANES]
+        float32 row__kept3[LANES]
+        float32 row_finite[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product_2[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
-        float64 v_offset
         float32 v_grad_normed
-        float64 v_grad_offset
-        float64 v_grad_x_sum
+        float32 v_grad_scaled_sum
+        float32 v_narrow_difference
+        float32 v_narrow
+        float32 v_normed
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 12)
-        og_get_row(row_grad_x_product, tile, group, 13)
-        og_get_row(row_grad_x_ratio, tile, group, 14)
+        og_get_row(row_grad_scaled_product, tile, group, 9)
+        og_get_row(row__kept1, tile, group, 13)
+        og_get_row(row__kept2, tile, group, 15)
+        og_get_row(row__kept3, tile, group, 17)
+        og_get_row(row_finite, tile, group, 18)
+        og_get_row(row_first, tile, group, 22)
+        og_get_row(row_grad_x_min, tile, group, 21)
+        og_get_row(row_grad_scaled_product_2, tile, group, 20)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_offset = <float64>v_grad_normed * row_grad_offset_ratio[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + v_grad_offset
-                out_grad_x[lane] = <float32>(v_grad_x_sum + row_grad_x_ratio[lane])
+                v_grad_scaled_sum = v_grad_normed + row_grad_scaled_product[lane]
+                v_narrow_difference = (in_x[lane] * row__kept1[lane]) - row__kept2[lane]
+                v_narrow = v_narrow_difference - row__kept3[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_grad_scaled = v_grad_scaled_sum + (row_grad_scaled_product_2[lane] * v_normed)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
@@ -1497,29 +1434,40 @@ cdef void finish1_usual_grad_x_float32(Lanes* row, const Value* call) noexcept n
     cdef:
         int lane
         float64 call_eps = call[0].as_float64
-        boolean call_finite_test = call[4].as_bool
+        boolean call_finite_test = call[5].as_bool
         float64 call_count = call[2].as_float64
+        float64 call_grad_scaled_ratio = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_pivot = row + 6
-        Lanes* row_plain = row + 8
-        Lanes* row_is_usual = row + 7
-        Lanes* row_high = row + 10
-        Lanes* row_low = row + 11
-        Lanes* row_exponent_abs = row + 9
-        Lanes* row_grad_offset_ratio = row + 15
-        Lanes* row_grad_root_ratio = row + 16
-        Lanes* row_grad_x_sum = row + 17
-        Lanes* row__kept1 = row + 2
-        Lanes* row__kept2 = row + 3
-        Lanes* row__kept3 = row + 4
-        Lanes* row__kept4 = row + 5
+        Lanes* row_grad_shift = row + 2
+        Lanes* row_sum_product_grad_moved = row + 3
+        Lanes* row_pivot = row + 8
+        Lanes* row_plain = row + 11
+        Lanes* row_is_usual = row + 10
+        Lanes* row_high = row + 14
+        Lanes* row_low = row + 16
+        Lanes* row_exponent_abs = row + 12
+        Lanes* row_grad_scaled_product = row + 9
+        Lanes* row_grad_tilt = row + 19
+        Lanes* row__kept1 = row + 23
+        Lanes* row__kept2 = row + 24
+        Lanes* row__kept3 = row + 25
+        Lanes* row_finite = row + 26
+        Lanes* row_first = row + 29
+        Lanes* row_grad_x_min = row + 28
+        Lanes* row_grad_scaled_product_2 = row + 27
+        Lanes* row__kept1_2 = row + 4
+        Lanes* row__kept2_2 = row + 5
+        Lanes* row__kept3_2 = row + 6
+        Lanes* row__kept4 = row + 7
         float64 v_pivot
         float64 v_plain
         float64 v_high
         float64 v_low_difference
         float64 v_low
         float64 v_exponent_abs
+        float64 v_grad_scaled_product
+        float64 v_grad_tilt
         float64 v_root
         int64 v_exponent_sum
         int64 v_exponent_shift_right
@@ -1527,10 +1475,16 @@ cdef void finish1_usual_grad_x_float32(Lanes* row, const Value* call) noexcept n
         int64 v_unit_min
         int64 v_unit_shift_left
         float64 v_unit
+        float32 v__kept1
+        float32 v__kept2
+        float32 v__kept3
         float32 v_factor
         float32 v_finite_min
         float32 v_finite
-        float64 v_grad_offset_ratio
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
     for lane in range(LANES):
         v_pivot = row_sum_x.as_float64[lane] / call_count
         v_plain = row_sum_square_x.as_float64[lane] - (row_sum_x.as_float64[lane] * v_pivot)
@@ -1538,6 +1492,8 @@ cdef void finish1_usual_grad_x_float32(Lanes* row, const Value* call) noexcept n
         v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
         v_low = v_low_difference / call_count
         v_exponent_abs = og_abs_float64(v_high)
+        v_grad_scaled_product = row_grad_shift.as_float64[lane] * call_grad_scaled_ratio
+        v_grad_tilt = row_sum_product_grad_moved.as_float64[lane] + ((-row_grad_shift.as_float64[lane]) * v_pivot)
         v_root = og_sqrt_float64((v_plain / call_count) + call_eps)
         v_exponent_sum = <int64>og_bits_float64(v_root + v_exponent_abs)
         v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
@@ -1545,22 +1501,34 @@ cdef void finish1_usual_grad_x_float32(Lanes* row, const Value* call) noexcept n
         v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
         v_unit = og_float64_from_bits(v_unit_shift_left)
+        v__kept1 = <float32>v_unit
+        v__kept2 = <float32>(v_high * v_unit)
+        v__kept3 = <float32>(v_low * v_unit)
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(call_finite_test, v_finite_min, v_factor)
-        v_grad_offset_ratio = <float64>1.0 / v_root
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
         row_pivot.as_float64[lane] = v_pivot
         row_plain.as_float64[lane] = v_plain
         row_is_usual.as_bool[lane] = (v_plain * <float64>1024.0) >= row_sum_square_x.as_float64[lane]
         row_high.as_float64[lane] = v_high
         row_low.as_float64[lane] = v_low
         row_exponent_abs.as_float64[lane] = v_exponent_abs
-        row_grad_offset_ratio.as_float64[lane] = v_grad_offset_ratio
-        row_grad_root_ratio.as_float64[lane] = v_grad_offset_ratio / v_root
-        row_grad_x_sum.as_float64[lane] = v_root + v_root
-        row__kept1.as_float32[lane] = <float32>v_unit
-        row__kept2.as_float32[lane] = <float32>(v_high * v_unit)
-        row__kept3.as_float32[lane] = <float32>(v_low * v_unit)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
+        row_grad_tilt.as_float64[lane] = v_grad_tilt
+        row__kept1.as_float32[lane] = v__kept1
+        row__kept2.as_float32[lane] = v__kept2
+        row__kept3.as_float32[lane] = v__kept3
+        row_finite.as_float32[lane] = v_finite
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product_2.as_float32[lane] = <float32>(v_grad_tilt * ((-v_inverse) / call_count))
+        row__kept1_2.as_float32[lane] = v__kept1
+        row__kept2_2.as_float32[lane] = v__kept2
+        row__kept3_2.as_float32[lane] = v__kept3
         row__kept4.as_float32[lane] = v_finite
 
 
@@ -1570,183 +1538,47 @@ cdef void run2_usual_grad_x_float32(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 row_pivot[LANES]
         Stream stream_weight = tile.streams[1]
         const float32* in_weight
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 out_grad_offset[LANES]
-        Stream stream_grad_offset = tile.streams[5]
-        float64 v_offset
-        float32 v_grad_normed
-        float64 v_grad_normed_2
-        float64 v_sum_product_grad_normed_sum
-        float64 v_grad_offset
-        float64 v_sum_negated_grad_offset_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 15)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_product_grad_normed[lane] = <float64>0.0
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_normed_2 = <float64>v_grad_normed
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + (v_grad_normed_2 * v_offset)
-                v_grad_offset = v_grad_normed_2 * row_grad_offset_ratio[lane]
-                v_sum_negated_grad_offset_sum = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
-                acc_sum_negated_grad_offset[lane] = v_sum_negated_grad_offset_sum
-                out_grad_offset[lane] = v_grad_offset
-            og_write(stream_grad_offset, group, block, out_grad_offset)
-        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 1, acc_sum_negated_grad_offset)
-
-
-cdef void rerun2_usual_grad_x_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float32* in_x
-        float64 row_pivot[LANES]
-        Stream stream_weight = tile.streams[1]
-        const float32* in_weight
-        Stream stream_grad_y = tile.streams[2]
-        const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 v_offset
-        float32 v_grad_normed
-        float64 v_grad_normed_2
-        float64 v_sum_product_grad_normed_sum
-        float64 v_grad_offset
-        float64 v_sum_negated_grad_offset_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 15)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_product_grad_normed[lane] = <float64>0.0
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_normed_2 = <float64>v_grad_normed
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + (v_grad_normed_2 * v_offset)
-                v_grad_offset = v_grad_normed_2 * row_grad_offset_ratio[lane]
-                v_sum_negated_grad_offset_sum = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
-                acc_sum_negated_grad_offset[lane] = v_sum_negated_grad_offset_sum
-        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 1, acc_sum_negated_grad_offset)
-
-
-cdef void finish2_usual_grad_x_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_count = call[2].as_float64
-        Lanes* row_sum_product_grad_normed = row + 0
-        Lanes* row_grad_root_ratio = row + 16
-        Lanes* row_grad_x_sum = row + 17
-        Lanes* row_grad_pivot = row + 1
-        Lanes* row_grad_x_product = row + 18
-        Lanes* row_grad_x_ratio = row + 19
-        float64 v_grad_root_negated
-        float64 v_grad_root
-        float64 v_grad_x_ratio
-    for lane in range(LANES):
-        v_grad_root_negated = -row_sum_product_grad_normed.as_float64[lane]
-        v_grad_root = v_grad_root_negated * row_grad_root_ratio.as_float64[lane]
-        v_grad_x_ratio = v_grad_root / row_grad_x_sum.as_float64[lane]
-        row_grad_x_product.as_float64[lane] = (v_grad_x_ratio / call_count) * <float64>2.0
-        row_grad_x_ratio.as_float64[lane] = row_grad_pivot.as_float64[lane] / call_count
-
-
-cdef void run3_usual_grad_x_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float32* in_x
-        float64 row_pivot[LANES]
-        Stream stream_grad_offset = tile.streams[5]
-        const float64* in_grad_offset
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 row__kept1[LANES]
+        float32 row__kept2[LANES]
+        float32 row__kept3[LANES]
+        float32 row_finite[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product_2[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
-        float64 v_offset
-        float64 v_grad_x_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_x_product, tile, group, 18)
-        og_get_row(row_grad_x_ratio, tile, group, 19)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_offset = <const float64*>og_at(stream_grad_offset, group, block)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + in_grad_offset[lane]
-                out_grad_x[lane] = <float32>(v_grad_x_sum + row_grad_x_ratio[lane])
-            og_write(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void rerun3_usual_grad_x_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float32* in_x
-        float64 row_pivot[LANES]
-        Stream stream_weight = tile.streams[1]
-        const float32* in_weight
-        Stream stream_grad_y = tile.streams[2]
-        const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
-        float32 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[3]
-        float64 v_offset
         float32 v_grad_normed
-        float64 v_grad_offset
-        float64 v_grad_x_sum
+        float32 v_grad_scaled_sum
+        float32 v_narrow_difference
+        float32 v_narrow
+        float32 v_normed
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 6)
-        og_get_row(row_grad_offset_ratio, tile, group, 15)
-        og_get_row(row_grad_x_product, tile, group, 18)
-        og_get_row(row_grad_x_ratio, tile, group, 19)
+        og_get_row(row_grad_scaled_product, tile, group, 9)
+        og_get_row(row__kept1, tile, group, 23)
+        og_get_row(row__kept2, tile, group, 24)
+        og_get_row(row__kept3, tile, group, 25)
+        og_get_row(row_finite, tile, group, 26)
+        og_get_row(row_first, tile, group, 29)
+        og_get_row(row_grad_x_min, tile, group, 28)
+        og_get_row(row_grad_scaled_product_2, tile, group, 27)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_offset = <float64>v_grad_normed * row_grad_offset_ratio[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + v_grad_offset
-                out_grad_x[lane] = <float32>(v_grad_x_sum + row_grad_x_ratio[lane])
+                v_grad_scaled_sum = v_grad_normed + row_grad_scaled_product[lane]
+                v_narrow_difference = (in_x[lane] * row__kept1[lane]) - row__kept2[lane]
+                v_narrow = v_narrow_difference - row__kept3[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_grad_scaled = v_grad_scaled_sum + (row_grad_scaled_product_2[lane] * v_normed)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
@@ -1799,11 +1631,9 @@ cdef void run_sum_grad_weight_grad_bias_float32(const Tile* tile) noexcept nogil
 # ---- T = float32, bias = None
 # Uses setup_grad_x_float16, run1_grad_x_float32, merge1_grad_x_float16,
 #      fold1_grad_x_float16, finish1_grad_x_float32, run2_grad_x_float32,
-#      finish2_grad_x_float32, run3_grad_x_float32, rerun3_grad_x_float32,
-#      merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias, finish3_grad_x_float32,
-#      run4_grad_x_float32, rerun4_grad_x_float32, finish1_usual_grad_x_float32,
-#      run2_usual_grad_x_float32, rerun2_usual_grad_x_float32, finish2_usual_grad_x_float32,
-#      run3_usual_grad_x_float32, rerun3_usual_grad_x_float32, finish_sum_grad_weight_float16_no_bias.
+#      merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias, finish2_grad_x_float32,
+#      run3_grad_x_float32, finish1_usual_grad_x_float32, run2_usual_grad_x_float32,
+#      finish_sum_grad_weight_float16_no_bias.
 cdef void run_sum_grad_weight_float32_no_bias(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1846,26 +1676,85 @@ cdef void run_sum_grad_weight_float32_no_bias(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float32, weight = None
-# Uses setup_grad_x_float16_no_weight, run1_grad_x_float32, merge1_grad_x_float16,
-#      fold1_grad_x_float16, merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias,
+# Uses setup_grad_x_float16, merge1_grad_x_float16, fold1_grad_x_float16,
+#      merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias, run1_grad_x_float32_no_weight,
 #      finish_sum_grad_weight_float16_no_bias.
+cdef void run1_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_grad_y = tile.streams[1]
+        const float32* in_grad_y
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_square_x[LANES]
+        float64 acc_sum_grad_moved[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
+        float64 v_grad_moved
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_x[lane] = <float64>0.0
+                acc_sum_square_x[lane] = <float64>0.0
+                acc_sum_grad_moved[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_x, tile, group, 0)
+            og_get_total(acc_sum_square_x, tile, group, 1)
+            og_get_total(acc_sum_grad_moved, tile, group, 2)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+            for lane in range(LANES):
+                v_grad_moved = <float64>in_grad_y[lane]
+                acc_sum_product_grad_moved[lane] = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, <float64>in_x[lane])
+            og_add_values(acc_sum_grad_moved, &in_grad_y[0])
+            og_add_squares(acc_sum_square_x, &in_x[0])
+            og_add_values(acc_sum_x, &in_x[0])
+        og_put_total(tile, group, 0, acc_sum_x)
+        og_put_total(tile, group, 1, acc_sum_square_x)
+        og_put_total(tile, group, 2, acc_sum_grad_moved)
+        og_put_total(tile, group, 3, acc_sum_product_grad_moved)
+
+
 cdef void finish1_grad_x_float32_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_count = call[2].as_float64
+        float64 call_grad_scaled_ratio = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_pivot = row + 2
-        Lanes* row_plain = row + 4
-        Lanes* row_is_usual = row + 3
+        Lanes* row_grad_shift = row + 2
+        Lanes* row_sum_product_grad_moved = row + 3
+        Lanes* row_pivot = row + 4
+        Lanes* row_plain = row + 7
+        Lanes* row_is_usual = row + 6
+        Lanes* row_high = row + 10
+        Lanes* row_low = row + 12
+        Lanes* row_exponent_abs = row + 8
+        Lanes* row_grad_scaled_product = row + 5
+        Lanes* row_grad_tilt = row + 15
         float64 v_pivot
         float64 v_plain
+        float64 v_high
+        float64 v_low_difference
+        float64 v_grad_scaled_product
     for lane in range(LANES):
         v_pivot = row_sum_x.as_float64[lane] / call_count
         v_plain = row_sum_square_x.as_float64[lane] - (row_sum_x.as_float64[lane] * v_pivot)
+        v_high = <float64><float32>v_pivot
+        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
+        v_grad_scaled_product = row_grad_shift.as_float64[lane] * call_grad_scaled_ratio
         row_pivot.as_float64[lane] = v_pivot
         row_plain.as_float64[lane] = v_plain
         row_is_usual.as_bool[lane] = (v_plain * <float64>1024.0) >= row_sum_square_x.as_float64[lane]
+        row_high.as_float64[lane] = v_high
+        row_low.as_float64[lane] = v_low_difference / call_count
+        row_exponent_abs.as_float64[lane] = og_abs_float64(v_high)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
+        row_grad_tilt.as_float64[lane] = row_sum_product_grad_moved.as_float64[lane] + ((-row_grad_shift.as_float64[lane]) * v_pivot)
 
 
 cdef void run2_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -1875,126 +1764,125 @@ cdef void run2_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float64 row_pivot[LANES]
-        Stream stream_grad_y = tile.streams[1]
-        const float32* in_grad_y
         float64 acc_sum_square_offset[LANES]
-        float64 acc_sum_product_grad_y[LANES]
         float64 v_offset
-        float64 v_sum_square_offset_sum
-        float64 v_sum_product_grad_y_sum
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 2)
+        og_get_row(row_pivot, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_offset[lane] = <float64>0.0
-                acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_offset, tile, group, 0)
-            og_get_total(acc_sum_product_grad_y, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
                 v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_sum_square_offset_sum = acc_sum_square_offset[lane] + (v_offset * v_offset)
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + ((<float64>in_grad_y[lane]) * v_offset)
-                acc_sum_square_offset[lane] = v_sum_square_offset_sum
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+                acc_sum_square_offset[lane] = acc_sum_square_offset[lane] + (v_offset * v_offset)
         og_put_total(tile, group, 0, acc_sum_square_offset)
-        og_put_total(tile, group, 1, acc_sum_product_grad_y)
 
 
 cdef void finish2_grad_x_float32_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_grad_x_product = call[4].as_float64
-        float64 call_root_product = call[3].as_float64
+        float64 call_root_product = call[4].as_float64
+        boolean call_finite_test = call[5].as_bool
         float64 call_count = call[2].as_float64
         Lanes* row_squares = row + 0
-        Lanes* row_plain = row + 4
-        Lanes* row_is_usual = row + 3
-        Lanes* row_sum_product_grad_y = row + 1
-        Lanes* row_grad_offset_ratio = row + 5
-        Lanes* row_grad_x_product = row + 6
+        Lanes* row_plain = row + 7
+        Lanes* row_is_usual = row + 6
+        Lanes* row_high = row + 10
+        Lanes* row_low = row + 12
+        Lanes* row_exponent_abs = row + 8
+        Lanes* row_grad_tilt = row + 15
+        Lanes* row_unit = row + 9
+        Lanes* row_narrow_product = row + 11
+        Lanes* row_narrow_product_2 = row + 13
+        Lanes* row_finite = row + 14
+        Lanes* row_first = row + 18
+        Lanes* row_grad_x_min = row + 17
+        Lanes* row_grad_scaled_product = row + 16
         float64 v_single
         float64 v_root
-        float64 v_grad_offset_ratio
-        float64 v_grad_root
-        float64 v_grad_x_ratio
+        int64 v_exponent_sum
+        int64 v_exponent_shift_right
+        int64 v_exponent
+        int64 v_unit_min
+        int64 v_unit_shift_left
+        float64 v_unit
+        float32 v_factor
+        float32 v_finite_min
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float64 v_grad_scaled_product
     for lane in range(LANES):
         v_single = og_select_float64(row_is_usual.as_bool[lane], row_plain.as_float64[lane], row_squares.as_float64[lane])
         v_root = og_sqrt_float64((v_single / call_count) + call_root_product)
-        v_grad_offset_ratio = <float64>1.0 / v_root
-        v_grad_root = (-row_sum_product_grad_y.as_float64[lane]) * (v_grad_offset_ratio / v_root)
-        v_grad_x_ratio = (v_grad_root / (v_root + v_root)) / call_count
-        row_grad_offset_ratio.as_float64[lane] = v_grad_offset_ratio
-        row_grad_x_product.as_float64[lane] = v_grad_x_ratio * call_grad_x_product
+        v_exponent_sum = <int64>og_bits_float64(v_root + row_exponent_abs.as_float64[lane])
+        v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
+        v_unit = og_float64_from_bits(v_unit_shift_left)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v_grad_scaled_product = row_grad_tilt.as_float64[lane] * ((-v_inverse) / call_count)
+        row_unit.as_float32[lane] = <float32>v_unit
+        row_narrow_product.as_float32[lane] = <float32>(row_high.as_float64[lane] * v_unit)
+        row_narrow_product_2.as_float32[lane] = <float32>(row_low.as_float64[lane] * v_unit)
+        row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
 
 
 cdef void run3_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_grad_y = tile.streams[1]
-        const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 v_grad_offset
-    for group in range(groups):
-        og_get_row(row_grad_offset_ratio, tile, group, 5)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 0)
-        for block in range(blocks):
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_grad_offset = (<float64>in_grad_y[lane]) * row_grad_offset_ratio[lane]
-                acc_sum_negated_grad_offset[lane] = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-        og_put_total(tile, group, 0, acc_sum_negated_grad_offset)
-
-
-cdef void finish3_grad_x_float32_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_count = call[2].as_float64
-        Lanes* row_grad_pivot = row + 0
-        Lanes* row_grad_x_ratio = row + 7
-    for lane in range(LANES):
-        row_grad_x_ratio.as_float64[lane] = row_grad_pivot.as_float64[lane] / call_count
-
-
-cdef void run4_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 row_pivot[LANES]
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 row_unit[LANES]
+        float32 row_narrow_product[LANES]
+        float32 row_narrow_product_2[LANES]
+        float32 row_finite[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product_2[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_offset
-        float64 v_grad_offset
-        float64 v_grad_x_sum
+        float32 v_grad_scaled_sum
+        float32 v_narrow_difference
+        float32 v_narrow
+        float32 v_normed
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 2)
-        og_get_row(row_grad_offset_ratio, tile, group, 5)
-        og_get_row(row_grad_x_product, tile, group, 6)
-        og_get_row(row_grad_x_ratio, tile, group, 7)
+        og_get_row(row_grad_scaled_product, tile, group, 5)
+        og_get_row(row_unit, tile, group, 9)
+        og_get_row(row_narrow_product, tile, group, 11)
+        og_get_row(row_narrow_product_2, tile, group, 13)
+        og_get_row(row_finite, tile, group, 14)
+        og_get_row(row_first, tile, group, 18)
+        og_get_row(row_grad_x_min, tile, group, 17)
+        og_get_row(row_grad_scaled_product_2, tile, group, 16)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_offset = (<float64>in_grad_y[lane]) * row_grad_offset_ratio[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + v_grad_offset
-                out_grad_x[lane] = <float32>(v_grad_x_sum + row_grad_x_ratio[lane])
+                v_grad_scaled_sum = in_grad_y[lane] + row_grad_scaled_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
+                v_narrow = v_narrow_difference - row_narrow_product_2[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_grad_scaled = v_grad_scaled_sum + (row_grad_scaled_product_2[lane] * v_normed)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
@@ -2002,30 +1890,86 @@ cdef void finish1_usual_grad_x_float32_no_weight(Lanes* row, const Value* call) 
     cdef:
         int lane
         float64 call_eps = call[0].as_float64
+        boolean call_finite_test = call[5].as_bool
         float64 call_count = call[2].as_float64
+        float64 call_grad_scaled_ratio = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_pivot = row + 2
-        Lanes* row_plain = row + 4
-        Lanes* row_is_usual = row + 3
-        Lanes* row_grad_offset_ratio = row + 8
-        Lanes* row_grad_root_ratio = row + 9
-        Lanes* row_grad_x_sum = row + 10
+        Lanes* row_grad_shift = row + 2
+        Lanes* row_sum_product_grad_moved = row + 3
+        Lanes* row_pivot = row + 4
+        Lanes* row_plain = row + 7
+        Lanes* row_is_usual = row + 6
+        Lanes* row_high = row + 10
+        Lanes* row_low = row + 12
+        Lanes* row_exponent_abs = row + 8
+        Lanes* row_grad_scaled_product = row + 5
+        Lanes* row_grad_tilt = row + 15
+        Lanes* row_unit = row + 19
+        Lanes* row_narrow_product = row + 20
+        Lanes* row_narrow_product_2 = row + 21
+        Lanes* row_finite = row + 22
+        Lanes* row_first = row + 25
+        Lanes* row_grad_x_min = row + 24
+        Lanes* row_grad_scaled_product_2 = row + 23
         float64 v_pivot
         float64 v_plain
+        float64 v_high
+        float64 v_low_difference
+        float64 v_low
+        float64 v_exponent_abs
+        float64 v_grad_scaled_product
+        float64 v_grad_tilt
         float64 v_root
-        float64 v_grad_offset_ratio
+        int64 v_exponent_sum
+        int64 v_exponent_shift_right
+        int64 v_exponent
+        int64 v_unit_min
+        int64 v_unit_shift_left
+        float64 v_unit
+        float32 v_factor
+        float32 v_finite_min
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
     for lane in range(LANES):
         v_pivot = row_sum_x.as_float64[lane] / call_count
         v_plain = row_sum_square_x.as_float64[lane] - (row_sum_x.as_float64[lane] * v_pivot)
+        v_high = <float64><float32>v_pivot
+        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
+        v_low = v_low_difference / call_count
+        v_exponent_abs = og_abs_float64(v_high)
+        v_grad_scaled_product = row_grad_shift.as_float64[lane] * call_grad_scaled_ratio
+        v_grad_tilt = row_sum_product_grad_moved.as_float64[lane] + ((-row_grad_shift.as_float64[lane]) * v_pivot)
         v_root = og_sqrt_float64((v_plain / call_count) + call_eps)
-        v_grad_offset_ratio = <float64>1.0 / v_root
+        v_exponent_sum = <int64>og_bits_float64(v_root + v_exponent_abs)
+        v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
+        v_unit = og_float64_from_bits(v_unit_shift_left)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
         row_pivot.as_float64[lane] = v_pivot
         row_plain.as_float64[lane] = v_plain
         row_is_usual.as_bool[lane] = (v_plain * <float64>1024.0) >= row_sum_square_x.as_float64[lane]
-        row_grad_offset_ratio.as_float64[lane] = v_grad_offset_ratio
-        row_grad_root_ratio.as_float64[lane] = v_grad_offset_ratio / v_root
-        row_grad_x_sum.as_float64[lane] = v_root + v_root
+        row_high.as_float64[lane] = v_high
+        row_low.as_float64[lane] = v_low
+        row_exponent_abs.as_float64[lane] = v_exponent_abs
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
+        row_grad_tilt.as_float64[lane] = v_grad_tilt
+        row_unit.as_float32[lane] = <float32>v_unit
+        row_narrow_product.as_float32[lane] = <float32>(v_high * v_unit)
+        row_narrow_product_2.as_float32[lane] = <float32>(v_low * v_unit)
+        row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product_2.as_float32[lane] = <float32>(v_grad_tilt * ((-v_inverse) / call_count))
 
 
 cdef void run2_usual_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -2034,91 +1978,42 @@ cdef void run2_usual_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 row_pivot[LANES]
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 acc_sum_product_grad_y[LANES]
-        float64 acc_sum_negated_grad_offset[LANES]
-        float64 v_offset
-        float64 v_grad_y
-        float64 v_sum_product_grad_y_sum
-        float64 v_grad_offset
-        float64 v_sum_negated_grad_offset_sum
-    for group in range(groups):
-        og_get_row(row_pivot, tile, group, 2)
-        og_get_row(row_grad_offset_ratio, tile, group, 8)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_product_grad_y[lane] = <float64>0.0
-                acc_sum_negated_grad_offset[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_product_grad_y, tile, group, 0)
-            og_get_total(acc_sum_negated_grad_offset, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_y = <float64>in_grad_y[lane]
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (v_grad_y * v_offset)
-                v_grad_offset = v_grad_y * row_grad_offset_ratio[lane]
-                v_sum_negated_grad_offset_sum = acc_sum_negated_grad_offset[lane] + (-v_grad_offset)
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_negated_grad_offset[lane] = v_sum_negated_grad_offset_sum
-        og_put_total(tile, group, 0, acc_sum_product_grad_y)
-        og_put_total(tile, group, 1, acc_sum_negated_grad_offset)
-
-
-cdef void finish2_usual_grad_x_float32_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_count = call[2].as_float64
-        Lanes* row_sum_product_grad_y = row + 0
-        Lanes* row_grad_root_ratio = row + 9
-        Lanes* row_grad_x_sum = row + 10
-        Lanes* row_grad_pivot = row + 1
-        Lanes* row_grad_x_product = row + 11
-        Lanes* row_grad_x_ratio = row + 12
-        float64 v_grad_root
-        float64 v_grad_x_ratio
-    for lane in range(LANES):
-        v_grad_root = (-row_sum_product_grad_y.as_float64[lane]) * row_grad_root_ratio.as_float64[lane]
-        v_grad_x_ratio = v_grad_root / row_grad_x_sum.as_float64[lane]
-        row_grad_x_product.as_float64[lane] = (v_grad_x_ratio / call_count) * <float64>2.0
-        row_grad_x_ratio.as_float64[lane] = row_grad_pivot.as_float64[lane] / call_count
-
-
-cdef void run3_usual_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float32* in_x
-        float64 row_pivot[LANES]
-        Stream stream_grad_y = tile.streams[1]
-        const float32* in_grad_y
-        float64 row_grad_offset_ratio[LANES]
-        float64 row_grad_x_product[LANES]
-        float64 row_grad_x_ratio[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 row_unit[LANES]
+        float32 row_narrow_product[LANES]
+        float32 row_narrow_product_2[LANES]
+        float32 row_finite[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product_2[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_offset
-        float64 v_grad_offset
-        float64 v_grad_x_sum
+        float32 v_grad_scaled_sum
+        float32 v_narrow_difference
+        float32 v_narrow
+        float32 v_normed
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_pivot, tile, group, 2)
-        og_get_row(row_grad_offset_ratio, tile, group, 8)
-        og_get_row(row_grad_x_product, tile, group, 11)
-        og_get_row(row_grad_x_ratio, tile, group, 12)
+        og_get_row(row_grad_scaled_product, tile, group, 5)
+        og_get_row(row_unit, tile, group, 19)
+        og_get_row(row_narrow_product, tile, group, 20)
+        og_get_row(row_narrow_product_2, tile, group, 21)
+        og_get_row(row_finite, tile, group, 22)
+        og_get_row(row_first, tile, group, 25)
+        og_get_row(row_grad_x_min, tile, group, 24)
+        og_get_row(row_grad_scaled_product_2, tile, group, 23)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
-                v_grad_offset = (<float64>in_grad_y[lane]) * row_grad_offset_ratio[lane]
-                v_grad_x_sum = (row_grad_x_product[lane] * v_offset) + v_grad_offset
-                out_grad_x[lane] = <float32>(v_grad_x_sum + row_grad_x_ratio[lane])
+                v_grad_scaled_sum = in_grad_y[lane] + row_grad_scaled_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
+                v_narrow = v_narrow_difference - row_narrow_product_2[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_grad_scaled = v_grad_scaled_sum + (row_grad_scaled_product_2[lane] * v_normed)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
@@ -2128,26 +2023,24 @@ cdef void run_sum_grad_bias_float32_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_grad_y = tile.streams[0]
         const float32* in_grad_y
-        float64 acc_sum_grad_y[LANES]
+        float64 acc_sum_grad_moved[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_grad_y[lane] = <float64>0.0
+                acc_sum_grad_moved[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_grad_y, tile, group, 0)
+            og_get_total(acc_sum_grad_moved, tile, group, 0)
         for block in range(blocks):
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            og_add_values(acc_sum_grad_y, &in_grad_y[0])
-        og_put_total(tile, group, 0, acc_sum_grad_y)
+            og_add_values(acc_sum_grad_moved, &in_grad_y[0])
+        og_put_total(tile, group, 0, acc_sum_grad_moved)
 
 
 # ---- T = float32, weight = None, bias = None
-# Uses setup_grad_x_float16_no_weight, run1_grad_x_float32, merge1_grad_x_float16,
+# Uses setup_grad_x_float16, run1_grad_x_float32_no_weight, merge1_grad_x_float16,
 #      fold1_grad_x_float16, finish1_grad_x_float32_no_weight, run2_grad_x_float32_no_weight,
-#      finish2_grad_x_float32_no_weight, run3_grad_x_float32_no_weight, merge_sum_grad_weight_float16_no_bias,
-#      fold_sum_grad_weight_float16_no_bias, finish3_grad_x_float32_no_weight, run4_grad_x_float32_no_weight,
-#      finish1_usual_grad_x_float32_no_weight, run2_usual_grad_x_float32_no_weight, finish2_usual_grad_x_float32_no_weight,
-#      run3_usual_grad_x_float32_no_weight.
+#      merge_sum_grad_weight_float16_no_bias, fold_sum_grad_weight_float16_no_bias, finish2_grad_x_float32_no_weight,
+#      run3_grad_x_float32_no_weight, finish1_usual_grad_x_float32_no_weight, run2_usual_grad_x_float32_no_weight.
 
 
 # ---- T = float64
@@ -4926,7 +4819,7 @@ cdef void run_sum_grad_bias_float64_no_weight(const Tile* tile) noexcept nogil:
 #      finish3_usual_grad_x_float64_no_weight, run4_usual_grad_x_float64_no_weight.
 
 
-cdef void* og_functions[110]
+cdef void* og_functions[92]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_grad_x_float16
 og_functions[2] = <void*>run1_grad_x_float16
@@ -4934,109 +4827,91 @@ og_functions[3] = <void*>merge1_grad_x_float16
 og_functions[4] = <void*>fold1_grad_x_float16
 og_functions[5] = <void*>finish1_grad_x_float16
 og_functions[6] = <void*>run2_grad_x_float16
-og_functions[7] = <void*>rerun2_grad_x_float16
-og_functions[8] = <void*>finish2_grad_x_float16
-og_functions[9] = <void*>run3_grad_x_float16
-og_functions[10] = <void*>rerun3_grad_x_float16
-og_functions[11] = <void*>run_sum_grad_weight_grad_bias_float16
-og_functions[12] = <void*>finish_sum_grad_weight_grad_bias_float16
-og_functions[13] = <void*>run_sum_grad_weight_float16_no_bias
-og_functions[14] = <void*>merge_sum_grad_weight_float16_no_bias
-og_functions[15] = <void*>fold_sum_grad_weight_float16_no_bias
-og_functions[16] = <void*>finish_sum_grad_weight_float16_no_bias
-og_functions[17] = <void*>setup_grad_x_float16_no_weight
-og_functions[18] = <void*>finish1_grad_x_float16_no_weight
-og_functions[19] = <void*>run2_grad_x_float16_no_weight
-og_functions[20] = <void*>finish2_grad_x_float16_no_weight
-og_functions[21] = <void*>run3_grad_x_float16_no_weight
-og_functions[22] = <void*>run_sum_grad_bias_float16_no_weight
-og_functions[23] = <void*>run1_grad_x_bfloat16
-og_functions[24] = <void*>finish1_grad_x_bfloat16
-og_functions[25] = <void*>run2_grad_x_bfloat16
-og_functions[26] = <void*>rerun2_grad_x_bfloat16
-og_functions[27] = <void*>run3_grad_x_bfloat16
-og_functions[28] = <void*>rerun3_grad_x_bfloat16
-og_functions[29] = <void*>run_sum_grad_weight_grad_bias_bfloat16
-og_functions[30] = <void*>run_sum_grad_weight_bfloat16_no_bias
-og_functions[31] = <void*>finish1_grad_x_bfloat16_no_weight
-og_functions[32] = <void*>run2_grad_x_bfloat16_no_weight
-og_functions[33] = <void*>run3_grad_x_bfloat16_no_weight
-og_functions[34] = <void*>run_sum_grad_bias_bfloat16_no_weight
-og_functions[35] = <void*>run1_grad_x_float32
-og_functions[36] = <void*>finish1_grad_x_float32
-og_functions[37] = <void*>run2_grad_x_float32
-og_functions[38] = <void*>finish2_grad_x_float32
-og_functions[39] = <void*>run3_grad_x_float32
-og_functions[40] = <void*>rerun3_grad_x_float32
-og_functions[41] = <void*>finish3_grad_x_float32
-og_functions[42] = <void*>run4_grad_x_float32
-og_functions[43] = <void*>rerun4_grad_x_float32
-og_functions[44] = <void*>finish1_usual_grad_x_float32
-og_functions[45] = <void*>run2_usual_grad_x_float32
-og_functions[46] = <void*>rerun2_usual_grad_x_float32
-og_functions[47] = <void*>finish2_usual_grad_x_float32
-og_functions[48] = <void*>run3_usual_grad_x_float32
-og_functions[49] = <void*>rerun3_usual_grad_x_float32
-og_functions[50] = <void*>run_sum_grad_weight_grad_bias_float32
-og_functions[51] = <void*>run_sum_grad_weight_float32_no_bias
-og_functions[52] = <void*>finish1_grad_x_float32_no_weight
-og_functions[53] = <void*>run2_grad_x_float32_no_weight
-og_functions[54] = <void*>finish2_grad_x_float32_no_weight
-og_functions[55] = <void*>run3_grad_x_float32_no_weight
-og_functions[56] = <void*>finish3_grad_x_float32_no_weight
-og_functions[57] = <void*>run4_grad_x_float32_no_weight
-og_functions[58] = <void*>finish1_usual_grad_x_float32_no_weight
-og_functions[59] = <void*>run2_usual_grad_x_float32_no_weight
-og_functions[60] = <void*>finish2_usual_grad_x_float32_no_weight
-og_functions[61] = <void*>run3_usual_grad_x_float32_no_weight
-og_functions[62] = <void*>run_sum_grad_bias_float32_no_weight
-og_functions[63] = <void*>setup_grad_x_float64
-og_functions[64] = <void*>run1_grad_x_float64
-og_functions[65] = <void*>merge1_grad_x_float64
-og_functions[66] = <void*>fold1_grad_x_float64
-og_functions[67] = <void*>finish1_grad_x_float64
-og_functions[68] = <void*>run2_grad_x_float64
-og_functions[69] = <void*>merge2_grad_x_float64
-og_functions[70] = <void*>fold2_grad_x_float64
-og_functions[71] = <void*>finish2_grad_x_float64
-og_functions[72] = <void*>run3_grad_x_float64
-og_functions[73] = <void*>rerun3_grad_x_float64
-og_functions[74] = <void*>finish3_grad_x_float64
-og_functions[75] = <void*>run4_grad_x_float64
-og_functions[76] = <void*>rerun4_grad_x_float64
-og_functions[77] = <void*>run1_usual_grad_x_float64
-og_functions[78] = <void*>merge1_usual_grad_x_float64
-og_functions[79] = <void*>fold1_usual_grad_x_float64
-og_functions[80] = <void*>finish1_usual_grad_x_float64
-og_functions[81] = <void*>run2_usual_grad_x_float64
-og_functions[82] = <void*>finish2_usual_grad_x_float64
-og_functions[83] = <void*>run3_usual_grad_x_float64
-og_functions[84] = <void*>rerun3_usual_grad_x_float64
-og_functions[85] = <void*>finish3_usual_grad_x_float64
-og_functions[86] = <void*>run4_usual_grad_x_float64
-og_functions[87] = <void*>rerun4_usual_grad_x_float64
-og_functions[88] = <void*>run_sum_grad_weight_grad_bias_float64
-og_functions[89] = <void*>finish_sum_grad_weight_grad_bias_float64
-og_functions[90] = <void*>run_sum_grad_weight_float64_no_bias
-og_functions[91] = <void*>merge_sum_grad_weight_float64_no_bias
-og_functions[92] = <void*>fold_sum_grad_weight_float64_no_bias
-og_functions[93] = <void*>finish_sum_grad_weight_float64_no_bias
-og_functions[94] = <void*>setup_grad_x_float64_no_weight
-og_functions[95] = <void*>finish1_grad_x_float64_no_weight
-og_functions[96] = <void*>run2_grad_x_float64_no_weight
-og_functions[97] = <void*>finish2_grad_x_float64_no_weight
-og_functions[98] = <void*>run3_grad_x_float64_no_weight
-og_functions[99] = <void*>rerun3_grad_x_float64_no_weight
-og_functions[100] = <void*>finish3_grad_x_float64_no_weight
-og_functions[101] = <void*>run4_grad_x_float64_no_weight
-og_functions[102] = <void*>rerun4_grad_x_float64_no_weight
-og_functions[103] = <void*>finish1_usual_grad_x_float64_no_weight
-og_functions[104] = <void*>run2_usual_grad_x_float64_no_weight
-og_functions[105] = <void*>finish2_usual_grad_x_float64_no_weight
-og_functions[106] = <void*>run3_usual_grad_x_float64_no_weight
-og_functions[107] = <void*>finish3_usual_grad_x_float64_no_weight
-og_functions[108] = <void*>run4_usual_grad_x_float64_no_weight
-og_functions[109] = <void*>run_sum_grad_bias_float64_no_weight
+og_functions[7] = <void*>run_sum_grad_weight_grad_bias_float16
+og_functions[8] = <void*>merge_sum_grad_weight_grad_bias_float16
+og_functions[9] = <void*>fold_sum_grad_weight_grad_bias_float16
+og_functions[10] = <void*>finish_sum_grad_weight_grad_bias_float16
+og_functions[11] = <void*>run_sum_grad_weight_float16_no_bias
+og_functions[12] = <void*>merge_sum_grad_weight_float16_no_bias
+og_functions[13] = <void*>fold_sum_grad_weight_float16_no_bias
+og_functions[14] = <void*>finish_sum_grad_weight_float16_no_bias
+og_functions[15] = <void*>run1_grad_x_float16_no_weight
+og_functions[16] = <void*>finish1_grad_x_float16_no_weight
+og_functions[17] = <void*>run2_grad_x_float16_no_weight
+og_functions[18] = <void*>run_sum_grad_bias_float16_no_weight
+og_functions[19] = <void*>run1_grad_x_bfloat16
+og_functions[20] = <void*>finish1_grad_x_bfloat16
+og_functions[21] = <void*>run2_grad_x_bfloat16
+og_functions[22] = <void*>run_sum_grad_weight_grad_bias_bfloat16
+og_functions[23] = <void*>run_sum_grad_weight_bfloat16_no_bias
+og_functions[24] = <void*>run1_grad_x_bfloat16_no_weight
+og_functions[25] = <void*>finish1_grad_x_bfloat16_no_weight
+og_functions[26] = <void*>run2_grad_x_bfloat16_no_weight
+og_functions[27] = <void*>run_sum_grad_bias_bfloat16_no_weight
+og_functions[28] = <void*>run1_grad_x_float32
+og_functions[29] = <void*>finish1_grad_x_float32
+og_functions[30] = <void*>run2_grad_x_float32
+og_functions[31] = <void*>finish2_grad_x_float32
+og_functions[32] = <void*>run3_grad_x_float32
+og_functions[33] = <void*>finish1_usual_grad_x_float32
+og_functions[34] = <void*>run2_usual_grad_x_float32
+og_functions[35] = <void*>run_sum_grad_weight_grad_bias_float32
+og_functions[36] = <void*>run_sum_grad_weight_float32_no_bias
+og_functions[37] = <void*>run1_grad_x_float32_no_weight
+og_functions[38] = <void*>finish1_grad_x_float32_no_weight
+og_functions[39] = <void*>run2_grad_x_float32_no_weight
+og_functions[40] = <void*>finish2_grad_x_float32_no_weight
+og_functions[41] = <void*>run3_grad_x_float32_no_weight
+og_functions[42] = <void*>finish1_usual_grad_x_float32_no_weight
+og_functions[43] = <void*>run2_usual_grad_x_float32_no_weight
+og_functions[44] = <void*>run_sum_grad_bias_float32_no_weight
+og_functions[45] = <void*>setup_grad_x_float64
+og_functions[46] = <void*>run1_grad_x_float64
+og_functions[47] = <void*>merge1_grad_x_float64
+og_functions[48] = <void*>fold1_grad_x_float64
+og_functions[49] = <void*>finish1_grad_x_float64
+og_functions[50] = <void*>run2_grad_x_float64
+og_functions[51] = <void*>merge2_grad_x_float64
+og_functions[52] = <void*>fold2_grad_x_float64
+og_functions[53] = <void*>finish2_grad_x_float64
+og_functions[54] = <void*>run3_grad_x_float64
+og_functions[55] = <void*>rerun3_grad_x_float64
+og_functions[56] = <void*>finish3_grad_x_float64
+og_functions[57] = <void*>run4_grad_x_float64
+og_functions[58] = <void*>rerun4_grad_x_float64
+og_functions[59] = <void*>run1_usual_grad_x_float64
+og_functions[60] = <void*>merge1_usual_grad_x_float64
+og_functions[61] = <void*>fold1_usual_grad_x_float64
+og_functions[62] = <void*>finish1_usual_grad_x_float64
+og_functions[63] = <void*>run2_usual_grad_x_float64
+og_functions[64] = <void*>finish2_usual_grad_x_float64
+og_functions[65] = <void*>run3_usual_grad_x_float64
+og_functions[66] = <void*>rerun3_usual_grad_x_float64
+og_functions[67] = <void*>finish3_usual_grad_x_float64
+og_functions[68] = <void*>run4_usual_grad_x_float64
+og_functions[69] = <void*>rerun4_usual_grad_x_float64
+og_functions[70] = <void*>run_sum_grad_weight_grad_bias_float64
+og_functions[71] = <void*>finish_sum_grad_weight_grad_bias_float64
+og_functions[72] = <void*>run_sum_grad_weight_float64_no_bias
+og_functions[73] = <void*>merge_sum_grad_weight_float64_no_bias
+og_functions[74] = <void*>fold_sum_grad_weight_float64_no_bias
+og_functions[75] = <void*>finish_sum_grad_weight_float64_no_bias
+og_functions[76] = <void*>setup_grad_x_float64_no_weight
+og_functions[77] = <void*>finish1_grad_x_float64_no_weight
+og_functions[78] = <void*>run2_grad_x_float64_no_weight
+og_functions[79] = <void*>finish2_grad_x_float64_no_weight
+og_functions[80] = <void*>run3_grad_x_float64_no_weight
+og_functions[81] = <void*>rerun3_grad_x_float64_no_weight
+og_functions[82] = <void*>finish3_grad_x_float64_no_weight
+og_functions[83] = <void*>run4_grad_x_float64_no_weight
+og_functions[84] = <void*>rerun4_grad_x_float64_no_weight
+og_functions[85] = <void*>finish1_usual_grad_x_float64_no_weight
+og_functions[86] = <void*>run2_usual_grad_x_float64_no_weight
+og_functions[87] = <void*>finish2_usual_grad_x_float64_no_weight
+og_functions[88] = <void*>run3_usual_grad_x_float64_no_weight
+og_functions[89] = <void*>finish3_usual_grad_x_float64_no_weight
+og_functions[90] = <void*>run4_usual_grad_x_float64_no_weight
+og_functions[91] = <void*>run_sum_grad_bias_float64_no_weight
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -134,7 +134,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float32 in_weight[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -142,8 +142,8 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow * in_weight[lane]
             og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
@@ -699,15 +699,15 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
             og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
@@ -797,7 +797,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_weight[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -805,8 +805,8 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow * in_weight[lane]
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
@@ -882,15 +882,15 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
@@ -977,7 +977,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         const float32* in_weight
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -985,8 +985,8 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow * in_weight[lane]
             og_write(stream_y, group, block, out_y)
 
 
@@ -1062,15 +1062,15 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
         float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_normed
+                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
+                out_y[lane] = v_narrow
             og_write(stream_y, group, block, out_y)
 
 

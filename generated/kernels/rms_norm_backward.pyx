@@ -12,14 +12,13 @@ cdef extern from "og_access.h" nogil:
     float64 og_add_lanes_float64(const float64*)
     void og_add_squares(float64*, const float32*)
     uint64 og_bits_float64(float64)
-    bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
-    float16 og_cast_float64_to_float16(float64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
     float64 og_float64_from_bits(uint64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
     float32 og_min_float32(float32, float32)
+    float64 og_min_float64(float64, float64)
     int64 og_min_int64(int64, int64)
     float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
@@ -31,6 +30,8 @@ cdef extern from "og_access.h" nogil:
     int64 og_shift_left_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
     float64 og_sqrt_float64(float64)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16
@@ -57,20 +58,20 @@ cdef void run1_grad_x_float16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float64 v_x
         float64 v_sum_square_x_plus_exact_product
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_x[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_x, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_weight, stream_weight, group, block)
@@ -79,12 +80,12 @@ cdef void run1_grad_x_float16(const Tile* tile) noexcept nogil:
                 v_x = <float64>in_x[lane]
                 v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_x)
+                v_grad_moved = <float64>v_grad_normed
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_x)
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_x)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void merge1_grad_x_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -93,19 +94,19 @@ cdef void merge1_grad_x_float16(Lanes* own, const Lanes* other, const Value* cal
         Lanes* own_sum_square_x = own + 0
         const Lanes* other_sum_square_x = other + 0
         float64 acc_sum_square_x[LANES]
-        Lanes* own_sum_product_grad_wide = own + 1
-        const Lanes* other_sum_product_grad_wide = other + 1
-        float64 acc_sum_product_grad_wide[LANES]
+        Lanes* own_sum_product_grad_moved = own + 1
+        const Lanes* other_sum_product_grad_moved = other + 1
+        float64 acc_sum_product_grad_moved[LANES]
         float64 v_sum_square_x_sum
-        float64 v_sum_product_grad_wide_sum
+        float64 v_sum_product_grad_moved_sum
     for lane in range(LANES):
         v_sum_square_x_sum = own_sum_square_x.as_float64[lane] + other_sum_square_x.as_float64[lane]
-        v_sum_product_grad_wide_sum = own_sum_product_grad_wide.as_float64[lane] + other_sum_product_grad_wide.as_float64[lane]
+        v_sum_product_grad_moved_sum = own_sum_product_grad_moved.as_float64[lane] + other_sum_product_grad_moved.as_float64[lane]
         acc_sum_square_x[lane] = v_sum_square_x_sum
-        acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_sum
+        acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_sum
     for lane in range(LANES):
         own_sum_square_x.as_float64[lane] = acc_sum_square_x[lane]
-        own_sum_product_grad_wide.as_float64[lane] = acc_sum_product_grad_wide[lane]
+        own_sum_product_grad_moved.as_float64[lane] = acc_sum_product_grad_moved[lane]
 
 
 cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -124,11 +125,14 @@ cdef void finish1_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
         boolean call_finite_test = call[4].as_bool
         float64 call_count = call[2].as_float64
         Lanes* row_sum_square_x = row + 0
-        Lanes* row_sum_product_grad_wide = row + 1
-        Lanes* row_grad_x_ratio = row + 4
-        Lanes* row_grad_x_ratio_2 = row + 5
+        Lanes* row_grad_tilt = row + 1
+        Lanes* row_finite = row + 5
+        Lanes* row__kept2 = row + 4
+        Lanes* row_first = row + 8
+        Lanes* row_grad_x_min = row + 7
+        Lanes* row_grad_scaled_product = row + 6
         Lanes* row__kept1 = row + 2
-        Lanes* row__kept2 = row + 3
+        Lanes* row__kept2_2 = row + 3
         float64 v_root_ratio
         float64 v_root
         int64 v_exponent_shift_right
@@ -139,8 +143,12 @@ cdef void finish1_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
         float32 v_factor
         float32 v_finite_min
         float32 v_finite
-        float64 v_grad_x_ratio
-        float64 v_grad_root
+        float64 v_inverse
+        float32 v__kept2
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float64 v_grad_scaled_product
     for lane in range(LANES):
         v_root_ratio = row_sum_square_x.as_float64[lane] / call_count
         v_root = og_sqrt_float64(v_root_ratio + call_root_product)
@@ -152,12 +160,19 @@ cdef void finish1_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(call_finite_test, v_finite_min, v_factor)
-        v_grad_x_ratio = <float64>1.0 / v_root
-        v_grad_root = (-row_sum_product_grad_wide.as_float64[lane]) * (v_grad_x_ratio / v_root)
-        row_grad_x_ratio.as_float64[lane] = v_grad_x_ratio
-        row_grad_x_ratio_2.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
+        v_inverse = <float64>1.0 / v_root
+        v__kept2 = <float32>v_unit
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v_grad_scaled_product = row_grad_tilt.as_float64[lane] * ((-v_inverse) / call_count)
+        row_finite.as_float32[lane] = v_finite
+        row__kept2.as_float32[lane] = v__kept2
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
         row__kept1.as_float32[lane] = v_finite
-        row__kept2.as_float32[lane] = <float32>v_unit
+        row__kept2_2.as_float32[lane] = v__kept2
 
 
 cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
@@ -166,32 +181,36 @@ cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 row_grad_x_ratio[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
         Stream stream_weight = tile.streams[1]
         float32 in_weight[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
-        float64 row_grad_x_ratio_2[LANES]
-        float16 out_grad_x[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
+        float32 v_narrow
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_x_product
-        float64 v_grad_x_sum
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_grad_x_ratio, tile, group, 4)
-        og_get_row(row_grad_x_ratio_2, tile, group, 5)
+        og_get_row(row_finite, tile, group, 5)
+        og_get_row(row__kept2, tile, group, 4)
+        og_get_row(row_first, tile, group, 8)
+        og_get_row(row_grad_x_min, tile, group, 7)
+        og_get_row(row_grad_scaled_product, tile, group, 6)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_weight, stream_weight, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
+                v_narrow = (in_x[lane] * row__kept2[lane]) * row_finite[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_x_product = row_grad_x_ratio_2[lane] * (<float64>in_x[lane])
-                v_grad_x_sum = (v_grad_wide * row_grad_x_ratio[lane]) + v_grad_x_product
-                out_grad_x[lane] = og_cast_float64_to_float16(v_grad_x_sum + v_grad_x_product, OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
+                v_grad_scaled = v_grad_normed + (row_grad_scaled_product[lane] * v_narrow)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
+            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_sum_grad_weight_float16(const Tile* tile) noexcept nogil:
@@ -207,7 +226,7 @@ cdef void run_sum_grad_weight_float16(const Tile* tile) noexcept nogil:
         Stream stream_kept = tile.streams[3]
         const float32* in_kept
         float64 acc_sum_product_grad_y[LANES]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -220,8 +239,8 @@ cdef void run_sum_grad_weight_float16(const Tile* tile) noexcept nogil:
             in_finite = <const float32*>og_fetch(stream_finite, group, block, 4)
             in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * in_kept[lane]) * in_finite[lane]
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_normed))
+                v_narrow = (in_x[lane] * in_kept[lane]) * in_finite[lane]
+                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_narrow))
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -255,17 +274,7 @@ cdef void finish_sum_grad_weight_float16(Lanes* row, const Value* call) noexcept
 
 
 # ---- T = float16, weight = None
-# Uses merge1_grad_x_float16, fold1_grad_x_float16.
-cdef void setup_grad_x_float16_no_weight(Value* call) noexcept nogil:
-    cdef:
-        Value* call_count = call + 2
-        Value* call_root_product = call + 3
-        float64 call_eps = call[0].as_float64
-        int64 call_count_2 = call[1].as_int64
-    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
-    call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
-
-
+# Uses setup_grad_x_float16, merge1_grad_x_float16, fold1_grad_x_float16.
 cdef void run1_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -275,53 +284,80 @@ cdef void run1_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float64 v_x
         float64 v_sum_square_x_plus_exact_product
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_x[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_x, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
                 v_x = <float64>in_x[lane]
                 v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_x)
+                v_grad_moved = <float64>in_grad_y[lane]
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_x)
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_x)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void finish1_grad_x_float16_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_root_product = call[3].as_float64
+        boolean call_finite_test = call[4].as_bool
         float64 call_count = call[2].as_float64
         Lanes* row_sum_square_x = row + 0
-        Lanes* row_sum_product_grad_wide = row + 1
-        Lanes* row_grad_x_ratio = row + 2
-        Lanes* row_grad_x_ratio_2 = row + 3
+        Lanes* row_grad_tilt = row + 1
+        Lanes* row_finite = row + 3
+        Lanes* row_unit = row + 2
+        Lanes* row_first = row + 6
+        Lanes* row_grad_x_min = row + 5
+        Lanes* row_grad_scaled_product = row + 4
         float64 v_root_ratio
         float64 v_root
-        float64 v_grad_x_ratio
-        float64 v_grad_root
+        int64 v_exponent_shift_right
+        int64 v_exponent
+        int64 v_unit_min
+        int64 v_unit_shift_left
+        float64 v_unit
+        float32 v_factor
+        float32 v_finite_min
+        float64 v_inverse
+        float64 v_first_max
+        float64 v_first_min
+        float32 v_first
+        float64 v_grad_scaled_product
     for lane in range(LANES):
         v_root_ratio = row_sum_square_x.as_float64[lane] / call_count
         v_root = og_sqrt_float64(v_root_ratio + call_root_product)
-        v_grad_x_ratio = <float64>1.0 / v_root
-        v_grad_root = (-row_sum_product_grad_wide.as_float64[lane]) * (v_grad_x_ratio / v_root)
-        row_grad_x_ratio.as_float64[lane] = v_grad_x_ratio
-        row_grad_x_ratio_2.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
+        v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
+        v_unit = og_float64_from_bits(v_unit_shift_left)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_inverse = <float64>1.0 / v_root
+        v_first_max = og_max_float64(v_inverse, <float64>1.1754943508222875e-38)
+        v_first_min = og_min_float64(v_first_max, <float64>1.7014118346046923e+38)
+        v_first = <float32>v_first_min
+        v_grad_scaled_product = row_grad_tilt.as_float64[lane] * ((-v_inverse) / call_count)
+        row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
+        row_unit.as_float32[lane] = <float32>v_unit
+        row_first.as_float32[lane] = v_first
+        row_grad_x_min.as_float32[lane] = og_min_float32(<float32>(v_inverse / <float64>v_first), <float32>3.4028234663852886e+38)
+        row_grad_scaled_product.as_float32[lane] = <float32>v_grad_scaled_product
 
 
 cdef void run2_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
@@ -330,27 +366,31 @@ cdef void run2_grad_x_float16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 row_grad_x_ratio[LANES]
+        float32 row_finite[LANES]
+        float32 row_unit[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
-        float64 row_grad_x_ratio_2[LANES]
-        float16 out_grad_x[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_wide
-        float64 v_grad_x_product
-        float64 v_grad_x_sum
+        float32 v_narrow
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_grad_x_ratio, tile, group, 2)
-        og_get_row(row_grad_x_ratio_2, tile, group, 3)
+        og_get_row(row_finite, tile, group, 3)
+        og_get_row(row_unit, tile, group, 2)
+        og_get_row(row_first, tile, group, 6)
+        og_get_row(row_grad_x_min, tile, group, 5)
+        og_get_row(row_grad_scaled_product, tile, group, 4)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_x_product = row_grad_x_ratio_2[lane] * (<float64>in_x[lane])
-                v_grad_x_sum = (v_grad_wide * row_grad_x_ratio[lane]) + v_grad_x_product
-                out_grad_x[lane] = og_cast_float64_to_float16(v_grad_x_sum + v_grad_x_product, OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
+                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (row_grad_scaled_product[lane] * v_narrow)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
+            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = bfloat16
@@ -368,20 +408,20 @@ cdef void run1_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float64 v_x
         float64 v_sum_square_x_plus_exact_product
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_x[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_x, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_weight, stream_weight, group, block)
@@ -390,12 +430,12 @@ cdef void run1_grad_x_bfloat16(const Tile* tile) noexcept nogil:
                 v_x = <float64>in_x[lane]
                 v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_x)
+                v_grad_moved = <float64>v_grad_normed
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_x)
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_x)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
@@ -404,32 +444,36 @@ cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 row_grad_x_ratio[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
         Stream stream_weight = tile.streams[1]
         float32 in_weight[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
-        float64 row_grad_x_ratio_2[LANES]
-        bfloat16 out_grad_x[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
+        float32 v_narrow
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_x_product
-        float64 v_grad_x_sum
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_grad_x_ratio, tile, group, 4)
-        og_get_row(row_grad_x_ratio_2, tile, group, 5)
+        og_get_row(row_finite, tile, group, 5)
+        og_get_row(row__kept2, tile, group, 4)
+        og_get_row(row_first, tile, group, 8)
+        og_get_row(row_grad_x_min, tile, group, 7)
+        og_get_row(row_grad_scaled_product, tile, group, 6)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_weight, stream_weight, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
+                v_narrow = (in_x[lane] * row__kept2[lane]) * row_finite[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_x_product = row_grad_x_ratio_2[lane] * (<float64>in_x[lane])
-                v_grad_x_sum = (v_grad_wide * row_grad_x_ratio[lane]) + v_grad_x_product
-                out_grad_x[lane] = og_cast_float64_to_bfloat16(v_grad_x_sum + v_grad_x_product, OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
+                v_grad_scaled = v_grad_normed + (row_grad_scaled_product[lane] * v_narrow)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
+            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_sum_grad_weight_bfloat16(const Tile* tile) noexcept nogil:
@@ -445,7 +489,7 @@ cdef void run_sum_grad_weight_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_kept = tile.streams[3]
         const float32* in_kept
         float64 acc_sum_product_grad_y[LANES]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -458,13 +502,13 @@ cdef void run_sum_grad_weight_bfloat16(const Tile* tile) noexcept nogil:
             in_finite = <const float32*>og_fetch(stream_finite, group, block, 4)
             in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * in_kept[lane]) * in_finite[lane]
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_normed))
+                v_narrow = (in_x[lane] * in_kept[lane]) * in_finite[lane]
+                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_narrow))
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
 # ---- T = bfloat16, weight = None
-# Uses setup_grad_x_float16_no_weight, merge1_grad_x_float16, fold1_grad_x_float16,
+# Uses setup_grad_x_float16, merge1_grad_x_float16, fold1_grad_x_float16,
 #      finish1_grad_x_float16_no_weight.
 cdef void run1_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
@@ -475,31 +519,31 @@ cdef void run1_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float64 v_x
         float64 v_sum_square_x_plus_exact_product
-        float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
+        float64 v_grad_moved
+        float64 v_sum_product_grad_moved_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_x[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_x, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
                 v_x = <float64>in_x[lane]
                 v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_x)
+                v_grad_moved = <float64>in_grad_y[lane]
+                v_sum_product_grad_moved_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, v_x)
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_moved[lane] = v_sum_product_grad_moved_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_square_x)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run2_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
@@ -508,27 +552,31 @@ cdef void run2_grad_x_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 row_grad_x_ratio[LANES]
+        float32 row_finite[LANES]
+        float32 row_unit[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
-        float64 row_grad_x_ratio_2[LANES]
-        bfloat16 out_grad_x[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product[LANES]
+        float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_wide
-        float64 v_grad_x_product
-        float64 v_grad_x_sum
+        float32 v_narrow
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_grad_x_ratio, tile, group, 2)
-        og_get_row(row_grad_x_ratio_2, tile, group, 3)
+        og_get_row(row_finite, tile, group, 3)
+        og_get_row(row_unit, tile, group, 2)
+        og_get_row(row_first, tile, group, 6)
+        og_get_row(row_grad_x_min, tile, group, 5)
+        og_get_row(row_grad_scaled_product, tile, group, 4)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_x_product = row_grad_x_ratio_2[lane] * (<float64>in_x[lane])
-                v_grad_x_sum = (v_grad_wide * row_grad_x_ratio[lane]) + v_grad_x_product
-                out_grad_x[lane] = og_cast_float64_to_bfloat16(v_grad_x_sum + v_grad_x_product, OG_RINT, False)
-            og_write(stream_grad_x, group, block, out_grad_x)
+                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (row_grad_scaled_product[lane] * v_narrow)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
+            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float32
@@ -546,28 +594,28 @@ cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float64 acc_sum_square_x[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
+        float64 acc_sum_product_grad_moved[LANES]
         float32 v_grad_normed
-        float64 v_grad_wide
+        float64 v_grad_moved
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_x[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_x, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                acc_sum_product_grad_wide[lane] = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, <float64>in_x[lane])
+                v_grad_moved = <float64>v_grad_normed
+                acc_sum_product_grad_moved[lane] = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, <float64>in_x[lane])
             og_add_squares(acc_sum_square_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_square_x)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
@@ -576,31 +624,35 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 row_grad_x_ratio[LANES]
+        float32 row_finite[LANES]
+        float32 row__kept2[LANES]
         Stream stream_weight = tile.streams[1]
         const float32* in_weight
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
-        float64 row_grad_x_ratio_2[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
+        float32 v_narrow
         float32 v_grad_normed
-        float64 v_grad_wide
-        float64 v_grad_x_product
-        float64 v_grad_x_sum
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_grad_x_ratio, tile, group, 4)
-        og_get_row(row_grad_x_ratio_2, tile, group, 5)
+        og_get_row(row_finite, tile, group, 5)
+        og_get_row(row__kept2, tile, group, 4)
+        og_get_row(row_first, tile, group, 8)
+        og_get_row(row_grad_x_min, tile, group, 7)
+        og_get_row(row_grad_scaled_product, tile, group, 6)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
+                v_narrow = (in_x[lane] * row__kept2[lane]) * row_finite[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_wide = <float64>v_grad_normed
-                v_grad_x_product = row_grad_x_ratio_2[lane] * (<float64>in_x[lane])
-                v_grad_x_sum = (v_grad_wide * row_grad_x_ratio[lane]) + v_grad_x_product
-                out_grad_x[lane] = <float32>(v_grad_x_sum + v_grad_x_product)
+                v_grad_scaled = v_grad_normed + (row_grad_scaled_product[lane] * v_narrow)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
@@ -617,7 +669,7 @@ cdef void run_sum_grad_weight_float32(const Tile* tile) noexcept nogil:
         Stream stream_kept = tile.streams[3]
         const float32* in_kept
         float64 acc_sum_product_grad_y[LANES]
-        float32 v_normed
+        float32 v_narrow
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -630,13 +682,13 @@ cdef void run_sum_grad_weight_float32(const Tile* tile) noexcept nogil:
             in_finite = <const float32*>og_fetch(stream_finite, group, block, 4)
             in_kept = <const float32*>og_fetch(stream_kept, group, block, 4)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * in_kept[lane]) * in_finite[lane]
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_normed))
+                v_narrow = (in_x[lane] * in_kept[lane]) * in_finite[lane]
+                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_narrow))
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
 # ---- T = float32, weight = None
-# Uses setup_grad_x_float16_no_weight, merge1_grad_x_float16, fold1_grad_x_float16,
+# Uses setup_grad_x_float16, merge1_grad_x_float16, fold1_grad_x_float16,
 #      finish1_grad_x_float16_no_weight.
 cdef void run1_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
     cdef:
@@ -647,25 +699,25 @@ cdef void run1_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
         float64 acc_sum_square_x[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 v_grad_wide
+        float64 acc_sum_product_grad_moved[LANES]
+        float64 v_grad_moved
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_x[lane] = <float64>0.0
-                acc_sum_product_grad_wide[lane] = <float64>0.0
+                acc_sum_product_grad_moved[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_square_x, tile, group, 0)
-            og_get_total(acc_sum_product_grad_wide, tile, group, 1)
+            og_get_total(acc_sum_product_grad_moved, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_grad_wide = <float64>in_grad_y[lane]
-                acc_sum_product_grad_wide[lane] = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, <float64>in_x[lane])
+                v_grad_moved = <float64>in_grad_y[lane]
+                acc_sum_product_grad_moved[lane] = og_plus_exact_product_float64(acc_sum_product_grad_moved[lane], v_grad_moved, <float64>in_x[lane])
             og_add_squares(acc_sum_square_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_square_x)
-        og_put_total(tile, group, 1, acc_sum_product_grad_wide)
+        og_put_total(tile, group, 1, acc_sum_product_grad_moved)
 
 
 cdef void run2_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -674,31 +726,35 @@ cdef void run2_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 row_grad_x_ratio[LANES]
+        float32 row_finite[LANES]
+        float32 row_unit[LANES]
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
-        float64 row_grad_x_ratio_2[LANES]
+        float32 row_first[LANES]
+        float32 row_grad_x_min[LANES]
+        float32 row_grad_scaled_product[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_wide
-        float64 v_grad_x_product
-        float64 v_grad_x_sum
+        float32 v_narrow
+        float32 v_grad_scaled
     for group in range(groups):
-        og_get_row(row_grad_x_ratio, tile, group, 2)
-        og_get_row(row_grad_x_ratio_2, tile, group, 3)
+        og_get_row(row_finite, tile, group, 3)
+        og_get_row(row_unit, tile, group, 2)
+        og_get_row(row_first, tile, group, 6)
+        og_get_row(row_grad_x_min, tile, group, 5)
+        og_get_row(row_grad_scaled_product, tile, group, 4)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_grad_wide = <float64>in_grad_y[lane]
-                v_grad_x_product = row_grad_x_ratio_2[lane] * (<float64>in_x[lane])
-                v_grad_x_sum = (v_grad_wide * row_grad_x_ratio[lane]) + v_grad_x_product
-                out_grad_x[lane] = <float32>(v_grad_x_sum + v_grad_x_product)
+                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
+                v_grad_scaled = in_grad_y[lane] + (row_grad_scaled_product[lane] * v_narrow)
+                out_grad_x[lane] = (v_grad_scaled * row_grad_x_min[lane]) * row_first[lane]
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float64
-# Uses merge2_grad_x_float64, fold2_grad_x_float64.
+# Uses merge1_usual_grad_x_float64, fold1_usual_grad_x_float64, run3_grad_x_float64.
 cdef void setup_grad_x_float64(Value* call) noexcept nogil:
     cdef:
         Value* call_count = call + 3
@@ -900,14 +956,17 @@ cdef void finish1_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_sum_square_x = row + 0
         Lanes* row_sum_square_x_2 = row + 1
         Lanes* row_max_abs_x_bits = row + 2
-        Lanes* row_is_usual = row + 12
-        Lanes* row_guard = row + 6
-        Lanes* row_root_product = row + 7
+        Lanes* row_root = row + 6
+        Lanes* row_is_usual = row + 11
+        Lanes* row_grad_mean_square_sum = row + 7
+        Lanes* row_guard = row + 9
+        Lanes* row_root_product = row + 10
         Lanes* row__kept1 = row + 4
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
         float64 v_mean_square
+        float64 v_root
         boolean v_guard_test
         boolean v_is_usual
         float64 v_max_abs_x
@@ -923,6 +982,7 @@ cdef void finish1_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
         v_mean_square_sum = row_sum_square_x.as_float64[lane] + row_sum_square_x_2.as_float64[lane]
         v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_x.as_float64[lane])
         v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_root = og_sqrt_float64(v_mean_square)
         v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_is_usual = v_guard_test & (v_mean_square < <float64>OG_INF)
         v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
@@ -933,7 +993,9 @@ cdef void finish1_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
         v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
         v_guard = og_float64_from_bits(v_guard_shift_left)
         v_guard_2 = og_select_float64(v_is_usual, <float64>1.0, v_guard)
+        row_root.as_float64[lane] = v_root
         row_is_usual.as_bool[lane] = v_is_usual
+        row_grad_mean_square_sum.as_float64[lane] = v_root + v_root
         row_guard.as_float64[lane] = v_guard_2
         row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
         row__kept1.as_float64[lane] = v_guard_2
@@ -945,16 +1007,26 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 row_root[LANES]
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
         float64 row_guard[LANES]
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
         float64 acc_sum_product_grad_normed[LANES]
         float64 acc_sum_product_grad_normed_2[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_plain
         float64 v_grad_normed
+        float64 v_sum_product_grad_normed_product
+        float64 v_sum_product_grad_normed_sum
+        float64 v_sum_product_grad_normed_difference
+        float64 v_sum_product_grad_normed_difference_2
+        float64 v_sum_product_grad_normed_difference_3
+        float64 v_sum_product_grad_normed_difference_4
+        float64 v_sum_product_grad_normed_sum_2
+        float64 v_sum_product_grad_normed_sum_3
         float64 v_guarded
         float64 v_sum_square_guarded_product
         float64 v_sum_square_guarded_sum
@@ -964,33 +1036,35 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_square_guarded_difference_4
         float64 v_sum_square_guarded_sum_2
         float64 v_sum_square_guarded_sum_3
-        float64 v_sum_product_grad_normed_product
-        float64 v_sum_product_grad_normed_sum
-        float64 v_sum_product_grad_normed_difference
-        float64 v_sum_product_grad_normed_difference_2
-        float64 v_sum_product_grad_normed_difference_3
-        float64 v_sum_product_grad_normed_difference_4
-        float64 v_sum_product_grad_normed_sum_2
-        float64 v_sum_product_grad_normed_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 6)
+        og_get_row(row_root, tile, group, 6)
+        og_get_row(row_guard, tile, group, 9)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_guarded[lane] = <float64>0.0
-                acc_sum_square_guarded_2[lane] = <float64>0.0
                 acc_sum_product_grad_normed[lane] = <float64>0.0
                 acc_sum_product_grad_normed_2[lane] = <float64>0.0
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_square_guarded, tile, group, 0)
-            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_normed, tile, group, 2)
-            og_get_total(acc_sum_product_grad_normed_2, tile, group, 3)
+            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
+            og_get_total(acc_sum_product_grad_normed_2, tile, group, 1)
+            og_get_total(acc_sum_square_guarded, tile, group, 2)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
+                v_plain = in_x[lane] / row_root[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
+                v_sum_product_grad_normed_product = (-v_grad_normed) * (v_plain / row_root[lane])
+                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
+                v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
+                v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
+                v_sum_product_grad_normed_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane], v_sum_product_grad_normed_difference_2)
+                v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
+                v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
+                v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
                 v_guarded = in_x[lane] * row_guard[lane]
                 v_sum_square_guarded_product = v_guarded * v_guarded
                 v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
@@ -1000,47 +1074,31 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
                 v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
                 v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
                 v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
-                v_sum_product_grad_normed_product = v_grad_normed * v_guarded
-                v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
-                v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
-                v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
-                v_sum_product_grad_normed_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane], v_sum_product_grad_normed_difference_2)
-                v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
-                v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
-                v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
-                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
-                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
                 acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_guarded)
-        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 3, acc_sum_product_grad_normed_2)
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
+        og_put_total(tile, group, 1, acc_sum_product_grad_normed_2)
+        og_put_total(tile, group, 2, acc_sum_square_guarded)
+        og_put_total(tile, group, 3, acc_sum_square_guarded_2)
 
 
 cdef void merge2_grad_x_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* own_sum_square_guarded = own + 0
-        const Lanes* other_sum_square_guarded = other + 0
-        float64 acc_sum_square_guarded[LANES]
-        Lanes* own_sum_square_guarded_2 = own + 1
-        const Lanes* other_sum_square_guarded_2 = other + 1
-        float64 acc_sum_square_guarded_2[LANES]
-        Lanes* own_sum_product_grad_normed = own + 2
-        const Lanes* other_sum_product_grad_normed = other + 2
+        Lanes* own_sum_product_grad_normed = own + 0
+        const Lanes* other_sum_product_grad_normed = other + 0
         float64 acc_sum_product_grad_normed[LANES]
-        Lanes* own_sum_product_grad_normed_2 = own + 3
-        const Lanes* other_sum_product_grad_normed_2 = other + 3
+        Lanes* own_sum_product_grad_normed_2 = own + 1
+        const Lanes* other_sum_product_grad_normed_2 = other + 1
         float64 acc_sum_product_grad_normed_2[LANES]
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_3
-        float64 v_sum_square_guarded_sum_4
+        Lanes* own_sum_square_guarded = own + 2
+        const Lanes* other_sum_square_guarded = other + 2
+        float64 acc_sum_square_guarded[LANES]
+        Lanes* own_sum_square_guarded_2 = own + 3
+        const Lanes* other_sum_square_guarded_2 = other + 3
+        float64 acc_sum_square_guarded_2[LANES]
         float64 v_sum_product_grad_normed_sum
         float64 v_sum_product_grad_normed_sum_2
         float64 v_sum_product_grad_normed_difference
@@ -1049,15 +1107,15 @@ cdef void merge2_grad_x_float64(Lanes* own, const Lanes* other, const Value* cal
         float64 v_sum_product_grad_normed_difference_4
         float64 v_sum_product_grad_normed_sum_3
         float64 v_sum_product_grad_normed_sum_4
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_3
+        float64 v_sum_square_guarded_sum_4
     for lane in range(LANES):
-        v_sum_square_guarded_sum = own_sum_square_guarded_2.as_float64[lane] + other_sum_square_guarded_2.as_float64[lane]
-        v_sum_square_guarded_sum_2 = own_sum_square_guarded.as_float64[lane] + other_sum_square_guarded.as_float64[lane]
-        v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - own_sum_square_guarded.as_float64[lane]
-        v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-        v_sum_square_guarded_difference_3 = og_less_by_fma_float64(own_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference_2)
-        v_sum_square_guarded_difference_4 = og_less_by_fma_float64(other_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference)
-        v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-        v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
         v_sum_product_grad_normed_sum = own_sum_product_grad_normed_2.as_float64[lane] + other_sum_product_grad_normed_2.as_float64[lane]
         v_sum_product_grad_normed_sum_2 = own_sum_product_grad_normed.as_float64[lane] + other_sum_product_grad_normed.as_float64[lane]
         v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - own_sum_product_grad_normed.as_float64[lane]
@@ -1066,33 +1124,33 @@ cdef void merge2_grad_x_float64(Lanes* own, const Lanes* other, const Value* cal
         v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(other_sum_product_grad_normed.as_float64[lane], v_sum_product_grad_normed_difference)
         v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
         v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-        acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-        acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        v_sum_square_guarded_sum = own_sum_square_guarded_2.as_float64[lane] + other_sum_square_guarded_2.as_float64[lane]
+        v_sum_square_guarded_sum_2 = own_sum_square_guarded.as_float64[lane] + other_sum_square_guarded.as_float64[lane]
+        v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - own_sum_square_guarded.as_float64[lane]
+        v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+        v_sum_square_guarded_difference_3 = og_less_by_fma_float64(own_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference_2)
+        v_sum_square_guarded_difference_4 = og_less_by_fma_float64(other_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference)
+        v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+        v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
         acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
         acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+        acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+        acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
     for lane in range(LANES):
-        own_sum_square_guarded.as_float64[lane] = acc_sum_square_guarded[lane]
-        own_sum_square_guarded_2.as_float64[lane] = acc_sum_square_guarded_2[lane]
         own_sum_product_grad_normed.as_float64[lane] = acc_sum_product_grad_normed[lane]
         own_sum_product_grad_normed_2.as_float64[lane] = acc_sum_product_grad_normed_2[lane]
+        own_sum_square_guarded.as_float64[lane] = acc_sum_square_guarded[lane]
+        own_sum_square_guarded_2.as_float64[lane] = acc_sum_square_guarded_2[lane]
 
 
 cdef void fold2_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
         float64 acc_sum_product_grad_normed[LANES]
         float64 acc_sum_product_grad_normed_2[LANES]
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_3
-        float64 v_sum_square_guarded_sum_4
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 v_sum_product_grad_normed_sum
         float64 v_sum_product_grad_normed_sum_2
         float64 v_sum_product_grad_normed_difference
@@ -1101,21 +1159,21 @@ cdef void fold2_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
         float64 v_sum_product_grad_normed_difference_4
         float64 v_sum_product_grad_normed_sum_3
         float64 v_sum_product_grad_normed_sum_4
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_3
+        float64 v_sum_square_guarded_sum_4
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_square_guarded[lane] = totals.as_float64[lane]
-            acc_sum_square_guarded_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_product_grad_normed[lane] = (totals + 2).as_float64[lane]
-            acc_sum_product_grad_normed_2[lane] = (totals + 3).as_float64[lane]
+            acc_sum_product_grad_normed[lane] = totals.as_float64[lane]
+            acc_sum_product_grad_normed_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_square_guarded[lane] = (totals + 2).as_float64[lane]
+            acc_sum_square_guarded_2[lane] = (totals + 3).as_float64[lane]
         for lane in range(16):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 16])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 16])
-            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
-            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 16], v_sum_square_guarded_difference)
-            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 16])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 16])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -1124,19 +1182,19 @@ cdef void fold2_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 16], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
-            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        for lane in range(8):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 8])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 8])
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 16])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 16])
             v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
             v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
             v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 8], v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 16], v_sum_square_guarded_difference)
             v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
             v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
+            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(8):
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 8])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 8])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -1145,19 +1203,19 @@ cdef void fold2_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 8], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
-            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        for lane in range(4):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 4])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 4])
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 8])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 8])
             v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
             v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
             v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 4], v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 8], v_sum_square_guarded_difference)
             v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
             v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
+            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(4):
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 4])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 4])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -1166,19 +1224,19 @@ cdef void fold2_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 4], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
-            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        for lane in range(2):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 2])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 2])
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 4])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 4])
             v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
             v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
             v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 2], v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 4], v_sum_square_guarded_difference)
             v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
             v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
+            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(2):
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 2])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 2])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -1187,19 +1245,19 @@ cdef void fold2_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 2], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
-            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        for lane in range(1):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 1])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 1])
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 2])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 2])
             v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
             v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
             v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 1], v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 2], v_sum_square_guarded_difference)
             v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
             v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
+            acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(1):
             v_sum_product_grad_normed_sum = acc_sum_product_grad_normed_2[lane] + (acc_sum_product_grad_normed_2[lane + 1])
             v_sum_product_grad_normed_sum_2 = acc_sum_product_grad_normed[lane] + (acc_sum_product_grad_normed[lane + 1])
             v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum_2 - acc_sum_product_grad_normed[lane]
@@ -1208,14 +1266,22 @@ cdef void fold2_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_normed[lane + 1], v_sum_product_grad_normed_difference)
             v_sum_product_grad_normed_sum_3 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
             v_sum_product_grad_normed_sum_4 = v_sum_product_grad_normed_sum + v_sum_product_grad_normed_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 1])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 1])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 1], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
             acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum_2
             acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_4
-        og_put_float64(row + 0, group, acc_sum_square_guarded[0])
-        og_put_float64(row + 1, group, acc_sum_square_guarded_2[0])
-        og_put_float64(row + 2, group, acc_sum_product_grad_normed[0])
-        og_put_float64(row + 3, group, acc_sum_product_grad_normed_2[0])
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        og_put_float64(row + 0, group, acc_sum_product_grad_normed[0])
+        og_put_float64(row + 1, group, acc_sum_product_grad_normed_2[0])
+        og_put_float64(row + 2, group, acc_sum_square_guarded[0])
+        og_put_float64(row + 3, group, acc_sum_square_guarded_2[0])
         totals += 4
 
 
@@ -1223,38 +1289,35 @@ cdef void finish2_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_guarded = row + 0
-        Lanes* row_sum_square_guarded_2 = row + 1
-        Lanes* row_root_product = row + 7
-        Lanes* row_sum_product_grad_normed = row + 2
-        Lanes* row_sum_product_grad_normed_2 = row + 3
-        Lanes* row__kept2 = row + 8
-        Lanes* row_grad_guarded_ratio = row + 9
-        Lanes* row__kept2_2 = row + 5
+        Lanes* row_sum_product_grad_normed = row + 0
+        Lanes* row_sum_product_grad_normed_2 = row + 1
+        Lanes* row_grad_mean_square_sum = row + 7
+        Lanes* row_sum_square_guarded = row + 2
+        Lanes* row_sum_square_guarded_2 = row + 3
+        Lanes* row_root_product = row + 10
+        Lanes* row_grad_x_ratio = row + 8
+        Lanes* row__kept2 = row + 5
+        float64 v_grad_mean_square_abs
+        float64 v_grad_mean_square_sum
+        float64 v_grad_mean_square_choice
+        float64 v_grad_mean_square
         float64 v_root_abs
         float64 v_root_sum
         float64 v_root_choice
         float64 v_root_sum_2
         float64 v_root
-        float64 v__kept2
-        float64 v_grad_root_abs
-        float64 v_grad_root_sum
-        float64 v_grad_root_choice
-        float64 v_grad_root
     for lane in range(LANES):
+        v_grad_mean_square_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
+        v_grad_mean_square_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
+        v_grad_mean_square_choice = og_select_float64(v_grad_mean_square_abs > <float64>0.0, v_grad_mean_square_sum, row_sum_product_grad_normed.as_float64[lane])
+        v_grad_mean_square = v_grad_mean_square_choice / row_grad_mean_square_sum.as_float64[lane]
         v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
         v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
         v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
         v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
         v_root = og_sqrt_float64(v_root_sum_2)
-        v__kept2 = <float64>1.0 / v_root
-        v_grad_root_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
-        v_grad_root_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
-        v_grad_root_choice = og_select_float64(v_grad_root_abs > <float64>0.0, v_grad_root_sum, row_sum_product_grad_normed.as_float64[lane])
-        v_grad_root = (-v_grad_root_choice) * (v__kept2 / v_root)
-        row__kept2.as_float64[lane] = v__kept2
-        row_grad_guarded_ratio.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
-        row__kept2_2.as_float64[lane] = v__kept2
+        row_grad_x_ratio.as_float64[lane] = v_grad_mean_square / call_count
+        row__kept2.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_grad_x_float64(const Tile* tile) noexcept nogil:
@@ -1263,35 +1326,29 @@ cdef void run3_grad_x_float64(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 row_root[LANES]
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
-        float64 row_guard[LANES]
-        float64 row__kept2[LANES]
-        float64 row_grad_guarded_ratio[LANES]
+        float64 row_grad_x_ratio[LANES]
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
         float64 v_grad_normed
-        float64 v_guarded
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
+        float64 v_grad_x_product
+        float64 v_grad_x_sum
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 6)
-        og_get_row(row__kept2, tile, group, 8)
-        og_get_row(row_grad_guarded_ratio, tile, group, 9)
+        og_get_row(row_root, tile, group, 6)
+        og_get_row(row_grad_x_ratio, tile, group, 8)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_guarded = in_x[lane] * row_guard[lane]
-                v_grad_guarded_product = row_grad_guarded_ratio[lane] * v_guarded
-                v_grad_guarded_sum = (v_grad_normed * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                out_grad_x[lane] = v_grad_guarded * row_guard[lane]
+                v_grad_x_product = row_grad_x_ratio[lane] * in_x[lane]
+                v_grad_x_sum = (v_grad_normed / row_root[lane]) + v_grad_x_product
+                out_grad_x[lane] = v_grad_x_sum + v_grad_x_product
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
@@ -1301,14 +1358,8 @@ cdef void run1_usual_grad_x_float64(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream stream_weight = tile.streams[1]
-        const float64* in_weight
-        Stream stream_grad_y = tile.streams[2]
-        const float64* in_grad_y
         float64 acc_sum_square_x[LANES]
         float64 acc_sum_square_x_2[LANES]
-        float64 acc_sum_product_grad_normed[LANES]
-        float64 acc_sum_product_grad_normed_2[LANES]
         float64 v_sum_square_x_product
         float64 v_sum_square_x_sum
         float64 v_sum_square_x_difference
@@ -1317,6 +1368,188 @@ cdef void run1_usual_grad_x_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_square_x_difference_4
         float64 v_sum_square_x_sum_2
         float64 v_sum_square_x_sum_3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_x[lane] = <float64>0.0
+                acc_sum_square_x_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_x, tile, group, 0)
+            og_get_total(acc_sum_square_x_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            for lane in range(LANES):
+                v_sum_square_x_product = in_x[lane] * in_x[lane]
+                v_sum_square_x_sum = acc_sum_square_x[lane] + v_sum_square_x_product
+                v_sum_square_x_difference = v_sum_square_x_sum - acc_sum_square_x[lane]
+                v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum, v_sum_square_x_difference)
+                v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+                v_sum_square_x_difference_4 = og_less_by_fma_float64(v_sum_square_x_product, v_sum_square_x_difference)
+                v_sum_square_x_sum_2 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+                v_sum_square_x_sum_3 = acc_sum_square_x_2[lane] + v_sum_square_x_sum_2
+                acc_sum_square_x[lane] = v_sum_square_x_sum
+                acc_sum_square_x_2[lane] = v_sum_square_x_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_x)
+        og_put_total(tile, group, 1, acc_sum_square_x_2)
+
+
+cdef void merge1_usual_grad_x_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_square_x = own + 0
+        const Lanes* other_sum_square_x = other + 0
+        float64 acc_sum_square_x[LANES]
+        Lanes* own_sum_square_x_2 = own + 1
+        const Lanes* other_sum_square_x_2 = other + 1
+        float64 acc_sum_square_x_2[LANES]
+        float64 v_sum_square_x_sum
+        float64 v_sum_square_x_sum_2
+        float64 v_sum_square_x_difference
+        float64 v_sum_square_x_difference_2
+        float64 v_sum_square_x_difference_3
+        float64 v_sum_square_x_difference_4
+        float64 v_sum_square_x_sum_3
+        float64 v_sum_square_x_sum_4
+    for lane in range(LANES):
+        v_sum_square_x_sum = own_sum_square_x_2.as_float64[lane] + other_sum_square_x_2.as_float64[lane]
+        v_sum_square_x_sum_2 = own_sum_square_x.as_float64[lane] + other_sum_square_x.as_float64[lane]
+        v_sum_square_x_difference = v_sum_square_x_sum_2 - own_sum_square_x.as_float64[lane]
+        v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+        v_sum_square_x_difference_3 = og_less_by_fma_float64(own_sum_square_x.as_float64[lane], v_sum_square_x_difference_2)
+        v_sum_square_x_difference_4 = og_less_by_fma_float64(other_sum_square_x.as_float64[lane], v_sum_square_x_difference)
+        v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+        v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+        acc_sum_square_x[lane] = v_sum_square_x_sum_2
+        acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+    for lane in range(LANES):
+        own_sum_square_x.as_float64[lane] = acc_sum_square_x[lane]
+        own_sum_square_x_2.as_float64[lane] = acc_sum_square_x_2[lane]
+
+
+cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum_square_x[LANES]
+        float64 acc_sum_square_x_2[LANES]
+        float64 v_sum_square_x_sum
+        float64 v_sum_square_x_sum_2
+        float64 v_sum_square_x_difference
+        float64 v_sum_square_x_difference_2
+        float64 v_sum_square_x_difference_3
+        float64 v_sum_square_x_difference_4
+        float64 v_sum_square_x_sum_3
+        float64 v_sum_square_x_sum_4
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum_square_x[lane] = totals.as_float64[lane]
+            acc_sum_square_x_2[lane] = (totals + 1).as_float64[lane]
+        for lane in range(16):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 16])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 16])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 16], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+        for lane in range(8):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 8])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 8])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 8], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+        for lane in range(4):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 4])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 4])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 4], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+        for lane in range(2):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 2])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 2])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 2], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+        for lane in range(1):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 1])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 1])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 1], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+        og_put_float64(row + 0, group, acc_sum_square_x[0])
+        og_put_float64(row + 1, group, acc_sum_square_x_2[0])
+        totals += 2
+
+
+cdef void finish1_usual_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_square_x = row + 0
+        Lanes* row_sum_square_x_2 = row + 1
+        Lanes* row_root = row + 6
+        Lanes* row_is_usual = row + 11
+        Lanes* row_grad_mean_square_sum = row + 7
+        Lanes* row__kept1 = row + 4
+        Lanes* row__kept2 = row + 5
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square
+        float64 v_root
+        boolean v_guard_test
+    for lane in range(LANES):
+        v_mean_square_abs = og_abs_float64(row_sum_square_x_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_x.as_float64[lane] + row_sum_square_x_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_x.as_float64[lane])
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_root = og_sqrt_float64(v_mean_square)
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        row_root.as_float64[lane] = v_root
+        row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
+        row_grad_mean_square_sum.as_float64[lane] = v_root + v_root
+        row__kept1.as_float64[lane] = <float64>1.0
+        row__kept2.as_float64[lane] = <float64>1.0 / v_root
+
+
+cdef void run2_usual_grad_x_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        float64 row_root[LANES]
+        Stream stream_weight = tile.streams[1]
+        const float64* in_weight
+        Stream stream_grad_y = tile.streams[2]
+        const float64* in_grad_y
+        float64 acc_sum_product_grad_normed[LANES]
+        float64 acc_sum_product_grad_normed_2[LANES]
+        float64 v_plain
         float64 v_grad_normed
         float64 v_sum_product_grad_normed_product
         float64 v_sum_product_grad_normed_sum
@@ -1327,32 +1560,22 @@ cdef void run1_usual_grad_x_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_product_grad_normed_sum_2
         float64 v_sum_product_grad_normed_sum_3
     for group in range(groups):
+        og_get_row(row_root, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_x[lane] = <float64>0.0
-                acc_sum_square_x_2[lane] = <float64>0.0
                 acc_sum_product_grad_normed[lane] = <float64>0.0
                 acc_sum_product_grad_normed_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_square_x, tile, group, 0)
-            og_get_total(acc_sum_square_x_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_normed, tile, group, 2)
-            og_get_total(acc_sum_product_grad_normed_2, tile, group, 3)
+            og_get_total(acc_sum_product_grad_normed, tile, group, 0)
+            og_get_total(acc_sum_product_grad_normed_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
-                v_sum_square_x_product = in_x[lane] * in_x[lane]
-                v_sum_square_x_sum = acc_sum_square_x[lane] + v_sum_square_x_product
-                v_sum_square_x_difference = v_sum_square_x_sum - acc_sum_square_x[lane]
-                v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum, v_sum_square_x_difference)
-                v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
-                v_sum_square_x_difference_4 = og_less_by_fma_float64(v_sum_square_x_product, v_sum_square_x_difference)
-                v_sum_square_x_sum_2 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
-                v_sum_square_x_sum_3 = acc_sum_square_x_2[lane] + v_sum_square_x_sum_2
+                v_plain = in_x[lane] / row_root[lane]
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_sum_product_grad_normed_product = v_grad_normed * in_x[lane]
+                v_sum_product_grad_normed_product = (-v_grad_normed) * (v_plain / row_root[lane])
                 v_sum_product_grad_normed_sum = acc_sum_product_grad_normed[lane] + v_sum_product_grad_normed_product
                 v_sum_product_grad_normed_difference = v_sum_product_grad_normed_sum - acc_sum_product_grad_normed[lane]
                 v_sum_product_grad_normed_difference_2 = og_less_by_fma_float64(v_sum_product_grad_normed_sum, v_sum_product_grad_normed_difference)
@@ -1360,92 +1583,30 @@ cdef void run1_usual_grad_x_float64(const Tile* tile) noexcept nogil:
                 v_sum_product_grad_normed_difference_4 = og_less_by_fma_float64(v_sum_product_grad_normed_product, v_sum_product_grad_normed_difference)
                 v_sum_product_grad_normed_sum_2 = v_sum_product_grad_normed_difference_3 + v_sum_product_grad_normed_difference_4
                 v_sum_product_grad_normed_sum_3 = acc_sum_product_grad_normed_2[lane] + v_sum_product_grad_normed_sum_2
-                acc_sum_square_x[lane] = v_sum_square_x_sum
-                acc_sum_square_x_2[lane] = v_sum_square_x_sum_3
                 acc_sum_product_grad_normed[lane] = v_sum_product_grad_normed_sum
                 acc_sum_product_grad_normed_2[lane] = v_sum_product_grad_normed_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_x)
-        og_put_total(tile, group, 1, acc_sum_square_x_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_normed)
-        og_put_total(tile, group, 3, acc_sum_product_grad_normed_2)
+        og_put_total(tile, group, 0, acc_sum_product_grad_normed)
+        og_put_total(tile, group, 1, acc_sum_product_grad_normed_2)
 
 
-cdef void finish1_usual_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish2_usual_grad_x_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_eps = call[0].as_float64
         float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_x = row + 0
-        Lanes* row_sum_square_x_2 = row + 1
-        Lanes* row_sum_product_grad_normed = row + 2
-        Lanes* row_sum_product_grad_normed_2 = row + 3
-        Lanes* row_is_usual = row + 12
-        Lanes* row__kept2 = row + 10
-        Lanes* row_grad_guarded_ratio = row + 11
-        Lanes* row__kept1 = row + 4
-        Lanes* row__kept2_2 = row + 5
-        float64 v_mean_square_abs
-        float64 v_mean_square_sum
-        float64 v_mean_square_choice
-        float64 v_mean_square
-        boolean v_guard_test
-        float64 v_root
-        float64 v__kept2
-        float64 v_grad_root_abs
-        float64 v_grad_root_sum
-        float64 v_grad_root_choice
-        float64 v_grad_root
+        Lanes* row_sum_product_grad_normed = row + 0
+        Lanes* row_sum_product_grad_normed_2 = row + 1
+        Lanes* row_grad_mean_square_sum = row + 7
+        Lanes* row_grad_x_ratio = row + 8
+        float64 v_grad_mean_square_abs
+        float64 v_grad_mean_square_sum
+        float64 v_grad_mean_square_choice
+        float64 v_grad_mean_square
     for lane in range(LANES):
-        v_mean_square_abs = og_abs_float64(row_sum_square_x_2.as_float64[lane])
-        v_mean_square_sum = row_sum_square_x.as_float64[lane] + row_sum_square_x_2.as_float64[lane]
-        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_x.as_float64[lane])
-        v_mean_square = (v_mean_square_choice / call_count) + call_eps
-        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
-        v_root = og_sqrt_float64(v_mean_square)
-        v__kept2 = <float64>1.0 / v_root
-        v_grad_root_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
-        v_grad_root_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
-        v_grad_root_choice = og_select_float64(v_grad_root_abs > <float64>0.0, v_grad_root_sum, row_sum_product_grad_normed.as_float64[lane])
-        v_grad_root = (-v_grad_root_choice) * (v__kept2 / v_root)
-        row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
-        row__kept2.as_float64[lane] = v__kept2
-        row_grad_guarded_ratio.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
-        row__kept1.as_float64[lane] = <float64>1.0
-        row__kept2_2.as_float64[lane] = v__kept2
-
-
-cdef void run2_usual_grad_x_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_weight = tile.streams[1]
-        const float64* in_weight
-        Stream stream_grad_y = tile.streams[2]
-        const float64* in_grad_y
-        float64 row__kept2[LANES]
-        float64 row_grad_guarded_ratio[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[3]
-        float64 v_grad_normed
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-    for group in range(groups):
-        og_get_row(row__kept2, tile, group, 10)
-        og_get_row(row_grad_guarded_ratio, tile, group, 11)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_grad_normed = in_grad_y[lane] * in_weight[lane]
-                v_grad_guarded_product = row_grad_guarded_ratio[lane] * in_x[lane]
-                v_grad_guarded_sum = (v_grad_normed * row__kept2[lane]) + v_grad_guarded_product
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product
-                out_grad_x[lane] = v_grad_guarded
-            og_write(stream_grad_x, group, block, out_grad_x)
+        v_grad_mean_square_abs = og_abs_float64(row_sum_product_grad_normed_2.as_float64[lane])
+        v_grad_mean_square_sum = row_sum_product_grad_normed.as_float64[lane] + row_sum_product_grad_normed_2.as_float64[lane]
+        v_grad_mean_square_choice = og_select_float64(v_grad_mean_square_abs > <float64>0.0, v_grad_mean_square_sum, row_sum_product_grad_normed.as_float64[lane])
+        v_grad_mean_square = v_grad_mean_square_choice / row_grad_mean_square_sum.as_float64[lane]
+        row_grad_x_ratio.as_float64[lane] = v_grad_mean_square / call_count
 
 
 cdef void run_sum_grad_weight_float64(const Tile* tile) noexcept nogil:
@@ -1502,117 +1663,6 @@ cdef void run_sum_grad_weight_float64(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 1, acc_sum_product_grad_y_2)
 
 
-cdef void merge_sum_grad_weight_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        Lanes* own_sum_product_grad_y = own + 0
-        const Lanes* other_sum_product_grad_y = other + 0
-        float64 acc_sum_product_grad_y[LANES]
-        Lanes* own_sum_product_grad_y_2 = own + 1
-        const Lanes* other_sum_product_grad_y_2 = other + 1
-        float64 acc_sum_product_grad_y_2[LANES]
-        float64 v_sum_product_grad_y_sum
-        float64 v_sum_product_grad_y_sum_2
-        float64 v_sum_product_grad_y_difference
-        float64 v_sum_product_grad_y_difference_2
-        float64 v_sum_product_grad_y_difference_3
-        float64 v_sum_product_grad_y_difference_4
-        float64 v_sum_product_grad_y_sum_3
-        float64 v_sum_product_grad_y_sum_4
-    for lane in range(LANES):
-        v_sum_product_grad_y_sum = own_sum_product_grad_y_2.as_float64[lane] + other_sum_product_grad_y_2.as_float64[lane]
-        v_sum_product_grad_y_sum_2 = own_sum_product_grad_y.as_float64[lane] + other_sum_product_grad_y.as_float64[lane]
-        v_sum_product_grad_y_difference = v_sum_product_grad_y_sum_2 - own_sum_product_grad_y.as_float64[lane]
-        v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum_2, v_sum_product_grad_y_difference)
-        v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(own_sum_product_grad_y.as_float64[lane], v_sum_product_grad_y_difference_2)
-        v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(other_sum_product_grad_y.as_float64[lane], v_sum_product_grad_y_difference)
-        v_sum_product_grad_y_sum_3 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-        v_sum_product_grad_y_sum_4 = v_sum_product_grad_y_sum + v_sum_product_grad_y_sum_3
-        acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum_2
-        acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_4
-    for lane in range(LANES):
-        own_sum_product_grad_y.as_float64[lane] = acc_sum_product_grad_y[lane]
-        own_sum_product_grad_y_2.as_float64[lane] = acc_sum_product_grad_y_2[lane]
-
-
-cdef void fold_sum_grad_weight_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum_product_grad_y[LANES]
-        float64 acc_sum_product_grad_y_2[LANES]
-        float64 v_sum_product_grad_y_sum
-        float64 v_sum_product_grad_y_sum_2
-        float64 v_sum_product_grad_y_difference
-        float64 v_sum_product_grad_y_difference_2
-        float64 v_sum_product_grad_y_difference_3
-        float64 v_sum_product_grad_y_difference_4
-        float64 v_sum_product_grad_y_sum_3
-        float64 v_sum_product_grad_y_sum_4
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_product_grad_y[lane] = totals.as_float64[lane]
-            acc_sum_product_grad_y_2[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y_2[lane] + (acc_sum_product_grad_y_2[lane + 16])
-            v_sum_product_grad_y_sum_2 = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 16])
-            v_sum_product_grad_y_difference = v_sum_product_grad_y_sum_2 - acc_sum_product_grad_y[lane]
-            v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum_2, v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-            v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_y[lane + 16], v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_sum_3 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-            v_sum_product_grad_y_sum_4 = v_sum_product_grad_y_sum + v_sum_product_grad_y_sum_3
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum_2
-            acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_4
-        for lane in range(8):
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y_2[lane] + (acc_sum_product_grad_y_2[lane + 8])
-            v_sum_product_grad_y_sum_2 = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 8])
-            v_sum_product_grad_y_difference = v_sum_product_grad_y_sum_2 - acc_sum_product_grad_y[lane]
-            v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum_2, v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-            v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_y[lane + 8], v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_sum_3 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-            v_sum_product_grad_y_sum_4 = v_sum_product_grad_y_sum + v_sum_product_grad_y_sum_3
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum_2
-            acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_4
-        for lane in range(4):
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y_2[lane] + (acc_sum_product_grad_y_2[lane + 4])
-            v_sum_product_grad_y_sum_2 = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 4])
-            v_sum_product_grad_y_difference = v_sum_product_grad_y_sum_2 - acc_sum_product_grad_y[lane]
-            v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum_2, v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-            v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_y[lane + 4], v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_sum_3 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-            v_sum_product_grad_y_sum_4 = v_sum_product_grad_y_sum + v_sum_product_grad_y_sum_3
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum_2
-            acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_4
-        for lane in range(2):
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y_2[lane] + (acc_sum_product_grad_y_2[lane + 2])
-            v_sum_product_grad_y_sum_2 = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 2])
-            v_sum_product_grad_y_difference = v_sum_product_grad_y_sum_2 - acc_sum_product_grad_y[lane]
-            v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum_2, v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-            v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_y[lane + 2], v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_sum_3 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-            v_sum_product_grad_y_sum_4 = v_sum_product_grad_y_sum + v_sum_product_grad_y_sum_3
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum_2
-            acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_4
-        for lane in range(1):
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y_2[lane] + (acc_sum_product_grad_y_2[lane + 1])
-            v_sum_product_grad_y_sum_2 = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 1])
-            v_sum_product_grad_y_difference = v_sum_product_grad_y_sum_2 - acc_sum_product_grad_y[lane]
-            v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum_2, v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-            v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_product_grad_y[lane + 1], v_sum_product_grad_y_difference)
-            v_sum_product_grad_y_sum_3 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-            v_sum_product_grad_y_sum_4 = v_sum_product_grad_y_sum + v_sum_product_grad_y_sum_3
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum_2
-            acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_4
-        og_put_float64(row + 0, group, acc_sum_product_grad_y[0])
-        og_put_float64(row + 1, group, acc_sum_product_grad_y_2[0])
-        totals += 2
-
-
 cdef void finish_sum_grad_weight_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
@@ -1628,52 +1678,36 @@ cdef void finish_sum_grad_weight_float64(Lanes* row, const Value* call) noexcept
 
 
 # ---- T = float64, weight = None
-# Uses setup_grad_x_float64, run1_grad_x_float64, merge1_grad_x_float64,
-#      fold1_grad_x_float64, merge2_grad_x_float64, fold2_grad_x_float64.
+# Uses run1_usual_grad_x_float64, merge1_usual_grad_x_float64, fold1_usual_grad_x_float64.
+cdef void setup_grad_x_float64_no_weight(Value* call) noexcept nogil:
+    cdef:
+        Value* call_count = call + 2
+        int64 call_count_2 = call[1].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+
+
 cdef void finish1_grad_x_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_eps = call[0].as_float64
-        float64 call_exponent_sqrt = call[4].as_float64
-        float64 call_count = call[3].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_square_x = row + 0
         Lanes* row_sum_square_x_2 = row + 1
-        Lanes* row_max_abs_x_bits = row + 2
-        Lanes* row_is_usual = row + 10
-        Lanes* row_guard = row + 4
-        Lanes* row_root_product = row + 5
+        Lanes* row_plain_sqrt = row + 2
+        Lanes* row_grad_mean_square_sum = row + 3
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
         float64 v_mean_square
-        boolean v_guard_test
-        boolean v_is_usual
-        float64 v_max_abs_x
-        float64 v_exponent_max
-        int64 v_exponent_shift_right
-        int64 v_exponent
-        int64 v_guard_min
-        int64 v_guard_shift_left
-        float64 v_guard
-        float64 v_guard_2
+        float64 v_plain_sqrt
     for lane in range(LANES):
         v_mean_square_abs = og_abs_float64(row_sum_square_x_2.as_float64[lane])
         v_mean_square_sum = row_sum_square_x.as_float64[lane] + row_sum_square_x_2.as_float64[lane]
         v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_x.as_float64[lane])
         v_mean_square = (v_mean_square_choice / call_count) + call_eps
-        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
-        v_is_usual = v_guard_test & (v_mean_square < <float64>OG_INF)
-        v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
-        v_exponent_max = og_max_float64(v_max_abs_x, call_exponent_sqrt)
-        v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_exponent_max), <int64>52)
-        v_exponent = <int64>1063 - v_exponent_shift_right
-        v_guard_min = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
-        v_guard = og_float64_from_bits(v_guard_shift_left)
-        v_guard_2 = og_select_float64(v_is_usual, <float64>1.0, v_guard)
-        row_is_usual.as_bool[lane] = v_is_usual
-        row_guard.as_float64[lane] = v_guard_2
-        row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
+        v_plain_sqrt = og_sqrt_float64(v_mean_square)
+        row_plain_sqrt.as_float64[lane] = v_plain_sqrt
+        row_grad_mean_square_sum.as_float64[lane] = v_plain_sqrt + v_plain_sqrt
 
 
 cdef void run2_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
@@ -1682,22 +1716,12 @@ cdef void run2_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 row_plain_sqrt[LANES]
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
-        float64 row_guard[LANES]
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
         float64 acc_sum_product_grad_y[LANES]
         float64 acc_sum_product_grad_y_2[LANES]
-        float64 v_guarded
-        float64 v_sum_square_guarded_product
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_sum_3
+        float64 v_plain
         float64 v_sum_product_grad_y_product
         float64 v_sum_product_grad_y_sum
         float64 v_sum_product_grad_y_difference
@@ -1707,32 +1731,20 @@ cdef void run2_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 v_sum_product_grad_y_sum_2
         float64 v_sum_product_grad_y_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_plain_sqrt, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_guarded[lane] = <float64>0.0
-                acc_sum_square_guarded_2[lane] = <float64>0.0
                 acc_sum_product_grad_y[lane] = <float64>0.0
                 acc_sum_product_grad_y_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_square_guarded, tile, group, 0)
-            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_y, tile, group, 2)
-            og_get_total(acc_sum_product_grad_y_2, tile, group, 3)
+            og_get_total(acc_sum_product_grad_y, tile, group, 0)
+            og_get_total(acc_sum_product_grad_y_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
-                v_guarded = in_x[lane] * row_guard[lane]
-                v_sum_square_guarded_product = v_guarded * v_guarded
-                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
-                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
-                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
-                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
-                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
-                v_sum_product_grad_y_product = in_grad_y[lane] * v_guarded
+                v_plain = in_x[lane] / row_plain_sqrt[lane]
+                v_sum_product_grad_y_product = (-in_grad_y[lane]) * (v_plain / row_plain_sqrt[lane])
                 v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
                 v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
                 v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
@@ -1740,50 +1752,30 @@ cdef void run2_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
                 v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
                 v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
                 v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
-                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
                 acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_guarded)
-        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_y)
-        og_put_total(tile, group, 3, acc_sum_product_grad_y_2)
+        og_put_total(tile, group, 0, acc_sum_product_grad_y)
+        og_put_total(tile, group, 1, acc_sum_product_grad_y_2)
 
 
 cdef void finish2_grad_x_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_guarded = row + 0
-        Lanes* row_sum_square_guarded_2 = row + 1
-        Lanes* row_root_product = row + 5
-        Lanes* row_sum_product_grad_y = row + 2
-        Lanes* row_sum_product_grad_y_2 = row + 3
-        Lanes* row_grad_guarded_ratio = row + 6
-        Lanes* row_grad_guarded_ratio_2 = row + 7
-        float64 v_root_abs
-        float64 v_root_sum
-        float64 v_root_choice
-        float64 v_root_sum_2
-        float64 v_root
-        float64 v_grad_guarded_ratio
-        float64 v_grad_root_abs
-        float64 v_grad_root_sum
-        float64 v_grad_root_choice
-        float64 v_grad_root
+        float64 call_count = call[2].as_float64
+        Lanes* row_sum_product_grad_y = row + 0
+        Lanes* row_sum_product_grad_y_2 = row + 1
+        Lanes* row_grad_mean_square_sum = row + 3
+        Lanes* row_grad_x_ratio = row + 4
+        float64 v_grad_mean_square_abs
+        float64 v_grad_mean_square_sum
+        float64 v_grad_mean_square_choice
+        float64 v_grad_mean_square
     for lane in range(LANES):
-        v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
-        v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
-        v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
-        v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
-        v_root = og_sqrt_float64(v_root_sum_2)
-        v_grad_guarded_ratio = <float64>1.0 / v_root
-        v_grad_root_abs = og_abs_float64(row_sum_product_grad_y_2.as_float64[lane])
-        v_grad_root_sum = row_sum_product_grad_y.as_float64[lane] + row_sum_product_grad_y_2.as_float64[lane]
-        v_grad_root_choice = og_select_float64(v_grad_root_abs > <float64>0.0, v_grad_root_sum, row_sum_product_grad_y.as_float64[lane])
-        v_grad_root = (-v_grad_root_choice) * (v_grad_guarded_ratio / v_root)
-        row_grad_guarded_ratio.as_float64[lane] = v_grad_guarded_ratio
-        row_grad_guarded_ratio_2.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
+        v_grad_mean_square_abs = og_abs_float64(row_sum_product_grad_y_2.as_float64[lane])
+        v_grad_mean_square_sum = row_sum_product_grad_y.as_float64[lane] + row_sum_product_grad_y_2.as_float64[lane]
+        v_grad_mean_square_choice = og_select_float64(v_grad_mean_square_abs > <float64>0.0, v_grad_mean_square_sum, row_sum_product_grad_y.as_float64[lane])
+        v_grad_mean_square = v_grad_mean_square_choice / row_grad_mean_square_sum.as_float64[lane]
+        row_grad_x_ratio.as_float64[lane] = v_grad_mean_square / call_count
 
 
 cdef void run3_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
@@ -1792,177 +1784,28 @@ cdef void run3_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 row_plain_sqrt[LANES]
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
-        float64 row_guard[LANES]
-        float64 row_grad_guarded_ratio[LANES]
-        float64 row_grad_guarded_ratio_2[LANES]
+        float64 row_grad_x_ratio[LANES]
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_guarded
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_product_2
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
+        float64 v_grad_x_product
+        float64 v_grad_x_sum
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row_grad_guarded_ratio, tile, group, 6)
-        og_get_row(row_grad_guarded_ratio_2, tile, group, 7)
+        og_get_row(row_plain_sqrt, tile, group, 2)
+        og_get_row(row_grad_x_ratio, tile, group, 4)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
-                v_guarded = in_x[lane] * row_guard[lane]
-                v_grad_guarded_product = in_grad_y[lane] * row_grad_guarded_ratio[lane]
-                v_grad_guarded_product_2 = row_grad_guarded_ratio_2[lane] * v_guarded
-                v_grad_guarded_sum = v_grad_guarded_product + v_grad_guarded_product_2
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product_2
-                out_grad_x[lane] = v_grad_guarded * row_guard[lane]
+                v_grad_x_product = row_grad_x_ratio[lane] * in_x[lane]
+                v_grad_x_sum = (in_grad_y[lane] / row_plain_sqrt[lane]) + v_grad_x_product
+                out_grad_x[lane] = v_grad_x_sum + v_grad_x_product
             og_write(stream_grad_x, group, block, out_grad_x)
 
 
-cdef void run1_usual_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_grad_y = tile.streams[1]
-        const float64* in_grad_y
-        float64 acc_sum_square_x[LANES]
-        float64 acc_sum_square_x_2[LANES]
-        float64 acc_sum_product_grad_y[LANES]
-        float64 acc_sum_product_grad_y_2[LANES]
-        float64 v_sum_square_x_product
-        float64 v_sum_square_x_sum
-        float64 v_sum_square_x_difference
-        float64 v_sum_square_x_difference_2
-        float64 v_sum_square_x_difference_3
-        float64 v_sum_square_x_difference_4
-        float64 v_sum_square_x_sum_2
-        float64 v_sum_square_x_sum_3
-        float64 v_sum_product_grad_y_product
-        float64 v_sum_product_grad_y_sum
-        float64 v_sum_product_grad_y_difference
-        float64 v_sum_product_grad_y_difference_2
-        float64 v_sum_product_grad_y_difference_3
-        float64 v_sum_product_grad_y_difference_4
-        float64 v_sum_product_grad_y_sum_2
-        float64 v_sum_product_grad_y_sum_3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_x[lane] = <float64>0.0
-                acc_sum_square_x_2[lane] = <float64>0.0
-                acc_sum_product_grad_y[lane] = <float64>0.0
-                acc_sum_product_grad_y_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_x, tile, group, 0)
-            og_get_total(acc_sum_square_x_2, tile, group, 1)
-            og_get_total(acc_sum_product_grad_y, tile, group, 2)
-            og_get_total(acc_sum_product_grad_y_2, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_sum_square_x_product = in_x[lane] * in_x[lane]
-                v_sum_square_x_sum = acc_sum_square_x[lane] + v_sum_square_x_product
-                v_sum_square_x_difference = v_sum_square_x_sum - acc_sum_square_x[lane]
-                v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum, v_sum_square_x_difference)
-                v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
-                v_sum_square_x_difference_4 = og_less_by_fma_float64(v_sum_square_x_product, v_sum_square_x_difference)
-                v_sum_square_x_sum_2 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
-                v_sum_square_x_sum_3 = acc_sum_square_x_2[lane] + v_sum_square_x_sum_2
-                v_sum_product_grad_y_product = in_grad_y[lane] * in_x[lane]
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
-                v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
-                v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-                v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-                v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_square_x[lane] = v_sum_square_x_sum
-                acc_sum_square_x_2[lane] = v_sum_square_x_sum_3
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
-        og_put_total(tile, group, 0, acc_sum_square_x)
-        og_put_total(tile, group, 1, acc_sum_square_x_2)
-        og_put_total(tile, group, 2, acc_sum_product_grad_y)
-        og_put_total(tile, group, 3, acc_sum_product_grad_y_2)
-
-
-cdef void finish1_usual_grad_x_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_eps = call[0].as_float64
-        float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_x = row + 0
-        Lanes* row_sum_square_x_2 = row + 1
-        Lanes* row_sum_product_grad_y = row + 2
-        Lanes* row_sum_product_grad_y_2 = row + 3
-        Lanes* row_is_usual = row + 10
-        Lanes* row_grad_guarded_ratio = row + 8
-        Lanes* row_grad_guarded_ratio_2 = row + 9
-        float64 v_mean_square_abs
-        float64 v_mean_square_sum
-        float64 v_mean_square_choice
-        float64 v_mean_square
-        boolean v_guard_test
-        float64 v_root
-        float64 v_grad_guarded_ratio
-        float64 v_grad_root_abs
-        float64 v_grad_root_sum
-        float64 v_grad_root_choice
-        float64 v_grad_root
-    for lane in range(LANES):
-        v_mean_square_abs = og_abs_float64(row_sum_square_x_2.as_float64[lane])
-        v_mean_square_sum = row_sum_square_x.as_float64[lane] + row_sum_square_x_2.as_float64[lane]
-        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_x.as_float64[lane])
-        v_mean_square = (v_mean_square_choice / call_count) + call_eps
-        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
-        v_root = og_sqrt_float64(v_mean_square)
-        v_grad_guarded_ratio = <float64>1.0 / v_root
-        v_grad_root_abs = og_abs_float64(row_sum_product_grad_y_2.as_float64[lane])
-        v_grad_root_sum = row_sum_product_grad_y.as_float64[lane] + row_sum_product_grad_y_2.as_float64[lane]
-        v_grad_root_choice = og_select_float64(v_grad_root_abs > <float64>0.0, v_grad_root_sum, row_sum_product_grad_y.as_float64[lane])
-        v_grad_root = (-v_grad_root_choice) * (v_grad_guarded_ratio / v_root)
-        row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
-        row_grad_guarded_ratio.as_float64[lane] = v_grad_guarded_ratio
-        row_grad_guarded_ratio_2.as_float64[lane] = (v_grad_root / (v_root + v_root)) / call_count
-
-
-cdef void run2_usual_grad_x_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_grad_y = tile.streams[1]
-        const float64* in_grad_y
-        float64 row_grad_guarded_ratio[LANES]
-        float64 row_grad_guarded_ratio_2[LANES]
-        float64 out_grad_x[LANES]
-        Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_guarded_product
-        float64 v_grad_guarded_product_2
-        float64 v_grad_guarded_sum
-        float64 v_grad_guarded
-    for group in range(groups):
-        og_get_row(row_grad_guarded_ratio, tile, group, 8)
-        og_get_row(row_grad_guarded_ratio_2, tile, group, 9)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_grad_guarded_product = in_grad_y[lane] * row_grad_guarded_ratio[lane]
-                v_grad_guarded_product_2 = row_grad_guarded_ratio_2[lane] * in_x[lane]
-                v_grad_guarded_sum = v_grad_guarded_product + v_grad_guarded_product_2
-                v_grad_guarded = v_grad_guarded_sum + v_grad_guarded_product_2
-                out_grad_x[lane] = v_grad_guarded
-            og_write(stream_grad_x, group, block, out_grad_x)
-
-
-cdef void* og_functions[49]
+cdef void* og_functions[47]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_grad_x_float16
 og_functions[2] = <void*>run1_grad_x_float16
@@ -1974,44 +1817,42 @@ og_functions[7] = <void*>run_sum_grad_weight_float16
 og_functions[8] = <void*>merge_sum_grad_weight_float16
 og_functions[9] = <void*>fold_sum_grad_weight_float16
 og_functions[10] = <void*>finish_sum_grad_weight_float16
-og_functions[11] = <void*>setup_grad_x_float16_no_weight
-og_functions[12] = <void*>run1_grad_x_float16_no_weight
-og_functions[13] = <void*>finish1_grad_x_float16_no_weight
-og_functions[14] = <void*>run2_grad_x_float16_no_weight
-og_functions[15] = <void*>run1_grad_x_bfloat16
-og_functions[16] = <void*>run2_grad_x_bfloat16
-og_functions[17] = <void*>run_sum_grad_weight_bfloat16
-og_functions[18] = <void*>run1_grad_x_bfloat16_no_weight
-og_functions[19] = <void*>run2_grad_x_bfloat16_no_weight
-og_functions[20] = <void*>run1_grad_x_float32
-og_functions[21] = <void*>run2_grad_x_float32
-og_functions[22] = <void*>run_sum_grad_weight_float32
-og_functions[23] = <void*>run1_grad_x_float32_no_weight
-og_functions[24] = <void*>run2_grad_x_float32_no_weight
-og_functions[25] = <void*>setup_grad_x_float64
-og_functions[26] = <void*>run1_grad_x_float64
-og_functions[27] = <void*>merge1_grad_x_float64
-og_functions[28] = <void*>fold1_grad_x_float64
-og_functions[29] = <void*>finish1_grad_x_float64
-og_functions[30] = <void*>run2_grad_x_float64
-og_functions[31] = <void*>merge2_grad_x_float64
-og_functions[32] = <void*>fold2_grad_x_float64
-og_functions[33] = <void*>finish2_grad_x_float64
-og_functions[34] = <void*>run3_grad_x_float64
-og_functions[35] = <void*>run1_usual_grad_x_float64
-og_functions[36] = <void*>finish1_usual_grad_x_float64
-og_functions[37] = <void*>run2_usual_grad_x_float64
-og_functions[38] = <void*>run_sum_grad_weight_float64
-og_functions[39] = <void*>merge_sum_grad_weight_float64
-og_functions[40] = <void*>fold_sum_grad_weight_float64
+og_functions[11] = <void*>run1_grad_x_float16_no_weight
+og_functions[12] = <void*>finish1_grad_x_float16_no_weight
+og_functions[13] = <void*>run2_grad_x_float16_no_weight
+og_functions[14] = <void*>run1_grad_x_bfloat16
+og_functions[15] = <void*>run2_grad_x_bfloat16
+og_functions[16] = <void*>run_sum_grad_weight_bfloat16
+og_functions[17] = <void*>run1_grad_x_bfloat16_no_weight
+og_functions[18] = <void*>run2_grad_x_bfloat16_no_weight
+og_functions[19] = <void*>run1_grad_x_float32
+og_functions[20] = <void*>run2_grad_x_float32
+og_functions[21] = <void*>run_sum_grad_weight_float32
+og_functions[22] = <void*>run1_grad_x_float32_no_weight
+og_functions[23] = <void*>run2_grad_x_float32_no_weight
+og_functions[24] = <void*>setup_grad_x_float64
+og_functions[25] = <void*>run1_grad_x_float64
+og_functions[26] = <void*>merge1_grad_x_float64
+og_functions[27] = <void*>fold1_grad_x_float64
+og_functions[28] = <void*>finish1_grad_x_float64
+og_functions[29] = <void*>run2_grad_x_float64
+og_functions[30] = <void*>merge2_grad_x_float64
+og_functions[31] = <void*>fold2_grad_x_float64
+og_functions[32] = <void*>finish2_grad_x_float64
+og_functions[33] = <void*>run3_grad_x_float64
+og_functions[34] = <void*>run1_usual_grad_x_float64
+og_functions[35] = <void*>merge1_usual_grad_x_float64
+og_functions[36] = <void*>fold1_usual_grad_x_float64
+og_functions[37] = <void*>finish1_usual_grad_x_float64
+og_functions[38] = <void*>run2_usual_grad_x_float64
+og_functions[39] = <void*>finish2_usual_grad_x_float64
+og_functions[40] = <void*>run_sum_grad_weight_float64
 og_functions[41] = <void*>finish_sum_grad_weight_float64
-og_functions[42] = <void*>finish1_grad_x_float64_no_weight
-og_functions[43] = <void*>run2_grad_x_float64_no_weight
-og_functions[44] = <void*>finish2_grad_x_float64_no_weight
-og_functions[45] = <void*>run3_grad_x_float64_no_weight
-og_functions[46] = <void*>run1_usual_grad_x_float64_no_weight
-og_functions[47] = <void*>finish1_usual_grad_x_float64_no_weight
-og_functions[48] = <void*>run2_usual_grad_x_float64_no_weight
+og_functions[42] = <void*>setup_grad_x_float64_no_weight
+og_functions[43] = <void*>finish1_grad_x_float64_no_weight
+og_functions[44] = <void*>run2_grad_x_float64_no_weight
+og_functions[45] = <void*>finish2_grad_x_float64_no_weight
+og_functions[46] = <void*>run3_grad_x_float64_no_weight
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

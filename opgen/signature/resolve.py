@@ -382,6 +382,8 @@ class _BackwardChecks(_Checks):
                 self.refuse(OpValueError, f"{name} is None, so out must have None for it")
             return OutputInfo(output.name, (), FLOAT32.numpy, FLOAT32, FLOAT32, False, True)
         dtype = given.dtype if given.dtype and given.dtype.is_float else self.scope[output.dtype]
+        if out is not None and dtype is HIFLOAT8 and out.dtype is UINT8:
+            out = out._replace(dtype=dtype)
         if out is not None and not (out.dtype and out.dtype.is_float):
             self.refuse(OpTypeError, f"out has dtype {out.dtype}, but {output.name} is {dtype}")
         return self.destination(output, given.shape, dtype, out)

@@ -47,7 +47,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "residual", "weight"),
     ),
-    "2fd8de542875",
+    "e346420204f5",
     (
         Kernel(
             sources=(

@@ -41,7 +41,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "weight"),
     ),
-    "35c923ea095f",
+    "32bba514f757",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("weight", "float16")),
