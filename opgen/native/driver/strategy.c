@@ -37,6 +37,7 @@ typedef struct {
     int votes;       /* for rows lying side by side in memory, less those against */
     int transposed;  /* some operand is contiguous across the lanes, and not along them */
     int folded;      /* some input is contiguous from one line of a row to the next */
+    int large;       /* inputs that vary in both spaces */
     int bytes, kept; /* for each element */
 } facts;
 
@@ -60,6 +61,7 @@ static facts gather_facts(const og_program *program, int64_t inner, og_strategy 
         int64_t along = __builtin_llabs(operand->step[OG_INNER]);
         int size = og_itemsize(operand->stored);
         if (across && along) f.votes += across < along ? size : -size;
+        f.large += across && along && i < program->inputs;
         f.transposed |= across == size && along > size;
         f.folded |= i < program->inputs && og_is_folded(program, operand);
         f.bytes += across || along ? size * (og_is_plain(operand) ? 1 : 2) : 0;
@@ -130,7 +132,9 @@ static void cut_across(og_strategy *s, const og_program *program, const facts *f
         batch = og_least(batch, og_padded(share(f->rows, s->threads)));
     batch = og_most(OG_LANES, batch & -OG_LANES);
     s->batch = og_padded(share(s->run, og_pieces(s->run, batch)));
-    int64_t width = direct ? og_most(8, 1024 / s->batch) : REVISITED_ELEMENTS / s->batch;
+    /* Each element of a tile is a stream through memory, and a cache has only so many ways. */
+    int64_t deepest = f->sequential || f->passes > 1 || f->large < 2 ? 8 : 4;
+    int64_t width = direct ? og_most(deepest, 1024 / s->batch) : REVISITED_ELEMENTS / s->batch;
     if (f->votes < 0 && f->inner > OG_SHORT_ROW) width = TURNED_WIDTH;
     s->width = og_least(f->inner, width);
     s->keeps = f->kept * s->batch * f->inner <= KEPT_BYTES;
