@@ -40,8 +40,8 @@ def lint(session: nox.Session) -> None:
     with ThreadPoolExecutor(1) as beside:
         types = beside.submit(run_module, session, "mypy")
         run_script(session, "cython-lint", *cython_files("opgen"))
-        # A generated line is as long as the spec's names make it.
-        run_script(session, "cython-lint", *cython_files("generated"), "--ignore", "E501")
+        # All would take minutes, so `slow` has those. A line is as long as a spec's names make it.
+        run_script(session, "cython-lint", *cython_files("generated")[::8], "--ignore", "E501")
         types.result()
     run_script(session, "lint-imports")
     run_module(session, "opgen", "build", "--check")
@@ -59,6 +59,7 @@ def tests(session: nox.Session) -> None:
 def slow(session: nox.Session) -> None:
     """The tests that take too long for CI."""
     run_module(session, "opgen", "build")
+    run_script(session, "cython-lint", *cython_files("generated"), "--ignore", "E501")
     run_module(session, "pytest", "-n", "auto", "-m", "slow", *session.posargs)
 
 

@@ -139,10 +139,10 @@ def _retime(
 
 def _main(options: argparse.Namespace, command: str) -> int:
     if options.report:
-        found = results.merge(options.report)
+        merged = results.merge(options.report)
         options.output.mkdir(parents=True, exist_ok=True)
-        results.save(found, options.output / "merged.json")
-        return _render(found, options)
+        results.save(merged, options.output / "merged.json")
+        return _render(merged, options)
     if not 1 <= options.threads <= (cpus := len(os.sched_getaffinity(0))):
         raise BenchmarkError(f"--threads must be 1 to {cpus}, got {options.threads}")
     peers = [] if options.against else _peers(options.peer)

@@ -18,9 +18,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_scale_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         int64 v_rows
         boolean v_test
@@ -54,9 +51,6 @@ cdef void check_scale_float16_float32(void* context, int64 task, int worker) noe
 cdef void check_scale_float16_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_m
         int64 v_rows
         boolean v_test
@@ -90,9 +84,9 @@ cdef void check_scale_float16_float32_2(void* context, int64 task, int worker) n
 cdef void write_x_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -178,8 +172,6 @@ cdef void write_x_float16_float32(void* context, int64 task, int worker) noexcep
 cdef void run_float16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_m
@@ -217,9 +209,9 @@ cdef void run_float16_float32(Job* job) noexcept nogil:
 cdef void write_x_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -305,8 +297,6 @@ cdef void write_x_bfloat16_float32(void* context, int64 task, int worker) noexce
 cdef void run_bfloat16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_m
@@ -344,9 +334,9 @@ cdef void run_bfloat16_float32(Job* job) noexcept nogil:
 cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -430,8 +420,6 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_m
@@ -469,9 +457,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -557,8 +545,6 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_m

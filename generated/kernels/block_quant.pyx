@@ -38,9 +38,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_p
         int64 v_argument
@@ -83,9 +80,6 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_q
         int64 v_argument
@@ -128,9 +122,6 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void check_scale_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         int64 v_rows
         boolean v_test
@@ -164,9 +155,6 @@ cdef void check_scale_float16(void* context, int64 task, int worker) noexcept no
 cdef void check_scale_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_m
         int64 v_rows
         boolean v_test
@@ -200,9 +188,9 @@ cdef void check_scale_float16_2(void* context, int64 task, int worker) noexcept 
 cdef void write_scale_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -334,9 +322,9 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -420,8 +408,6 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_argument
@@ -495,9 +481,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -629,9 +615,9 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
 cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -715,8 +701,6 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_argument
@@ -790,9 +774,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_scale_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -922,9 +906,9 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
 cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -1006,8 +990,6 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_argument
@@ -1081,9 +1063,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_scale_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -1213,9 +1195,9 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
 cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -1299,8 +1281,6 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_argument

@@ -17,8 +17,6 @@ cdef void check_cache_float16_int32(void* context, int64 task, int worker) noexc
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -53,9 +51,9 @@ cdef void check_cache_float16_int32(void* context, int64 task, int worker) noexc
 cdef void write_cache_float16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 v_i
@@ -115,8 +113,6 @@ cdef void write_cache_float16_int32(void* context, int64 task, int worker) noexc
 cdef void run_float16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -146,8 +142,6 @@ cdef void check_cache_float16_int64(void* context, int64 task, int worker) noexc
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -180,9 +174,9 @@ cdef void check_cache_float16_int64(void* context, int64 task, int worker) noexc
 cdef void write_cache_float16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 v_i
@@ -240,8 +234,6 @@ cdef void write_cache_float16_int64(void* context, int64 task, int worker) noexc
 cdef void run_float16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -271,9 +263,9 @@ cdef void run_float16_int64(Job* job) noexcept nogil:
 cdef void write_cache_bfloat16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 v_i
@@ -333,8 +325,6 @@ cdef void write_cache_bfloat16_int32(void* context, int64 task, int worker) noex
 cdef void run_bfloat16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -364,9 +354,9 @@ cdef void run_bfloat16_int32(Job* job) noexcept nogil:
 cdef void write_cache_bfloat16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 v_i
@@ -424,8 +414,6 @@ cdef void write_cache_bfloat16_int64(void* context, int64 task, int worker) noex
 cdef void run_bfloat16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -455,9 +443,9 @@ cdef void run_bfloat16_int64(Job* job) noexcept nogil:
 cdef void write_cache_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 v_i
@@ -517,8 +505,6 @@ cdef void write_cache_float32_int32(void* context, int64 task, int worker) noexc
 cdef void run_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -548,9 +534,9 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
 cdef void write_cache_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 v_i
@@ -608,8 +594,6 @@ cdef void write_cache_float32_int64(void* context, int64 task, int worker) noexc
 cdef void run_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -639,9 +623,9 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
 cdef void write_cache_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 v_i
@@ -701,8 +685,6 @@ cdef void write_cache_float64_int32(void* context, int64 task, int worker) noexc
 cdef void run_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -732,9 +714,9 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
 cdef void write_cache_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 v_i
@@ -792,8 +774,6 @@ cdef void write_cache_float64_int64(void* context, int64 task, int worker) noexc
 cdef void run_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64

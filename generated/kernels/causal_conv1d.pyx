@@ -26,9 +26,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_t
         int64 v_w
         boolean v_test
@@ -77,9 +74,9 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -244,8 +241,6 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_c
@@ -290,9 +285,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -446,8 +441,6 @@ cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcep
 cdef void run_float16_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_c
@@ -491,9 +484,9 @@ cdef void run_float16_no_bias(Job* job) noexcept nogil:
 cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -658,8 +651,6 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_c
@@ -704,9 +695,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -860,8 +851,6 @@ cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexce
 cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_c
@@ -905,9 +894,9 @@ cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
 cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -1054,8 +1043,6 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_c
@@ -1100,9 +1087,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -1240,8 +1227,6 @@ cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcep
 cdef void run_float32_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_c
@@ -1285,9 +1270,9 @@ cdef void run_float32_no_bias(Job* job) noexcept nogil:
 cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -1416,8 +1401,6 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_c
@@ -1462,9 +1445,9 @@ cdef void run_float64(Job* job) noexcept nogil:
 cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -1586,8 +1569,6 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
 cdef void run_float64_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_c

@@ -32,9 +32,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_x_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_t
         int64 v_w
         boolean v_test
@@ -83,9 +80,9 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16(void* context, int64 task
 cdef void write_table_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -167,9 +164,9 @@ cdef void write_table_grad_x_grad_weight_grad_bias_float16(void* context, int64 
 cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -388,9 +385,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
 cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k
@@ -558,9 +555,9 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float16(void* context, 
 cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k
@@ -706,8 +703,6 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
 cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         og_view* view_table = views + 0
         int64 v_t
@@ -782,8 +777,6 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
 cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         og_view* view_table = views + 0
         int64 v_t
@@ -850,9 +843,9 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -1071,9 +1064,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
 cdef void write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k
@@ -1241,9 +1234,9 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16(void* context,
 cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k
@@ -1389,8 +1382,6 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
 cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         og_view* view_table = views + 0
         int64 v_t
@@ -1465,8 +1456,6 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
 cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         og_view* view_table = views + 0
         int64 v_t
@@ -1533,9 +1522,9 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -1744,9 +1733,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
 cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k
@@ -1898,9 +1887,9 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float32(void* context, 
 cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k
@@ -2032,8 +2021,6 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float32(void* context, in
 cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         og_view* view_table = views + 0
         int64 v_t
@@ -2106,8 +2093,6 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
 cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         og_view* view_table = views + 0
         int64 v_t
@@ -2172,9 +2157,9 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_row
@@ -2313,9 +2298,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
 cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k
@@ -2441,9 +2426,9 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float64(void* context, 
 cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k
@@ -2590,8 +2575,6 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float64(void* context, in
 cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         og_view* view_table = views + 0
         int64 v_t
@@ -2666,8 +2649,6 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
 cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         og_view* view_table = views + 0
         int64 v_t

@@ -34,8 +34,6 @@ cdef void check_logits_float16_float32_int32_case1(void* context, int64 task, in
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -68,9 +66,9 @@ cdef void check_logits_float16_float32_int32_case1(void* context, int64 task, in
 cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -244,8 +242,6 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
 cdef void run_float16_float32_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -277,9 +273,9 @@ cdef void run_float16_float32_int32_case1(Job* job) noexcept nogil:
 cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -425,8 +421,6 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
 cdef void run_float16_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -460,8 +454,6 @@ cdef void check_logits_float16_float32_int64_case1(void* context, int64 task, in
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -494,9 +486,9 @@ cdef void check_logits_float16_float32_int64_case1(void* context, int64 task, in
 cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -667,8 +659,6 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
 cdef void run_float16_float32_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -700,9 +690,9 @@ cdef void run_float16_float32_int64_case1(Job* job) noexcept nogil:
 cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -845,8 +835,6 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
 cdef void run_float16_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -880,9 +868,9 @@ cdef void run_float16_float32_int64(Job* job) noexcept nogil:
 cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1056,8 +1044,6 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
 cdef void run_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -1089,9 +1075,9 @@ cdef void run_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
 cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1237,8 +1223,6 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
 cdef void run_bfloat16_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -1272,9 +1256,9 @@ cdef void run_bfloat16_float32_int32(Job* job) noexcept nogil:
 cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1445,8 +1429,6 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
 cdef void run_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -1478,9 +1460,9 @@ cdef void run_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
 cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1623,8 +1605,6 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
 cdef void run_bfloat16_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -1658,9 +1638,9 @@ cdef void run_bfloat16_float32_int64(Job* job) noexcept nogil:
 cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1826,8 +1806,6 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
 cdef void run_float32_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -1861,9 +1839,9 @@ cdef void run_float32_int32_case1(Job* job) noexcept nogil:
 cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2003,8 +1981,6 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
 cdef void run_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -2038,9 +2014,9 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
 cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2203,8 +2179,6 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
 cdef void run_float32_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -2238,9 +2212,9 @@ cdef void run_float32_int64_case1(Job* job) noexcept nogil:
 cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2377,8 +2351,6 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
 cdef void run_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -2412,9 +2384,9 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
 cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2715,8 +2687,6 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
 cdef void run_float64_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -2750,9 +2720,9 @@ cdef void run_float64_int32_case1(Job* job) noexcept nogil:
 cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2966,8 +2936,6 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
 cdef void run_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -2999,9 +2967,9 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
 cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -3299,8 +3267,6 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
 cdef void run_float64_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -3334,9 +3300,9 @@ cdef void run_float64_int64_case1(Job* job) noexcept nogil:
 cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -3547,8 +3513,6 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
 cdef void run_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64

@@ -37,8 +37,6 @@ cdef void check_logits_grad_logits_float16_float32_int32_case1(void* context, in
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -71,9 +69,9 @@ cdef void check_logits_grad_logits_float16_float32_int32_case1(void* context, in
 cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -233,8 +231,6 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
 cdef void run_grad_logits_float16_float32_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -266,9 +262,9 @@ cdef void run_grad_logits_float16_float32_int32_case1(Job* job) noexcept nogil:
 cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_k
@@ -302,8 +298,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -362,9 +356,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_
 cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -449,9 +443,9 @@ cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, i
 cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -643,9 +637,9 @@ cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context,
 cdef void write_table_2_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -730,9 +724,9 @@ cdef void write_table_2_sum_grad_logits_float16_float32_int32_case1(void* contex
 cdef void write_table_3_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -794,9 +788,9 @@ cdef void write_table_3_sum_grad_logits_float16_float32_int32_case1(void* contex
 cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -947,8 +941,6 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
 cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         int64 v_rows
         float64 v_float64
@@ -1049,9 +1041,9 @@ cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nog
 cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1195,8 +1187,6 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
 cdef void run_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -1229,8 +1219,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2(void
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -1281,9 +1269,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2(void
 cdef void write_table_sum_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1473,9 +1461,9 @@ cdef void write_table_sum_grad_logits_float16_float32_int32(void* context, int64
 cdef void write_grad_logits_sum_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1613,8 +1601,6 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32(void* context,
 cdef void run_sum_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         int64 v_rows
         float64 v_float64
@@ -1705,8 +1691,6 @@ cdef void check_logits_grad_logits_float16_float32_int64_case1(void* context, in
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1739,9 +1723,9 @@ cdef void check_logits_grad_logits_float16_float32_int64_case1(void* context, in
 cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1899,8 +1883,6 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
 cdef void run_grad_logits_float16_float32_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -1933,8 +1915,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -1993,9 +1973,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_
 cdef void write_table_2_sum_grad_logits_float16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -2080,9 +2060,9 @@ cdef void write_table_2_sum_grad_logits_float16_float32_int64_case1(void* contex
 cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -2233,8 +2213,6 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
 cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         int64 v_rows
         float64 v_float64
@@ -2335,9 +2313,9 @@ cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nog
 cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2479,8 +2457,6 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
 cdef void run_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -2513,8 +2489,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2(void
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -2565,9 +2539,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2(void
 cdef void write_grad_logits_sum_grad_logits_float16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -2705,8 +2679,6 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64(void* context,
 cdef void run_sum_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         int64 v_rows
         float64 v_float64
@@ -2796,9 +2768,9 @@ cdef void run_sum_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2958,8 +2930,6 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
 cdef void run_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -2991,9 +2961,9 @@ cdef void run_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
 cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3078,9 +3048,9 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, 
 cdef void write_table_sum_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3272,9 +3242,9 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32_case1(void* context
 cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3425,8 +3395,6 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
 cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         int64 v_rows
         float64 v_float64
@@ -3527,9 +3495,9 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept no
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -3673,8 +3641,6 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
 cdef void run_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -3706,9 +3672,9 @@ cdef void run_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
 cdef void write_table_sum_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3898,9 +3864,9 @@ cdef void write_table_sum_grad_logits_bfloat16_float32_int32(void* context, int6
 cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -4038,8 +4004,6 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32(void* context
 cdef void run_sum_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         int64 v_rows
         float64 v_float64
@@ -4130,9 +4094,9 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -4290,8 +4254,6 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
 cdef void run_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -4323,9 +4285,9 @@ cdef void run_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
 cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -4476,8 +4438,6 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
 cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         int64 v_rows
         float64 v_float64
@@ -4578,9 +4538,9 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept no
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -4722,8 +4682,6 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
 cdef void run_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -4755,9 +4713,9 @@ cdef void run_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
 cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -4895,8 +4853,6 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64(void* context
 cdef void run_sum_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         int64 v_rows
         float64 v_float64
@@ -4986,9 +4942,9 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -5140,8 +5096,6 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
 cdef void run_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -5174,8 +5128,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2(void* 
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -5234,9 +5186,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2(void* 
 cdef void write_top_sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -5319,9 +5271,9 @@ cdef void write_top_sum_grad_logits_float32_int32_case1(void* context, int64 tas
 cdef void write_table_sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -5507,9 +5459,9 @@ cdef void write_table_sum_grad_logits_float32_int32_case1(void* context, int64 t
 cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -5658,8 +5610,6 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, i
 cdef void run_sum_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         int64 v_rows
         float64 v_float64
@@ -5760,9 +5710,9 @@ cdef void run_sum_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -5898,8 +5848,6 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
 cdef void run_grad_logits_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -5932,8 +5880,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_2(void* contex
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -5984,9 +5930,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_2(void* contex
 cdef void write_table_sum_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -6170,9 +6116,9 @@ cdef void write_table_sum_grad_logits_float32_int32(void* context, int64 task, i
 cdef void write_grad_logits_sum_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -6308,8 +6254,6 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32(void* context, int64 t
 cdef void run_sum_grad_logits_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         int64 v_rows
         float64 v_float64
@@ -6399,9 +6343,9 @@ cdef void run_sum_grad_logits_float32_int32(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -6551,8 +6495,6 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
 cdef void run_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -6585,8 +6527,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2(void* 
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -6645,9 +6585,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2(void* 
 cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -6796,8 +6736,6 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
 cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         int64 v_rows
         float64 v_float64
@@ -6898,9 +6836,9 @@ cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -7034,8 +6972,6 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
 cdef void run_grad_logits_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -7068,8 +7004,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_2(void* contex
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -7120,9 +7054,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_2(void* contex
 cdef void write_grad_logits_sum_grad_logits_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -7258,8 +7192,6 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64(void* context, int64 t
 cdef void run_sum_grad_logits_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         int64 v_rows
         float64 v_float64
@@ -7348,9 +7280,9 @@ cdef void run_sum_grad_logits_float32_int64(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -7581,8 +7513,6 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
 cdef void run_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -7615,8 +7545,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2(void* 
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -7673,9 +7601,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2(void* 
 cdef void write_top_sum_grad_logits_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -7758,9 +7686,9 @@ cdef void write_top_sum_grad_logits_float64_int32_case1(void* context, int64 tas
 cdef void write_grad_total_sum_grad_logits_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -7947,9 +7875,9 @@ cdef void write_grad_total_sum_grad_logits_float64_int32_case1(void* context, in
 cdef void write_table_2_sum_grad_logits_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -8009,9 +7937,9 @@ cdef void write_table_2_sum_grad_logits_float64_int32_case1(void* context, int64
 cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -8187,8 +8115,6 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, i
 cdef void run_sum_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         int64 v_rows
         float64 v_float64
@@ -8289,9 +8215,9 @@ cdef void run_sum_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -8508,8 +8434,6 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
 cdef void run_grad_logits_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -8542,8 +8466,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_2(void* contex
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -8594,9 +8516,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_2(void* contex
 cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -8757,8 +8679,6 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
 cdef void run_sum_grad_logits_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         int64 v_rows
         float64 v_float64
@@ -8848,9 +8768,9 @@ cdef void run_sum_grad_logits_float64_int32(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -9079,8 +8999,6 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
 cdef void run_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -9113,8 +9031,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2(void* 
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -9171,9 +9087,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2(void* 
 cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -9349,8 +9265,6 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, i
 cdef void run_sum_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         int64 v_rows
         float64 v_float64
@@ -9451,9 +9365,9 @@ cdef void run_sum_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
 cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -9668,8 +9582,6 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
 cdef void run_grad_logits_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         float64 v_float64
@@ -9702,8 +9614,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_2(void* contex
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
         int64 v_i
         int64 v_argument
@@ -9754,9 +9664,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_2(void* contex
 cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -9917,8 +9827,6 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
 cdef void run_sum_grad_logits_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         int64 v_rows
         float64 v_float64

@@ -41,9 +41,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_keys_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_length
         int64 v_s
         boolean v_test
@@ -80,9 +77,6 @@ cdef void check_keys_float16_float32(void* context, int64 task, int worker) noex
 cdef void check_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_length
         int64 v_s
         boolean v_test
@@ -119,9 +113,6 @@ cdef void check_values_float16_float32(void* context, int64 task, int worker) no
 cdef void check_keys_float16_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_length
         int64 v_d
         boolean v_test
@@ -158,9 +149,6 @@ cdef void check_keys_float16_float32_2(void* context, int64 task, int worker) no
 cdef void check_values_float16_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_length
         boolean v_test
         int64 v_d
@@ -197,9 +185,9 @@ cdef void check_values_float16_float32_2(void* context, int64 task, int worker) 
 cdef void write_product_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -412,9 +400,9 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
 cdef void write_top_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -491,9 +479,9 @@ cdef void write_top_float16_float32(void* context, int64 task, int worker) noexc
 cdef void write_power_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -556,9 +544,9 @@ cdef void write_power_float16_float32(void* context, int64 task, int worker) noe
 cdef void write_table_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -678,9 +666,9 @@ cdef void write_table_float16_float32(void* context, int64 task, int worker) noe
 cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -848,8 +836,6 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
 cdef void run_float16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_product = views + 0
         int64 v_h
@@ -927,9 +913,9 @@ cdef void run_float16_float32(Job* job) noexcept nogil:
 cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1142,9 +1128,9 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
 cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1312,8 +1298,6 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
 cdef void run_bfloat16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_product = views + 0
         int64 v_h
@@ -1391,9 +1375,9 @@ cdef void run_bfloat16_float32(Job* job) noexcept nogil:
 cdef void write_product_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1602,9 +1586,9 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
 cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1770,8 +1754,6 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
 cdef void run_float32_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_product = views + 0
         int64 v_h
@@ -1849,9 +1831,9 @@ cdef void run_float32_float16(Job* job) noexcept nogil:
 cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -2060,9 +2042,9 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
 cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -2228,8 +2210,6 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
 cdef void run_float32_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_product = views + 0
         int64 v_h
@@ -2307,9 +2287,9 @@ cdef void run_float32_bfloat16(Job* job) noexcept nogil:
 cdef void write_product_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -2508,9 +2488,9 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
 cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -2666,8 +2646,6 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_product = views + 0
         int64 v_h
@@ -2744,9 +2722,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_product_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -2924,9 +2902,9 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
 cdef void write_top_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -3003,9 +2981,9 @@ cdef void write_top_float64(void* context, int64 task, int worker) noexcept nogi
 cdef void write_power_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3068,9 +3046,9 @@ cdef void write_power_float64(void* context, int64 task, int worker) noexcept no
 cdef void write_total_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -3216,9 +3194,9 @@ cdef void write_total_float64(void* context, int64 task, int worker) noexcept no
 cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3348,8 +3326,6 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_product = views + 0
         int64 v_h

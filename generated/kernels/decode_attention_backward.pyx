@@ -47,9 +47,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_keys_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_length
         int64 v_s
         boolean v_test
@@ -86,9 +83,6 @@ cdef void check_keys_grad_q_grad_keys_grad_values_float16_float32(void* context,
 cdef void check_values_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_length
         int64 v_s
         boolean v_test
@@ -125,9 +119,6 @@ cdef void check_values_grad_q_grad_keys_grad_values_float16_float32(void* contex
 cdef void check_keys_grad_q_grad_keys_grad_values_float16_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_length
         int64 v_d
         boolean v_test
@@ -164,9 +155,6 @@ cdef void check_keys_grad_q_grad_keys_grad_values_float16_float32_2(void* contex
 cdef void check_values_grad_q_grad_keys_grad_values_float16_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_length
         boolean v_test
         int64 v_d
@@ -203,9 +191,9 @@ cdef void check_values_grad_q_grad_keys_grad_values_float16_float32_2(void* cont
 cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -418,9 +406,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
 cdef void write_top_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -497,9 +485,9 @@ cdef void write_top_2_grad_q_grad_keys_grad_values_float16_float32(void* context
 cdef void write_power_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -562,9 +550,9 @@ cdef void write_power_2_grad_q_grad_keys_grad_values_float16_float32(void* conte
 cdef void write_table_3_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -684,9 +672,9 @@ cdef void write_table_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
 cdef void write_table_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -883,9 +871,9 @@ cdef void write_table_2_grad_q_grad_keys_grad_values_float16_float32(void* conte
 cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1099,9 +1087,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
 cdef void write_grad_q_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1264,9 +1252,9 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float16_float32(void* contex
 cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_j
@@ -1491,9 +1479,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* conte
 cdef void write_top_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -1582,9 +1570,9 @@ cdef void write_top_grad_q_grad_keys_grad_values_float16_float32(void* context, 
 cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_j
@@ -1663,9 +1651,9 @@ cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context
 cdef void write_total_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -1797,9 +1785,9 @@ cdef void write_total_grad_q_grad_keys_grad_values_float16_float32(void* context
 cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -2015,9 +2003,9 @@ cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context
 cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -2259,9 +2247,9 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
 cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -2505,9 +2493,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
 cdef void write_table_4_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_j
@@ -2588,9 +2576,9 @@ cdef void write_table_4_grad_q_grad_keys_grad_values_float16_float32(void* conte
 cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -2976,8 +2964,6 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float
 cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[21]
         og_view* view_product_2 = views + 0
         int64 v_h
@@ -3207,9 +3193,9 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
 cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3422,9 +3408,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
 cdef void write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -3621,9 +3607,9 @@ cdef void write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
 cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3837,9 +3823,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
 cdef void write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -4002,9 +3988,9 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
 cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_j
@@ -4229,9 +4215,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
 cdef void write_table_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -4447,9 +4433,9 @@ cdef void write_table_grad_q_grad_keys_grad_values_bfloat16_float32(void* contex
 cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -4691,9 +4677,9 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
 cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -4937,9 +4923,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
 cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -5325,8 +5311,6 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_floa
 cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[21]
         og_view* view_product_2 = views + 0
         int64 v_h
@@ -5556,9 +5540,9 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
 cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -5767,9 +5751,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
 cdef void write_table_2_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -5966,9 +5950,9 @@ cdef void write_table_2_grad_q_grad_keys_grad_values_float32_float16(void* conte
 cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -6178,9 +6162,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
 cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -6343,9 +6327,9 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_float16(void* contex
 cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_j
@@ -6566,9 +6550,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
 cdef void write_table_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -6784,9 +6768,9 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32_float16(void* context
 cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -7018,9 +7002,9 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* conte
 cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -7258,9 +7242,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
 cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -7626,8 +7610,6 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float
 cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[21]
         og_view* view_product_2 = views + 0
         int64 v_h
@@ -7857,9 +7839,9 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
 cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -8068,9 +8050,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
 cdef void write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -8267,9 +8249,9 @@ cdef void write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
 cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -8479,9 +8461,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
 cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -8644,9 +8626,9 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_bfloat16(void* conte
 cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_j
@@ -8867,9 +8849,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
 cdef void write_table_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -9085,9 +9067,9 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32_bfloat16(void* contex
 cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -9319,9 +9301,9 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
 cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -9559,9 +9541,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
 cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -9927,8 +9909,6 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloa
 cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[21]
         og_view* view_product_2 = views + 0
         int64 v_h
@@ -10158,9 +10138,9 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
 cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -10359,9 +10339,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
 cdef void write_table_2_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -10548,9 +10528,9 @@ cdef void write_table_2_grad_q_grad_keys_grad_values_float32(void* context, int6
 cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -10758,9 +10738,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
 cdef void write_grad_q_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -10915,9 +10895,9 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32(void* context, int64
 cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_j
@@ -11128,9 +11108,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
 cdef void write_table_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -11336,9 +11316,9 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32(void* context, int64 
 cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -11566,9 +11546,9 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int6
 cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -11806,9 +11786,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
 cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -12174,8 +12154,6 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void*
 cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[21]
         og_view* view_product_2 = views + 0
         int64 v_h
@@ -12403,9 +12381,9 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
 cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -12583,9 +12561,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, in
 cdef void write_top_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -12662,9 +12640,9 @@ cdef void write_top_2_grad_q_grad_keys_grad_values_float64(void* context, int64 
 cdef void write_power_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -12727,9 +12705,9 @@ cdef void write_power_2_grad_q_grad_keys_grad_values_float64(void* context, int6
 cdef void write_total_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -12875,9 +12853,9 @@ cdef void write_total_2_grad_q_grad_keys_grad_values_float64(void* context, int6
 cdef void write_grad_total_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -13115,9 +13093,9 @@ cdef void write_grad_total_2_grad_q_grad_keys_grad_values_float64(void* context,
 cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -13322,9 +13300,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* contex
 cdef void write_grad_q_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -13447,9 +13425,9 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float64(void* context, int64
 cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_j
@@ -13641,9 +13619,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int6
 cdef void write_top_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -13732,9 +13710,9 @@ cdef void write_top_grad_q_grad_keys_grad_values_float64(void* context, int64 ta
 cdef void write_power_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_j
@@ -13813,9 +13791,9 @@ cdef void write_power_grad_q_grad_keys_grad_values_float64(void* context, int64 
 cdef void write_total_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -13973,9 +13951,9 @@ cdef void write_total_grad_q_grad_keys_grad_values_float64(void* context, int64 
 cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_j
@@ -14232,9 +14210,9 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
 cdef void write_power_3_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -14442,9 +14420,9 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float64(void* context, int6
 cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -14674,9 +14652,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
 cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[3]
         int64 stop[3]
         int64 stop_i
@@ -14944,8 +14922,6 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void*
 cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[21]
         og_view* view_product_2 = views + 0
         int64 v_h

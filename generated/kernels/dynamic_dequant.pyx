@@ -19,9 +19,9 @@ cdef extern from "og_access.h" nogil:
 cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -81,8 +81,6 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
 cdef void run_float16_float32_float8_e4m3fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -110,9 +108,9 @@ cdef void run_float16_float32_float8_e4m3fn(Job* job) noexcept nogil:
 cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -172,8 +170,6 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
 cdef void run_bfloat16_float32_float8_e4m3fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -201,9 +197,9 @@ cdef void run_bfloat16_float32_float8_e4m3fn(Job* job) noexcept nogil:
 cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -261,8 +257,6 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
 cdef void run_float32_float8_e4m3fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -290,9 +284,9 @@ cdef void run_float32_float8_e4m3fn(Job* job) noexcept nogil:
 cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -352,8 +346,6 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
 cdef void run_float64_float8_e4m3fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -381,9 +373,9 @@ cdef void run_float64_float8_e4m3fn(Job* job) noexcept nogil:
 cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -443,8 +435,6 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
 cdef void run_float16_float32_float8_e5m2(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -472,9 +462,9 @@ cdef void run_float16_float32_float8_e5m2(Job* job) noexcept nogil:
 cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -534,8 +524,6 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
 cdef void run_bfloat16_float32_float8_e5m2(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -563,9 +551,9 @@ cdef void run_bfloat16_float32_float8_e5m2(Job* job) noexcept nogil:
 cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -623,8 +611,6 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
 cdef void run_float32_float8_e5m2(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -652,9 +638,9 @@ cdef void run_float32_float8_e5m2(Job* job) noexcept nogil:
 cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -714,8 +700,6 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
 cdef void run_float64_float8_e5m2(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -743,9 +727,9 @@ cdef void run_float64_float8_e5m2(Job* job) noexcept nogil:
 cdef void write_x_float16_float32_int8(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -805,8 +789,6 @@ cdef void write_x_float16_float32_int8(void* context, int64 task, int worker) no
 cdef void run_float16_float32_int8(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -834,9 +816,9 @@ cdef void run_float16_float32_int8(Job* job) noexcept nogil:
 cdef void write_x_bfloat16_float32_int8(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -896,8 +878,6 @@ cdef void write_x_bfloat16_float32_int8(void* context, int64 task, int worker) n
 cdef void run_bfloat16_float32_int8(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -925,9 +905,9 @@ cdef void run_bfloat16_float32_int8(Job* job) noexcept nogil:
 cdef void write_x_float32_int8(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -985,8 +965,6 @@ cdef void write_x_float32_int8(void* context, int64 task, int worker) noexcept n
 cdef void run_float32_int8(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -1014,9 +992,9 @@ cdef void run_float32_int8(Job* job) noexcept nogil:
 cdef void write_x_float64_int8(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1074,8 +1052,6 @@ cdef void write_x_float64_int8(void* context, int64 task, int worker) noexcept n
 cdef void run_float64_int8(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n

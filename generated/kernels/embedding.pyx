@@ -16,8 +16,6 @@ cdef void check_table_float16_int32(void* context, int64 task, int worker) noexc
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -48,9 +46,9 @@ cdef void check_table_float16_int32(void* context, int64 task, int worker) noexc
 cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -124,8 +122,6 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
 cdef void run_float16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -157,8 +153,6 @@ cdef void check_table_float16_int64(void* context, int64 task, int worker) noexc
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -187,9 +181,9 @@ cdef void check_table_float16_int64(void* context, int64 task, int worker) noexc
 cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -259,8 +253,6 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
 cdef void run_float16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -292,9 +284,9 @@ cdef void run_float16_int64(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -368,8 +360,6 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
 cdef void run_bfloat16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -401,9 +391,9 @@ cdef void run_bfloat16_int32(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -473,8 +463,6 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
 cdef void run_bfloat16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -506,9 +494,9 @@ cdef void run_bfloat16_int64(Job* job) noexcept nogil:
 cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -582,8 +570,6 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
 cdef void run_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -615,9 +601,9 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
 cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -687,8 +673,6 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
 cdef void run_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -720,9 +704,9 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
 cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -796,8 +780,6 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
 cdef void run_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64
@@ -829,9 +811,9 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
 cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -901,8 +883,6 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
 cdef void run_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         float64 v_float64

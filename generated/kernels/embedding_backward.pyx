@@ -25,8 +25,6 @@ cdef void check_table_grad_table_float16_int32(void* context, int64 task, int wo
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -57,9 +55,9 @@ cdef void check_table_grad_table_float16_int32(void* context, int64 task, int wo
 cdef void write_grad_table_grad_table_float16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -98,8 +96,6 @@ cdef void sort_rounds_grad_table_float16_int32(void* context, int64 task, int wo
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_row
         int64 v_rows
         og_view* view_ids = views + 0
@@ -121,9 +117,9 @@ cdef void sort_rounds_grad_table_float16_int32(void* context, int64 task, int wo
 cdef void write_grad_table_grad_table_float16_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -358,8 +354,6 @@ cdef void write_grad_table_grad_table_float16_int32_2(void* context, int64 task,
 cdef void run_grad_table_float16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_rows
         float64 v_float64
@@ -426,8 +420,6 @@ cdef void check_table_grad_table_float16_int64(void* context, int64 task, int wo
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -457,8 +449,6 @@ cdef void sort_rounds_grad_table_float16_int64(void* context, int64 task, int wo
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_row
         int64 v_rows
         og_view* view_ids = views + 0
@@ -480,9 +470,9 @@ cdef void sort_rounds_grad_table_float16_int64(void* context, int64 task, int wo
 cdef void write_grad_table_grad_table_float16_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -713,8 +703,6 @@ cdef void write_grad_table_grad_table_float16_int64_2(void* context, int64 task,
 cdef void run_grad_table_float16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_rows
         float64 v_float64
@@ -780,9 +768,9 @@ cdef void run_grad_table_float16_int64(Job* job) noexcept nogil:
 cdef void write_grad_table_grad_table_bfloat16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -820,9 +808,9 @@ cdef void write_grad_table_grad_table_bfloat16_int32(void* context, int64 task, 
 cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -1057,8 +1045,6 @@ cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task
 cdef void run_grad_table_bfloat16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_rows
         float64 v_float64
@@ -1124,9 +1110,9 @@ cdef void run_grad_table_bfloat16_int32(Job* job) noexcept nogil:
 cdef void write_grad_table_grad_table_bfloat16_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -1357,8 +1343,6 @@ cdef void write_grad_table_grad_table_bfloat16_int64_2(void* context, int64 task
 cdef void run_grad_table_bfloat16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_rows
         float64 v_float64
@@ -1424,9 +1408,9 @@ cdef void run_grad_table_bfloat16_int64(Job* job) noexcept nogil:
 cdef void write_grad_table_grad_table_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -1462,9 +1446,9 @@ cdef void write_grad_table_grad_table_float32_int32(void* context, int64 task, i
 cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -1689,8 +1673,6 @@ cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task,
 cdef void run_grad_table_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_rows
         float64 v_float64
@@ -1756,9 +1738,9 @@ cdef void run_grad_table_float32_int32(Job* job) noexcept nogil:
 cdef void write_grad_table_grad_table_float32_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -1979,8 +1961,6 @@ cdef void write_grad_table_grad_table_float32_int64_2(void* context, int64 task,
 cdef void run_grad_table_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_rows
         float64 v_float64
@@ -2046,9 +2026,9 @@ cdef void run_grad_table_float32_int64(Job* job) noexcept nogil:
 cdef void write_grad_table_grad_table_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -2084,9 +2064,9 @@ cdef void write_grad_table_grad_table_float64_int32(void* context, int64 task, i
 cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -2249,8 +2229,6 @@ cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task,
 cdef void run_grad_table_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_rows
         float64 v_float64
@@ -2316,9 +2294,9 @@ cdef void run_grad_table_float64_int32(Job* job) noexcept nogil:
 cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -2477,8 +2455,6 @@ cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task,
 cdef void run_grad_table_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_rows
         float64 v_float64

@@ -47,9 +47,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -78,9 +75,6 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -109,9 +103,6 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -154,9 +145,6 @@ cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogi
 cdef void check_x_float16_4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -195,9 +183,6 @@ cdef void check_x_float16_4(void* context, int64 task, int worker) noexcept nogi
 cdef void check_x_float16_5(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -240,9 +225,9 @@ cdef void check_x_float16_5(void* context, int64 task, int worker) noexcept nogi
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -456,8 +441,6 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_n
         int64 v_c
@@ -523,9 +506,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -730,8 +713,6 @@ cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcep
 cdef void run_float16_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -796,9 +777,9 @@ cdef void run_float16_no_bias(Job* job) noexcept nogil:
 cdef void write_y_float16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -1005,8 +986,6 @@ cdef void write_y_float16_no_weight(void* context, int64 task, int worker) noexc
 cdef void run_float16_no_weight(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -1071,9 +1050,9 @@ cdef void run_float16_no_weight(Job* job) noexcept nogil:
 cdef void write_y_float16_no_weight_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -1271,8 +1250,6 @@ cdef void write_y_float16_no_weight_no_bias(void* context, int64 task, int worke
 cdef void run_float16_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_n
         int64 v_c
@@ -1336,9 +1313,9 @@ cdef void run_float16_no_weight_no_bias(Job* job) noexcept nogil:
 cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -1552,8 +1529,6 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_n
         int64 v_c
@@ -1619,9 +1594,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -1826,8 +1801,6 @@ cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexce
 cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -1892,9 +1865,9 @@ cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -2101,8 +2074,6 @@ cdef void write_y_bfloat16_no_weight(void* context, int64 task, int worker) noex
 cdef void run_bfloat16_no_weight(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -2167,9 +2138,9 @@ cdef void run_bfloat16_no_weight(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_no_weight_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -2367,8 +2338,6 @@ cdef void write_y_bfloat16_no_weight_no_bias(void* context, int64 task, int work
 cdef void run_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_n
         int64 v_c
@@ -2432,9 +2401,9 @@ cdef void run_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
 cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -2642,8 +2611,6 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_n
         int64 v_c
@@ -2709,9 +2676,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -2910,8 +2877,6 @@ cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcep
 cdef void run_float32_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -2976,9 +2941,9 @@ cdef void run_float32_no_bias(Job* job) noexcept nogil:
 cdef void write_y_float32_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -3179,8 +3144,6 @@ cdef void write_y_float32_no_weight(void* context, int64 task, int worker) noexc
 cdef void run_float32_no_weight(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -3245,9 +3208,9 @@ cdef void run_float32_no_weight(Job* job) noexcept nogil:
 cdef void write_y_float32_no_weight_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -3439,8 +3402,6 @@ cdef void write_y_float32_no_weight_no_bias(void* context, int64 task, int worke
 cdef void run_float32_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_n
         int64 v_c
@@ -3504,9 +3465,9 @@ cdef void run_float32_no_weight_no_bias(Job* job) noexcept nogil:
 cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -3871,8 +3832,6 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_n
         int64 v_c
@@ -3938,9 +3897,9 @@ cdef void run_float64(Job* job) noexcept nogil:
 cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -4296,8 +4255,6 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
 cdef void run_float64_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -4362,9 +4319,9 @@ cdef void run_float64_no_bias(Job* job) noexcept nogil:
 cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -4722,8 +4679,6 @@ cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexc
 cdef void run_float64_no_weight(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -4788,9 +4743,9 @@ cdef void run_float64_no_weight(Job* job) noexcept nogil:
 cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -5139,8 +5094,6 @@ cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worke
 cdef void run_float64_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_n
         int64 v_c

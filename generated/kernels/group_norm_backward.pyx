@@ -50,9 +50,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_x_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -81,9 +78,6 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16(void* context, int64 task
 cdef void check_x_grad_x_grad_weight_grad_bias_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -112,9 +106,6 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16_2(void* context, int64 ta
 cdef void check_x_grad_x_grad_weight_grad_bias_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -153,9 +144,6 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16_3(void* context, int64 ta
 cdef void check_x_grad_x_grad_weight_grad_bias_float16_4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -198,9 +186,6 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16_4(void* context, int64 ta
 cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -243,9 +228,6 @@ cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16(void* context, int64
 cdef void check_x_grad_x_grad_weight_grad_bias_float16_5(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -290,9 +272,6 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16_5(void* context, int64 ta
 cdef void check_x_grad_x_grad_weight_grad_bias_float16_6(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_w
         int64 v_h
         boolean v_test
@@ -343,9 +322,9 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16_6(void* context, int64 ta
 cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k_group
@@ -561,9 +540,9 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
 cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k_group
@@ -808,9 +787,9 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
 cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -1449,9 +1428,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
 cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k_group
@@ -1993,8 +1972,6 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
 cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_mean = views + 0
         int64 v_c
@@ -2106,9 +2083,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
 cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k_group
@@ -2368,8 +2345,6 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
 cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         og_view* view_mean = views + 0
         int64 v_c
@@ -2479,9 +2454,9 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -3159,9 +3134,9 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
 cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k
@@ -3404,8 +3379,6 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
 cdef void run_grad_x_grad_bias_float16_no_weight(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_n
         int64 v_c
@@ -3492,8 +3465,6 @@ cdef void run_grad_x_grad_bias_float16_no_weight(Job* job) noexcept nogil:
 cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -3567,9 +3538,9 @@ cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
 cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k_group
@@ -3785,9 +3756,9 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
 cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k_group
@@ -4032,9 +4003,9 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
 cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -4673,9 +4644,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
 cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k_group
@@ -5217,8 +5188,6 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
 cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_mean = views + 0
         int64 v_c
@@ -5330,9 +5299,9 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
 cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k_group
@@ -5592,8 +5561,6 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
 cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         og_view* view_mean = views + 0
         int64 v_c
@@ -5703,9 +5670,9 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -6383,9 +6350,9 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
 cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k
@@ -6628,8 +6595,6 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
 cdef void run_grad_x_grad_bias_bfloat16_no_weight(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_n
         int64 v_c
@@ -6716,8 +6681,6 @@ cdef void run_grad_x_grad_bias_bfloat16_no_weight(Job* job) noexcept nogil:
 cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -6791,9 +6754,9 @@ cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
 cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k_group
@@ -7003,9 +6966,9 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
 cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k_group
@@ -7244,9 +7207,9 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
 cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -7855,9 +7818,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
 cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k_group
@@ -8479,8 +8442,6 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
 cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_mean = views + 0
         int64 v_c
@@ -8592,9 +8553,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
 cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k_group
@@ -8948,8 +8909,6 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
 cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         og_view* view_mean = views + 0
         int64 v_c
@@ -9059,9 +9018,9 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -9711,9 +9670,9 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
 cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k
@@ -9944,8 +9903,6 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
 cdef void run_grad_x_grad_bias_float32_no_weight(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_n
         int64 v_c
@@ -10034,8 +9991,6 @@ cdef void run_grad_x_grad_bias_float32_no_weight(Job* job) noexcept nogil:
 cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c
@@ -10111,9 +10066,9 @@ cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
 cdef void write_mean_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k_group
@@ -10312,9 +10267,9 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float64(void* context, int64 t
 cdef void write_factor_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_k_group
@@ -10532,9 +10487,9 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float64(void* context, int64
 cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -11447,9 +11402,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
 cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k_group
@@ -12162,8 +12117,6 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
 cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[8]
         og_view* view_mean = views + 0
         int64 v_c
@@ -12275,9 +12228,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
 cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k_group
@@ -12602,8 +12555,6 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
 cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         og_view* view_mean = views + 0
         int64 v_c
@@ -12713,9 +12664,9 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_b
@@ -13823,9 +13774,9 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
 cdef void write_grad_bias_grad_x_grad_bias_float64_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_k
@@ -14082,8 +14033,6 @@ cdef void write_grad_bias_grad_x_grad_bias_float64_no_weight(void* context, int6
 cdef void run_grad_x_grad_bias_float64_no_weight(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_n
         int64 v_c
@@ -14170,8 +14119,6 @@ cdef void run_grad_x_grad_bias_float64_no_weight(Job* job) noexcept nogil:
 cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_n
         int64 v_c

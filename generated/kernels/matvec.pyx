@@ -22,9 +22,9 @@ cdef extern from "og_access.h" nogil:
 cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -222,8 +222,6 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
 cdef void run_float32_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_m
@@ -258,9 +256,9 @@ cdef void run_float32_float16(Job* job) noexcept nogil:
 cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -458,8 +456,6 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
 cdef void run_float32_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_m
@@ -494,9 +490,9 @@ cdef void run_float32_bfloat16(Job* job) noexcept nogil:
 cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -684,8 +680,6 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_m
@@ -720,9 +714,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -881,8 +875,6 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_m

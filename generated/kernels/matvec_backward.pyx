@@ -21,9 +21,9 @@ cdef extern from "og_access.h" nogil:
 cdef void write_grad_weight_grad_weight_grad_x_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -163,9 +163,9 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_float16(void* context, in
 cdef void write_grad_x_grad_weight_grad_x_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -306,8 +306,6 @@ cdef void write_grad_x_grad_weight_grad_x_float32_float16(void* context, int64 t
 cdef void run_grad_weight_grad_x_float32_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[5]
         int64 v_m
         int64 v_n
@@ -352,9 +350,9 @@ cdef void run_grad_weight_grad_x_float32_float16(Job* job) noexcept nogil:
 cdef void write_grad_weight_grad_weight_grad_x_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -494,9 +492,9 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_bfloat16(void* context, i
 cdef void write_grad_x_grad_weight_grad_x_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -637,8 +635,6 @@ cdef void write_grad_x_grad_weight_grad_x_float32_bfloat16(void* context, int64 
 cdef void run_grad_weight_grad_x_float32_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[5]
         int64 v_m
         int64 v_n
@@ -683,9 +679,9 @@ cdef void run_grad_weight_grad_x_float32_bfloat16(Job* job) noexcept nogil:
 cdef void write_grad_weight_grad_weight_grad_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -823,9 +819,9 @@ cdef void write_grad_weight_grad_weight_grad_x_float32(void* context, int64 task
 cdef void write_grad_x_grad_weight_grad_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -962,8 +958,6 @@ cdef void write_grad_x_grad_weight_grad_x_float32(void* context, int64 task, int
 cdef void run_grad_weight_grad_x_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[5]
         int64 v_m
         int64 v_n
@@ -1008,9 +1002,9 @@ cdef void run_grad_weight_grad_x_float32(Job* job) noexcept nogil:
 cdef void write_grad_weight_grad_weight_grad_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1118,9 +1112,9 @@ cdef void write_grad_weight_grad_weight_grad_x_float64(void* context, int64 task
 cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1229,8 +1223,6 @@ cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int
 cdef void run_grad_weight_grad_x_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[5]
         int64 v_m
         int64 v_n

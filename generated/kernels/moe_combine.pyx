@@ -26,8 +26,6 @@ cdef void check_rows_float16_int32(void* context, int64 task, int worker) noexce
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[2]
         int64 stop[2]
         int64 v_d
@@ -66,9 +64,9 @@ cdef void check_rows_float16_int32(void* context, int64 task, int worker) noexce
 cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -285,8 +283,6 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
 cdef void run_float16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -329,9 +325,9 @@ cdef void run_float16_int32(Job* job) noexcept nogil:
 cdef void write_y_float16_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -538,8 +534,6 @@ cdef void write_y_float16_int32_float32(void* context, int64 task, int worker) n
 cdef void run_float16_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -582,8 +576,6 @@ cdef void check_rows_float16_int64(void* context, int64 task, int worker) noexce
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[2]
         int64 stop[2]
         int64 v_d
@@ -622,9 +614,9 @@ cdef void check_rows_float16_int64(void* context, int64 task, int worker) noexce
 cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -841,8 +833,6 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
 cdef void run_float16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -885,9 +875,9 @@ cdef void run_float16_int64(Job* job) noexcept nogil:
 cdef void write_y_float16_int64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1094,8 +1084,6 @@ cdef void write_y_float16_int64_float32(void* context, int64 task, int worker) n
 cdef void run_float16_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -1138,9 +1126,9 @@ cdef void run_float16_int64_float32(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1357,8 +1345,6 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
 cdef void run_bfloat16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -1401,9 +1387,9 @@ cdef void run_bfloat16_int32(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1610,8 +1596,6 @@ cdef void write_y_bfloat16_int32_float32(void* context, int64 task, int worker) 
 cdef void run_bfloat16_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -1654,9 +1638,9 @@ cdef void run_bfloat16_int32_float32(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1873,8 +1857,6 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
 cdef void run_bfloat16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -1917,9 +1899,9 @@ cdef void run_bfloat16_int64(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_int64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2126,8 +2108,6 @@ cdef void write_y_bfloat16_int64_float32(void* context, int64 task, int worker) 
 cdef void run_bfloat16_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -2170,9 +2150,9 @@ cdef void run_bfloat16_int64_float32(Job* job) noexcept nogil:
 cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2373,8 +2353,6 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
 cdef void run_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -2417,9 +2395,9 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
 cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2620,8 +2598,6 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
 cdef void run_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -2664,9 +2640,9 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
 cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2801,8 +2777,6 @@ cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) n
 cdef void run_float64_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -2843,9 +2817,9 @@ cdef void run_float64_int32_float32(Job* job) noexcept nogil:
 cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2978,8 +2952,6 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
 cdef void run_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -3020,9 +2992,9 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
 cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -3157,8 +3129,6 @@ cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) n
 cdef void run_float64_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -3201,9 +3171,9 @@ cdef void run_float64_int64_float32(Job* job) noexcept nogil:
 cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -3336,8 +3306,6 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
 cdef void run_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k

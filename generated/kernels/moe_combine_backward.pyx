@@ -32,8 +32,6 @@ cdef void check_rows_grad_rows_float16_int32(void* context, int64 task, int work
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[2]
         int64 stop[2]
         int64 v_d
@@ -72,9 +70,9 @@ cdef void check_rows_grad_rows_float16_int32(void* context, int64 task, int work
 cdef void write_grad_rows_grad_rows_float16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -113,8 +111,6 @@ cdef void sort_rounds_grad_rows_float16_int32(void* context, int64 task, int wor
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_row
         int64 v_rows
         int64 v_i
@@ -145,9 +141,9 @@ cdef void sort_rounds_grad_rows_float16_int32(void* context, int64 task, int wor
 cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -470,8 +466,6 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
 cdef void run_grad_rows_float16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -542,9 +536,9 @@ cdef void run_grad_rows_float16_int32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -763,8 +757,6 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
 cdef void run_grad_weights_float16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -806,9 +798,9 @@ cdef void run_grad_weights_float16_int32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1080,8 +1072,6 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
 cdef void run_sum_grad_weights_float16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -1137,9 +1127,9 @@ cdef void run_sum_grad_weights_float16_int32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -1452,8 +1442,6 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
 cdef void run_grad_rows_float16_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -1524,9 +1512,9 @@ cdef void run_grad_rows_float16_int32_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1743,8 +1731,6 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
 cdef void run_grad_weights_float16_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -1786,9 +1772,9 @@ cdef void run_grad_weights_float16_int32_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -2058,8 +2044,6 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
 cdef void run_sum_grad_weights_float16_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -2116,8 +2100,6 @@ cdef void check_rows_grad_rows_float16_int64(void* context, int64 task, int work
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[2]
         int64 stop[2]
         int64 v_d
@@ -2157,8 +2139,6 @@ cdef void sort_rounds_grad_rows_float16_int64(void* context, int64 task, int wor
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_row
         int64 v_rows
         int64 v_i
@@ -2189,9 +2169,9 @@ cdef void sort_rounds_grad_rows_float16_int64(void* context, int64 task, int wor
 cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -2510,8 +2490,6 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
 cdef void run_grad_rows_float16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -2582,9 +2560,9 @@ cdef void run_grad_rows_float16_int64(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2791,8 +2769,6 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
 cdef void run_grad_weights_float16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -2834,9 +2810,9 @@ cdef void run_grad_weights_float16_int64(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3096,8 +3072,6 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
 cdef void run_sum_grad_weights_float16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -3153,9 +3127,9 @@ cdef void run_sum_grad_weights_float16_int64(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -3464,8 +3438,6 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
 cdef void run_grad_rows_float16_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -3536,9 +3508,9 @@ cdef void run_grad_rows_float16_int64_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -3743,8 +3715,6 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
 cdef void run_grad_weights_float16_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -3786,9 +3756,9 @@ cdef void run_grad_weights_float16_int64_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -4046,8 +4016,6 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
 cdef void run_sum_grad_weights_float16_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -4103,9 +4071,9 @@ cdef void run_sum_grad_weights_float16_int64_float32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_bfloat16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -4143,9 +4111,9 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32(void* context, int64 task, in
 cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -4468,8 +4436,6 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
 cdef void run_grad_rows_bfloat16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -4540,9 +4506,9 @@ cdef void run_grad_rows_bfloat16_int32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -4761,8 +4727,6 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
 cdef void run_grad_weights_bfloat16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -4804,9 +4768,9 @@ cdef void run_grad_weights_bfloat16_int32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -5078,8 +5042,6 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
 cdef void run_sum_grad_weights_bfloat16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -5135,9 +5097,9 @@ cdef void run_sum_grad_weights_bfloat16_int32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -5450,8 +5412,6 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
 cdef void run_grad_rows_bfloat16_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -5522,9 +5482,9 @@ cdef void run_grad_rows_bfloat16_int32_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -5741,8 +5701,6 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
 cdef void run_grad_weights_bfloat16_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -5784,9 +5742,9 @@ cdef void run_grad_weights_bfloat16_int32_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -6056,8 +6014,6 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
 cdef void run_sum_grad_weights_bfloat16_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -6113,9 +6069,9 @@ cdef void run_sum_grad_weights_bfloat16_int32_float32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -6434,8 +6390,6 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
 cdef void run_grad_rows_bfloat16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -6506,9 +6460,9 @@ cdef void run_grad_rows_bfloat16_int64(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -6715,8 +6669,6 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
 cdef void run_grad_weights_bfloat16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -6758,9 +6710,9 @@ cdef void run_grad_weights_bfloat16_int64(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -7020,8 +6972,6 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
 cdef void run_sum_grad_weights_bfloat16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -7077,9 +7027,9 @@ cdef void run_sum_grad_weights_bfloat16_int64(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -7388,8 +7338,6 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
 cdef void run_grad_rows_bfloat16_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -7460,9 +7408,9 @@ cdef void run_grad_rows_bfloat16_int64_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -7667,8 +7615,6 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
 cdef void run_grad_weights_bfloat16_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -7710,9 +7656,9 @@ cdef void run_grad_weights_bfloat16_int64_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -7970,8 +7916,6 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
 cdef void run_sum_grad_weights_bfloat16_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -8027,9 +7971,9 @@ cdef void run_sum_grad_weights_bfloat16_int64_float32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -8065,9 +8009,9 @@ cdef void write_grad_rows_grad_rows_float32_int32(void* context, int64 task, int
 cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -8372,8 +8316,6 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
 cdef void run_grad_rows_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -8444,9 +8386,9 @@ cdef void run_grad_rows_float32_int32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -8659,8 +8601,6 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
 cdef void run_grad_weights_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -8702,9 +8642,9 @@ cdef void run_grad_weights_float32_int32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -8968,8 +8908,6 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
 cdef void run_sum_grad_weights_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -9025,9 +8963,9 @@ cdef void run_sum_grad_weights_float32_int32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -9328,8 +9266,6 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
 cdef void run_grad_rows_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -9400,9 +9336,9 @@ cdef void run_grad_rows_float32_int64(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -9603,8 +9539,6 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
 cdef void run_grad_weights_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -9646,9 +9580,9 @@ cdef void run_grad_weights_float32_int64(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -9900,8 +9834,6 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
 cdef void run_sum_grad_weights_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -9957,9 +9889,9 @@ cdef void run_sum_grad_weights_float32_int64(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float64_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -9995,9 +9927,9 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32(void* context, int64 t
 cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -10194,8 +10126,6 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
 cdef void run_grad_rows_float64_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -10266,9 +10196,9 @@ cdef void run_grad_rows_float64_int32_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -10477,8 +10407,6 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
 cdef void run_grad_weights_float64_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -10518,9 +10446,9 @@ cdef void run_grad_weights_float64_int32_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -10778,8 +10706,6 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
 cdef void run_sum_grad_weights_float64_int32_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -10835,9 +10761,9 @@ cdef void run_sum_grad_weights_float64_int32_float32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -11032,8 +10958,6 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
 cdef void run_grad_rows_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -11104,9 +11028,9 @@ cdef void run_grad_rows_float64_int32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -11293,8 +11217,6 @@ cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 tas
 cdef void run_grad_weights_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -11334,9 +11256,9 @@ cdef void run_grad_weights_float64_int32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -11626,8 +11548,6 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
 cdef void run_sum_grad_weights_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -11683,9 +11603,9 @@ cdef void run_sum_grad_weights_float64_int32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -11878,8 +11798,6 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
 cdef void run_grad_rows_float64_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -11950,9 +11868,9 @@ cdef void run_grad_rows_float64_int64_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -12149,8 +12067,6 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
 cdef void run_grad_weights_float64_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -12192,9 +12108,9 @@ cdef void run_grad_weights_float64_int64_float32(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -12440,8 +12356,6 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
 cdef void run_sum_grad_weights_float64_int64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -12497,9 +12411,9 @@ cdef void run_sum_grad_weights_float64_int64_float32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -12690,8 +12604,6 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
 cdef void run_grad_rows_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[7]
         int64 v_rows
         int64 v_k
@@ -12762,9 +12674,9 @@ cdef void run_grad_rows_float64_int64(Job* job) noexcept nogil:
 cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -12947,8 +12859,6 @@ cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 tas
 cdef void run_grad_weights_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k
@@ -12988,9 +12898,9 @@ cdef void run_grad_weights_float64_int64(Job* job) noexcept nogil:
 cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -13276,8 +13186,6 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
 cdef void run_sum_grad_weights_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_k

@@ -193,9 +193,9 @@ cdef int64 og_topk_topk_workspace(
 cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -362,9 +362,9 @@ cdef int64 workspace_topk_in_float16(Job* job) noexcept nogil:
 cdef void write_weights_experts_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -470,8 +470,6 @@ cdef void write_weights_experts_float16(void* context, int64 task, int worker) n
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         og_view* view_topku2ex = views + 0
         int64 v_n
@@ -525,9 +523,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -640,9 +638,9 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
 cdef void write_weights_experts_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -748,8 +746,6 @@ cdef void write_weights_experts_bfloat16(void* context, int64 task, int worker) 
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         og_view* view_topku2ex = views + 0
         int64 v_n
@@ -803,9 +799,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -912,9 +908,9 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
 cdef void write_weights_experts_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1018,8 +1014,6 @@ cdef void write_weights_experts_float32(void* context, int64 task, int worker) n
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         og_view* view_topku2ex = views + 0
         int64 v_n
@@ -1072,9 +1066,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1303,9 +1297,9 @@ cdef int64 workspace_topk_in_float64(Job* job) noexcept nogil:
 cdef void write_weights_experts_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1483,8 +1477,6 @@ cdef void write_weights_experts_float64(void* context, int64 task, int worker) n
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         og_view* view_topku2ex = views + 0
         int64 v_n

@@ -193,9 +193,9 @@ cdef int64 og_topk_topk_workspace(
 cdef void write_table_2_grad_logits_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -270,9 +270,9 @@ cdef void write_table_2_grad_logits_float16(void* context, int64 task, int worke
 cdef void write_table_grad_logits_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -432,9 +432,9 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
 cdef void write_topk_x_grad_logits_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -554,8 +554,6 @@ cdef void check_grad_x_grad_logits_float16(void* context, int64 task, int worker
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -591,9 +589,9 @@ cdef void check_grad_x_grad_logits_float16(void* context, int64 task, int worker
 cdef void write_topk_grad_x_grad_logits_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -631,9 +629,9 @@ cdef void write_topk_grad_x_grad_logits_float16(void* context, int64 task, int w
 cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -770,9 +768,9 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
 cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -896,8 +894,6 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
 cdef void run_grad_logits_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         og_view* view_table_2 = views + 0
         int64 v_rows
@@ -991,9 +987,9 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
 cdef void write_table_2_grad_logits_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1068,9 +1064,9 @@ cdef void write_table_2_grad_logits_bfloat16(void* context, int64 task, int work
 cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1230,9 +1226,9 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
 cdef void write_topk_x_grad_logits_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1297,9 +1293,9 @@ cdef void write_topk_x_grad_logits_bfloat16(void* context, int64 task, int worke
 cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1436,9 +1432,9 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
 cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1562,8 +1558,6 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
 cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         og_view* view_table_2 = views + 0
         int64 v_rows
@@ -1657,9 +1651,9 @@ cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
 cdef void write_table_2_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1732,9 +1726,9 @@ cdef void write_table_2_grad_logits_float32(void* context, int64 task, int worke
 cdef void write_table_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -1888,9 +1882,9 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
 cdef void write_topk_x_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1953,9 +1947,9 @@ cdef void write_topk_x_grad_logits_float32(void* context, int64 task, int worker
 cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2088,9 +2082,9 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
 cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2208,8 +2202,6 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
 cdef void run_grad_logits_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         og_view* view_table_2 = views + 0
         int64 v_rows
@@ -2304,9 +2296,9 @@ cdef void run_grad_logits_float32(Job* job) noexcept nogil:
 cdef void write_table_2_grad_logits_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2379,9 +2371,9 @@ cdef void write_table_2_grad_logits_float64(void* context, int64 task, int worke
 cdef void write_table_grad_logits_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2534,9 +2526,9 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
 cdef void write_topk_x_grad_logits_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2653,9 +2645,9 @@ cdef int64 workspace_topk_in_grad_logits_float64(Job* job) noexcept nogil:
 cdef void write_topk_grad_x_grad_logits_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2693,9 +2685,9 @@ cdef void write_topk_grad_x_grad_logits_float64(void* context, int64 task, int w
 cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -2975,9 +2967,9 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
 cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -3160,8 +3152,6 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
 cdef void run_grad_logits_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[9]
         og_view* view_table_2 = views + 0
         int64 v_rows

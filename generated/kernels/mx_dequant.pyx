@@ -21,9 +21,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_scale_float16_float32_float8_e4m3fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_n
         int64 v_j
@@ -50,9 +47,9 @@ cdef void check_scale_float16_float32_float8_e4m3fn(void* context, int64 task, i
 cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -121,8 +118,6 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
 cdef void run_float16_float32_float8_e4m3fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -152,9 +147,9 @@ cdef void run_float16_float32_float8_e4m3fn(Job* job) noexcept nogil:
 cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -223,8 +218,6 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
 cdef void run_bfloat16_float32_float8_e4m3fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -254,9 +247,9 @@ cdef void run_bfloat16_float32_float8_e4m3fn(Job* job) noexcept nogil:
 cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -323,8 +316,6 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
 cdef void run_float32_float8_e4m3fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -354,9 +345,9 @@ cdef void run_float32_float8_e4m3fn(Job* job) noexcept nogil:
 cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -423,8 +414,6 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
 cdef void run_float64_float8_e4m3fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -454,9 +443,9 @@ cdef void run_float64_float8_e4m3fn(Job* job) noexcept nogil:
 cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -525,8 +514,6 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
 cdef void run_float16_float32_float8_e5m2(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -556,9 +543,9 @@ cdef void run_float16_float32_float8_e5m2(Job* job) noexcept nogil:
 cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -627,8 +614,6 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
 cdef void run_bfloat16_float32_float8_e5m2(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -658,9 +643,9 @@ cdef void run_bfloat16_float32_float8_e5m2(Job* job) noexcept nogil:
 cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -727,8 +712,6 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
 cdef void run_float32_float8_e5m2(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -758,9 +741,9 @@ cdef void run_float32_float8_e5m2(Job* job) noexcept nogil:
 cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -827,8 +810,6 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
 cdef void run_float64_float8_e5m2(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -858,9 +839,9 @@ cdef void run_float64_float8_e5m2(Job* job) noexcept nogil:
 cdef void write_x_float16_float32_float4_e2m1fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -929,8 +910,6 @@ cdef void write_x_float16_float32_float4_e2m1fn(void* context, int64 task, int w
 cdef void run_float16_float32_float4_e2m1fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -960,9 +939,9 @@ cdef void run_float16_float32_float4_e2m1fn(Job* job) noexcept nogil:
 cdef void write_x_bfloat16_float32_float4_e2m1fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1031,8 +1010,6 @@ cdef void write_x_bfloat16_float32_float4_e2m1fn(void* context, int64 task, int 
 cdef void run_bfloat16_float32_float4_e2m1fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -1062,9 +1039,9 @@ cdef void run_bfloat16_float32_float4_e2m1fn(Job* job) noexcept nogil:
 cdef void write_x_float32_float4_e2m1fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1131,8 +1108,6 @@ cdef void write_x_float32_float4_e2m1fn(void* context, int64 task, int worker) n
 cdef void run_float32_float4_e2m1fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n
@@ -1162,9 +1137,9 @@ cdef void run_float32_float4_e2m1fn(Job* job) noexcept nogil:
 cdef void write_x_float64_float4_e2m1fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1231,8 +1206,6 @@ cdef void write_x_float64_float4_e2m1fn(void* context, int64 task, int worker) n
 cdef void run_float64_float4_e2m1fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n

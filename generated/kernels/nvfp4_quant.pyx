@@ -34,9 +34,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -71,9 +68,6 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -106,9 +100,6 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void check_scale_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_argument
@@ -130,9 +121,6 @@ cdef void check_scale_float16(void* context, int64 task, int worker) noexcept no
 cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -165,9 +153,6 @@ cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogi
 cdef void check_scale_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_argument
@@ -189,9 +174,9 @@ cdef void check_scale_float16_2(void* context, int64 task, int worker) noexcept 
 cdef void write_scale_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -278,9 +263,9 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -383,8 +368,6 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_argument
@@ -433,9 +416,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -522,9 +505,9 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
 cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -627,8 +610,6 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_argument
@@ -677,9 +658,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_scale_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -764,9 +745,9 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
 cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -865,8 +846,6 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_argument
@@ -915,9 +894,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_scale_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1002,9 +981,9 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
 cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1107,8 +1086,6 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_argument

@@ -17,9 +17,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_x_int4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -55,9 +52,6 @@ cdef void check_x_int4(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_x_int4_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -93,9 +87,9 @@ cdef void check_x_int4_2(void* context, int64 task, int worker) noexcept nogil:
 cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -166,8 +160,6 @@ cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_int4(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -196,9 +188,9 @@ cdef void run_int4(Job* job) noexcept nogil:
 cdef void write_y_float4_e2m1fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -269,8 +261,6 @@ cdef void write_y_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
 cdef void run_float4_e2m1fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -299,9 +289,9 @@ cdef void run_float4_e2m1fn(Job* job) noexcept nogil:
 cdef void write_y_int8(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -372,8 +362,6 @@ cdef void write_y_int8(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_int8(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -402,9 +390,9 @@ cdef void run_int8(Job* job) noexcept nogil:
 cdef void write_y_uint8(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -475,8 +463,6 @@ cdef void write_y_uint8(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_uint8(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument

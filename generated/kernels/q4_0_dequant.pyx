@@ -27,9 +27,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_argument
         int64 v_j
@@ -56,9 +53,6 @@ cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_argument
         int64 v_j
@@ -85,9 +79,6 @@ cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_argument
         int64 v_j
@@ -123,9 +114,6 @@ cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogi
 cdef void check_y_float16_4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_argument
         int64 v_j
@@ -159,9 +147,9 @@ cdef void check_y_float16_4(void* context, int64 task, int worker) noexcept nogi
 cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -244,8 +232,6 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -279,9 +265,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -364,8 +350,6 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -399,9 +383,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -482,8 +466,6 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -517,9 +499,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -600,8 +582,6 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument

@@ -27,9 +27,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_y_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -72,9 +69,6 @@ cdef void check_y_all(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_y_all_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -119,9 +113,6 @@ cdef void check_y_all_2(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_y_all_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -169,9 +160,6 @@ cdef void check_y_all_3(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_x_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         boolean v_test
         boolean v_test_2
@@ -215,9 +203,6 @@ cdef void check_x_all(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_x_all_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         boolean v_test
         boolean v_test_2
@@ -263,9 +248,9 @@ cdef void check_x_all_2(void* context, int64 task, int worker) noexcept nogil:
 cdef void write_product_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -525,8 +510,6 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
 cdef void run_all(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_m

@@ -26,9 +26,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_y_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -71,9 +68,6 @@ cdef void check_y_grad_x_all(void* context, int64 task, int worker) noexcept nog
 cdef void check_y_grad_x_all_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -118,9 +112,6 @@ cdef void check_y_grad_x_all_2(void* context, int64 task, int worker) noexcept n
 cdef void check_y_grad_x_all_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -168,9 +159,6 @@ cdef void check_y_grad_x_all_3(void* context, int64 task, int worker) noexcept n
 cdef void check_x_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         boolean v_test
         boolean v_test_2
@@ -214,9 +202,6 @@ cdef void check_x_grad_x_all(void* context, int64 task, int worker) noexcept nog
 cdef void check_x_grad_x_all_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         boolean v_test
         boolean v_test_2
@@ -262,9 +247,9 @@ cdef void check_x_grad_x_all_2(void* context, int64 task, int worker) noexcept n
 cdef void write_sum_for_grad_x_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -303,8 +288,6 @@ cdef void write_sum_for_grad_x_grad_x_all_2(void* context, int64 task, int worke
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_x = og_tally(NULL, 0, 0)
         int64 v_row
         int64 v_rows
@@ -400,8 +383,6 @@ cdef void write_sum_for_grad_x_grad_x_all_3(void* context, int64 task, int worke
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         og_tally tally_sum_for_grad_x = og_tally(NULL, 0, 0)
         int64 v_row
         int64 v_rows
@@ -496,9 +477,9 @@ cdef void write_sum_for_grad_x_grad_x_all_3(void* context, int64 task, int worke
 cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -552,8 +533,6 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
 cdef void run_grad_x_all(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         og_view* view_sum_for_grad_x = views + 0
         int64 v_n

@@ -40,9 +40,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -79,9 +76,6 @@ cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         boolean v_test
         int64 v_product
@@ -120,9 +114,9 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void write_table_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -263,8 +257,6 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -300,9 +292,6 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -341,9 +330,6 @@ cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -386,9 +372,6 @@ cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogi
 cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         boolean v_test
         int64 v_product
@@ -427,9 +410,6 @@ cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogi
 cdef void check_x_float16_4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         boolean v_test
         int64 v_product
@@ -470,9 +450,9 @@ cdef void check_x_float16_4(void* context, int64 task, int worker) noexcept nogi
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -513,9 +493,9 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -618,8 +598,6 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         og_view* view_table = views + 0
         int64 v_n
@@ -684,9 +662,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -826,9 +804,9 @@ cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept n
 cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -931,8 +909,6 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         og_view* view_table = views + 0
         int64 v_n
@@ -997,9 +973,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_table_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1137,9 +1113,9 @@ cdef void write_table_float32(void* context, int64 task, int worker) noexcept no
 cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1240,8 +1216,6 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         og_view* view_table = views + 0
         int64 v_n
@@ -1306,9 +1280,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_table_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1448,9 +1422,9 @@ cdef void write_table_float64(void* context, int64 task, int worker) noexcept no
 cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1553,8 +1527,6 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         og_view* view_table = views + 0
         int64 v_n

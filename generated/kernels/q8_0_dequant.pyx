@@ -23,9 +23,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_argument
         int64 v_j
@@ -52,9 +49,6 @@ cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_argument
         int64 v_j
@@ -81,9 +75,6 @@ cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_argument
         int64 v_j
@@ -112,9 +103,9 @@ cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogi
 cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -189,8 +180,6 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -222,9 +211,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -299,8 +288,6 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -332,9 +319,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -407,8 +394,6 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -440,9 +425,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -515,8 +500,6 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument

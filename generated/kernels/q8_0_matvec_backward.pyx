@@ -24,9 +24,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_y_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -69,9 +66,6 @@ cdef void check_y_grad_x_all(void* context, int64 task, int worker) noexcept nog
 cdef void check_y_grad_x_all_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -116,9 +110,6 @@ cdef void check_y_grad_x_all_2(void* context, int64 task, int worker) noexcept n
 cdef void check_y_grad_x_all_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -166,9 +157,6 @@ cdef void check_y_grad_x_all_3(void* context, int64 task, int worker) noexcept n
 cdef void check_x_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         boolean v_test
         boolean v_test_2
@@ -212,9 +200,9 @@ cdef void check_x_grad_x_all(void* context, int64 task, int worker) noexcept nog
 cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -450,8 +438,6 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
 cdef void run_grad_x_all(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_n

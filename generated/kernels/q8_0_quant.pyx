@@ -35,9 +35,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -74,9 +71,6 @@ cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_n
         boolean v_test
         int64 v_product
@@ -115,9 +109,6 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -156,9 +147,6 @@ cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_argument
         int64 v_n
         boolean v_test
@@ -203,9 +191,9 @@ cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogi
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -246,9 +234,9 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -348,8 +336,6 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -396,9 +382,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -498,8 +484,6 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -546,9 +530,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -644,8 +628,6 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument
@@ -692,9 +674,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -794,8 +776,6 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_argument

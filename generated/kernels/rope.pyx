@@ -22,9 +22,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -47,9 +44,6 @@ cdef void check_x_float16_case1(void* context, int64 task, int worker) noexcept 
 cdef void check_x_float16_case1_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -72,9 +66,6 @@ cdef void check_x_float16_case1_2(void* context, int64 task, int worker) noexcep
 cdef void check_cos_float16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -99,9 +90,6 @@ cdef void check_cos_float16_case1(void* context, int64 task, int worker) noexcep
 cdef void check_cos_float16_case1_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -126,9 +114,6 @@ cdef void check_cos_float16_case1_2(void* context, int64 task, int worker) noexc
 cdef void check_x_float16_case1_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -151,9 +136,6 @@ cdef void check_x_float16_case1_3(void* context, int64 task, int worker) noexcep
 cdef void check_x_float16_case1_4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -176,9 +158,9 @@ cdef void check_x_float16_case1_4(void* context, int64 task, int worker) noexcep
 cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -305,8 +287,6 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
 cdef void run_float16_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -344,9 +324,6 @@ cdef void run_float16_case1(Job* job) noexcept nogil:
 cdef void check_cos_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         int64 v_argument
         boolean v_test
@@ -383,9 +360,6 @@ cdef void check_cos_float16(void* context, int64 task, int worker) noexcept nogi
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         int64 v_half
         boolean v_test
@@ -424,9 +398,6 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         boolean v_test
         boolean v_test_2
@@ -461,9 +432,6 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
 cdef void check_cos_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         int64 v_argument
         int64 v_half
@@ -506,9 +474,6 @@ cdef void check_cos_float16_2(void* context, int64 task, int worker) noexcept no
 cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         int64 v_half
         boolean v_test
@@ -549,9 +514,9 @@ cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogi
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -678,8 +643,6 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -716,9 +679,9 @@ cdef void run_float16(Job* job) noexcept nogil:
 cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -837,8 +800,6 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
 cdef void run_float16_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -878,9 +839,9 @@ cdef void run_float16_float32_case1(Job* job) noexcept nogil:
 cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -999,8 +960,6 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
 cdef void run_float16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -1037,9 +996,9 @@ cdef void run_float16_float32(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1166,8 +1125,6 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
 cdef void run_bfloat16_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -1207,9 +1164,9 @@ cdef void run_bfloat16_case1(Job* job) noexcept nogil:
 cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1336,8 +1293,6 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -1374,9 +1329,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1495,8 +1450,6 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
 cdef void run_bfloat16_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -1536,9 +1489,9 @@ cdef void run_bfloat16_float32_case1(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1657,8 +1610,6 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
 cdef void run_bfloat16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -1695,9 +1646,9 @@ cdef void run_bfloat16_float32(Job* job) noexcept nogil:
 cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1812,8 +1763,6 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
 cdef void run_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -1853,9 +1802,9 @@ cdef void run_float32_case1(Job* job) noexcept nogil:
 cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1971,8 +1920,6 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -2009,9 +1956,9 @@ cdef void run_float32(Job* job) noexcept nogil:
 cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2126,8 +2073,6 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
 cdef void run_float64_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -2167,9 +2112,9 @@ cdef void run_float64_float32_case1(Job* job) noexcept nogil:
 cdef void write_y_float64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2285,8 +2230,6 @@ cdef void write_y_float64_float32(void* context, int64 task, int worker) noexcep
 cdef void run_float64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -2323,9 +2266,9 @@ cdef void run_float64_float32(Job* job) noexcept nogil:
 cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2440,8 +2383,6 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
 cdef void run_float64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -2481,9 +2422,9 @@ cdef void run_float64_case1(Job* job) noexcept nogil:
 cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2599,8 +2540,6 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d

@@ -32,9 +32,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_x_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -57,9 +54,6 @@ cdef void check_x_grad_x_float16_case1(void* context, int64 task, int worker) no
 cdef void check_x_grad_x_float16_case1_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -82,9 +76,6 @@ cdef void check_x_grad_x_float16_case1_2(void* context, int64 task, int worker) 
 cdef void check_cos_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -109,9 +100,6 @@ cdef void check_cos_grad_x_float16_case1(void* context, int64 task, int worker) 
 cdef void check_cos_grad_x_float16_case1_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -136,9 +124,6 @@ cdef void check_cos_grad_x_float16_case1_2(void* context, int64 task, int worker
 cdef void check_x_grad_x_float16_case1_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -161,9 +146,6 @@ cdef void check_x_grad_x_float16_case1_3(void* context, int64 task, int worker) 
 cdef void check_x_grad_x_float16_case1_4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_d
@@ -186,9 +168,9 @@ cdef void check_x_grad_x_float16_case1_4(void* context, int64 task, int worker) 
 cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -421,8 +403,6 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
 cdef void run_grad_x_float16_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -460,9 +440,9 @@ cdef void run_grad_x_float16_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -1268,8 +1248,6 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
 cdef void run_sum_grad_x_float16_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -1320,9 +1298,6 @@ cdef void run_sum_grad_x_float16_case1(Job* job) noexcept nogil:
 cdef void check_cos_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         int64 v_argument
         boolean v_test
@@ -1359,9 +1334,6 @@ cdef void check_cos_grad_x_float16(void* context, int64 task, int worker) noexce
 cdef void check_x_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         int64 v_half
         boolean v_test
@@ -1400,9 +1372,6 @@ cdef void check_x_grad_x_float16(void* context, int64 task, int worker) noexcept
 cdef void check_x_grad_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         boolean v_test
         boolean v_test_2
@@ -1437,9 +1406,6 @@ cdef void check_x_grad_x_float16_2(void* context, int64 task, int worker) noexce
 cdef void check_cos_grad_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         int64 v_argument
         int64 v_half
@@ -1482,9 +1448,6 @@ cdef void check_cos_grad_x_float16_2(void* context, int64 task, int worker) noex
 cdef void check_x_grad_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_d
         int64 v_half
         boolean v_test
@@ -1525,9 +1488,9 @@ cdef void check_x_grad_x_float16_3(void* context, int64 task, int worker) noexce
 cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -1668,8 +1631,6 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
 cdef void run_grad_x_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -1704,9 +1665,9 @@ cdef void run_grad_x_float16(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -2227,8 +2188,6 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
 cdef void run_sum_grad_x_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -2276,9 +2235,9 @@ cdef void run_sum_grad_x_float16(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -2507,8 +2466,6 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
 cdef void run_grad_x_float16_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -2546,9 +2503,9 @@ cdef void run_grad_x_float16_float32_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -3338,8 +3295,6 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
 cdef void run_sum_grad_x_float16_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -3390,9 +3345,9 @@ cdef void run_sum_grad_x_float16_float32_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -3527,8 +3482,6 @@ cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int wor
 cdef void run_grad_x_float16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -3563,9 +3516,9 @@ cdef void run_grad_x_float16_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -4054,8 +4007,6 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
 cdef void run_sum_grad_x_float16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -4103,9 +4054,9 @@ cdef void run_sum_grad_x_float16_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -4338,8 +4289,6 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
 cdef void run_grad_x_bfloat16_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -4377,9 +4326,9 @@ cdef void run_grad_x_bfloat16_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -5185,8 +5134,6 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
 cdef void run_sum_grad_x_bfloat16_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -5237,9 +5184,9 @@ cdef void run_sum_grad_x_bfloat16_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -5380,8 +5327,6 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
 cdef void run_grad_x_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -5416,9 +5361,9 @@ cdef void run_grad_x_bfloat16(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -5939,8 +5884,6 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
 cdef void run_sum_grad_x_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -5988,9 +5931,9 @@ cdef void run_sum_grad_x_bfloat16(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -6219,8 +6162,6 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
 cdef void run_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -6258,9 +6199,9 @@ cdef void run_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -7050,8 +6991,6 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
 cdef void run_sum_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -7102,9 +7041,9 @@ cdef void run_sum_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -7239,8 +7178,6 @@ cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int wo
 cdef void run_grad_x_bfloat16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -7275,9 +7212,9 @@ cdef void run_grad_x_bfloat16_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -7766,8 +7703,6 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
 cdef void run_sum_grad_x_bfloat16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -7815,9 +7750,9 @@ cdef void run_sum_grad_x_bfloat16_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -8034,8 +7969,6 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
 cdef void run_grad_x_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -8073,9 +8006,9 @@ cdef void run_grad_x_float32_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -8807,8 +8740,6 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
 cdef void run_sum_grad_x_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -8859,9 +8790,9 @@ cdef void run_sum_grad_x_float32_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -8994,8 +8925,6 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
 cdef void run_grad_x_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -9030,9 +8959,9 @@ cdef void run_grad_x_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -9483,8 +9412,6 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
 cdef void run_sum_grad_x_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -9532,9 +9459,9 @@ cdef void run_sum_grad_x_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -9751,8 +9678,6 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
 cdef void run_grad_x_float64_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -9790,9 +9715,9 @@ cdef void run_grad_x_float64_float32_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -10310,8 +10235,6 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
 cdef void run_sum_grad_x_float64_float32_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -10362,9 +10285,9 @@ cdef void run_sum_grad_x_float64_float32_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -10497,8 +10420,6 @@ cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int wor
 cdef void run_grad_x_float64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -10533,9 +10454,9 @@ cdef void run_grad_x_float64_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -10862,8 +10783,6 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
 cdef void run_sum_grad_x_float64_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -10909,9 +10828,9 @@ cdef void run_sum_grad_x_float64_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -11128,8 +11047,6 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
 cdef void run_grad_x_float64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -11167,9 +11084,9 @@ cdef void run_grad_x_float64_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -11687,8 +11604,6 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
 cdef void run_sum_grad_x_float64_case1(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d
@@ -11739,9 +11654,9 @@ cdef void run_sum_grad_x_float64_case1(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -11874,8 +11789,6 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
 cdef void run_grad_x_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_rows
         int64 v_d
@@ -11910,9 +11823,9 @@ cdef void run_grad_x_float64(Job* job) noexcept nogil:
 cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -12239,8 +12152,6 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
 cdef void run_sum_grad_x_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         int64 v_argument
         int64 v_d

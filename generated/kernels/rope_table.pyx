@@ -23,9 +23,9 @@ cdef extern from "og_access.h" nogil:
 cdef void write_frequency_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i
@@ -71,9 +71,9 @@ cdef void write_frequency_int32(void* context, int64 task, int worker) noexcept 
 cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -155,8 +155,6 @@ cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept no
 cdef void run_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         og_view* view_frequency = views + 0
         int64 v_argument
@@ -193,9 +191,9 @@ cdef void run_int32(Job* job) noexcept nogil:
 cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -277,8 +275,6 @@ cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept no
 cdef void run_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[4]
         og_view* view_frequency = views + 0
         int64 v_argument

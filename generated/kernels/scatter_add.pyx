@@ -26,8 +26,6 @@ cdef void check_y_float16_int32(void* context, int64 task, int worker) noexcept 
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -59,9 +57,9 @@ cdef void check_y_float16_int32(void* context, int64 task, int worker) noexcept 
 cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -100,8 +98,6 @@ cdef void sort_rounds_float16_int32(void* context, int64 task, int worker) noexc
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_i
         int64 v_t
         og_view* view_ids = views + 0
@@ -124,9 +120,9 @@ cdef void sort_rounds_float16_int32(void* context, int64 task, int worker) noexc
 cdef void write_y_float16_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -351,8 +347,6 @@ cdef void write_y_float16_int32_2(void* context, int64 task, int worker) noexcep
 cdef void run_float16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_t
         float64 v_float64
@@ -415,8 +409,6 @@ cdef void check_y_float16_int64(void* context, int64 task, int worker) noexcept 
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -447,8 +439,6 @@ cdef void sort_rounds_float16_int64(void* context, int64 task, int worker) noexc
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_i
         int64 v_t
         og_view* view_ids = views + 0
@@ -471,9 +461,9 @@ cdef void sort_rounds_float16_int64(void* context, int64 task, int worker) noexc
 cdef void write_y_float16_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -694,8 +684,6 @@ cdef void write_y_float16_int64_2(void* context, int64 task, int worker) noexcep
 cdef void run_float16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_t
         float64 v_float64
@@ -757,9 +745,9 @@ cdef void run_float16_int64(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -797,9 +785,9 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
 cdef void write_y_bfloat16_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -1024,8 +1012,6 @@ cdef void write_y_bfloat16_int32_2(void* context, int64 task, int worker) noexce
 cdef void run_bfloat16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_t
         float64 v_float64
@@ -1087,9 +1073,9 @@ cdef void run_bfloat16_int32(Job* job) noexcept nogil:
 cdef void write_y_bfloat16_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -1310,8 +1296,6 @@ cdef void write_y_bfloat16_int64_2(void* context, int64 task, int worker) noexce
 cdef void run_bfloat16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_t
         float64 v_float64
@@ -1373,9 +1357,9 @@ cdef void run_bfloat16_int64(Job* job) noexcept nogil:
 cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -1411,9 +1395,9 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
 cdef void write_y_float32_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -1628,8 +1612,6 @@ cdef void write_y_float32_int32_2(void* context, int64 task, int worker) noexcep
 cdef void run_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_t
         float64 v_float64
@@ -1691,9 +1673,9 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
 cdef void write_y_float32_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -1904,8 +1886,6 @@ cdef void write_y_float32_int64_2(void* context, int64 task, int worker) noexcep
 cdef void run_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_t
         float64 v_float64
@@ -1967,9 +1947,9 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
 cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_i_j
@@ -2005,9 +1985,9 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
 cdef void write_y_float64_int32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -2172,8 +2152,6 @@ cdef void write_y_float64_int32_2(void* context, int64 task, int worker) noexcep
 cdef void run_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_t
         float64 v_float64
@@ -2235,9 +2213,9 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
 cdef void write_y_float64_int64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_place
@@ -2398,8 +2376,6 @@ cdef void write_y_float64_int64_2(void* context, int64 task, int worker) noexcep
 cdef void run_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[6]
         int64 v_t
         float64 v_float64

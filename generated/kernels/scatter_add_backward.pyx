@@ -21,8 +21,6 @@ cdef void check_y_grad_rows_float16_int32(void* context, int64 task, int worker)
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -54,9 +52,9 @@ cdef void check_y_grad_rows_float16_int32(void* context, int64 task, int worker)
 cdef void write_grad_rows_grad_rows_float16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -136,8 +134,6 @@ cdef void write_grad_rows_grad_rows_float16_int32(void* context, int64 task, int
 cdef void run_grad_rows_float16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -168,8 +164,6 @@ cdef void check_y_grad_rows_float16_int64(void* context, int64 task, int worker)
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[1]
         int64 stop[1]
         int64 v_d
@@ -199,9 +193,9 @@ cdef void check_y_grad_rows_float16_int64(void* context, int64 task, int worker)
 cdef void write_grad_rows_grad_rows_float16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -277,8 +271,6 @@ cdef void write_grad_rows_grad_rows_float16_int64(void* context, int64 task, int
 cdef void run_grad_rows_float16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -309,9 +301,9 @@ cdef void run_grad_rows_float16_int64(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_bfloat16_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -391,8 +383,6 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32(void* context, int64 task, in
 cdef void run_grad_rows_bfloat16_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -423,9 +413,9 @@ cdef void run_grad_rows_bfloat16_int32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_bfloat16_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -501,8 +491,6 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64(void* context, int64 task, in
 cdef void run_grad_rows_bfloat16_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -533,9 +521,9 @@ cdef void run_grad_rows_bfloat16_int64(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -611,8 +599,6 @@ cdef void write_grad_rows_grad_rows_float32_int32(void* context, int64 task, int
 cdef void run_grad_rows_float32_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -643,9 +629,9 @@ cdef void run_grad_rows_float32_int32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -717,8 +703,6 @@ cdef void write_grad_rows_grad_rows_float32_int64(void* context, int64 task, int
 cdef void run_grad_rows_float32_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -749,9 +733,9 @@ cdef void run_grad_rows_float32_int64(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -827,8 +811,6 @@ cdef void write_grad_rows_grad_rows_float64_int32(void* context, int64 task, int
 cdef void run_grad_rows_float64_int32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64
@@ -859,9 +841,9 @@ cdef void run_grad_rows_float64_int32(Job* job) noexcept nogil:
 cdef void write_grad_rows_grad_rows_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_i
@@ -933,8 +915,6 @@ cdef void write_grad_rows_grad_rows_float64_int64(void* context, int64 task, int
 cdef void run_grad_rows_float64_int64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_t
         float64 v_float64

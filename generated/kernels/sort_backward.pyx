@@ -17,9 +17,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_indices_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v__length_of_x
         int64 v__length_of_indices
         boolean v_test
@@ -53,8 +50,6 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -90,9 +85,6 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
 cdef void check_grad_values_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v__length_of_x
         int64 v__length_of_values
         boolean v_test
@@ -125,9 +117,9 @@ cdef void check_grad_values_grad_x_float16(void* context, int64 task, int worker
 cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -170,9 +162,9 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
 cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -229,8 +221,6 @@ cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) n
 cdef void run_grad_x_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v__length_of_x
@@ -271,9 +261,9 @@ cdef void run_grad_x_float16(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -316,9 +306,9 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
 cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -375,8 +365,6 @@ cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) 
 cdef void run_grad_x_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v__length_of_x
@@ -417,9 +405,9 @@ cdef void run_grad_x_bfloat16(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -460,9 +448,9 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
 cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -519,8 +507,6 @@ cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) n
 cdef void run_grad_x_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v__length_of_x
@@ -561,9 +547,9 @@ cdef void run_grad_x_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -604,9 +590,9 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
 cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -663,8 +649,6 @@ cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) n
 cdef void run_grad_x_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v__length_of_x

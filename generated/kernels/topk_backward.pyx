@@ -177,9 +177,6 @@ cdef int64 topk_workspace(
 cdef void check_indices_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_k
         int64 v__length_of_indices
         boolean v_test
@@ -213,8 +210,6 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
-        int64 block
-        int lane
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -250,9 +245,6 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
 cdef void check_grad_values_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_k
         int64 v__length_of_values
         boolean v_test
@@ -285,9 +277,9 @@ cdef void check_grad_values_grad_x_float16(void* context, int64 task, int worker
 cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -330,9 +322,9 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
 cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -389,8 +381,6 @@ cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) n
 cdef void run_grad_x_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_k
@@ -435,9 +425,9 @@ cdef void run_grad_x_float16(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -480,9 +470,9 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
 cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -539,8 +529,6 @@ cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) 
 cdef void run_grad_x_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_k
@@ -585,9 +573,9 @@ cdef void run_grad_x_bfloat16(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -628,9 +616,9 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
 cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -687,8 +675,6 @@ cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) n
 cdef void run_grad_x_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_k
@@ -733,9 +719,9 @@ cdef void run_grad_x_float32(Job* job) noexcept nogil:
 cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -776,9 +762,9 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
 cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[1]
         int64 stop[1]
         int64 stop_row
@@ -835,8 +821,6 @@ cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) n
 cdef void run_grad_x_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[3]
         int64 v_rows
         int64 v_k

@@ -16,9 +16,6 @@ cdef extern from "og_access.h" nogil:
 cdef void check_y_int4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_count
@@ -43,9 +40,6 @@ cdef void check_y_int4(void* context, int64 task, int worker) noexcept nogil:
 cdef void check_y_int4_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
         int64 v_rows
         int64 v_j
         int64 v_count
@@ -70,9 +64,9 @@ cdef void check_y_int4_2(void* context, int64 task, int worker) noexcept nogil:
 cdef void write_x_int4(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -151,8 +145,6 @@ cdef void write_x_int4(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_int4(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_count
@@ -183,9 +175,9 @@ cdef void run_int4(Job* job) noexcept nogil:
 cdef void write_x_float4_e2m1fn(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -264,8 +256,6 @@ cdef void write_x_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
 cdef void run_float4_e2m1fn(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_count
@@ -296,9 +286,9 @@ cdef void run_float4_e2m1fn(Job* job) noexcept nogil:
 cdef void write_x_uint8(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
         int64 block
         int lane
+        og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
         int64 stop_row
@@ -377,8 +367,6 @@ cdef void write_x_uint8(void* context, int64 task, int worker) noexcept nogil:
 cdef void run_uint8(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        int64 block
-        int lane
         og_view views[2]
         int64 v_rows
         int64 v_count

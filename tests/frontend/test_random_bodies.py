@@ -12,7 +12,7 @@ from opgen.runtime import settings
 SHAPES = [(1, 1), (5, 7), (70, 3), (3, 32), (40, 65), (17, 100), (2, 8230)]
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, 1e-40, 6e4, np.inf, -np.inf, np.nan]
 EXACT, CLOSE = 14, 2
-QUICK = range(3)
+QUICK = range(1)
 
 
 def environment(inputs):

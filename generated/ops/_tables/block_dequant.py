@@ -23,7 +23,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "c2dcc53a70eb",
+    "86657c8722d1",
     (
         NestKernel(
             4,

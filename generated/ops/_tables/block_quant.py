@@ -19,7 +19,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "d756645801d7",
+    "29de153ad366",
     (
         NestKernel(
             7,

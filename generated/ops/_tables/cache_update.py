@@ -21,7 +21,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "c3191be7af80",
+    "2ec65c09b504",
     (
         NestKernel(
             3,

@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x", "weight", "bias"),
     ),
-    "8202065f016d",
+    "170f87891795",
     (
         NestKernel(
             3,

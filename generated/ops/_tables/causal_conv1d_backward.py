@@ -38,7 +38,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "b10ec5ba042c",
+    "77bceccd1629",
     (
         BackwardKernel(
             (

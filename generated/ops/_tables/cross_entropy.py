@@ -29,7 +29,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "759436c89303",
+    "617229aae0b2",
     (
         NestKernel(
             3,

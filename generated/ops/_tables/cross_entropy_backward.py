@@ -51,7 +51,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "bdcd84914a1f",
+    "ea54d81aa819",
     (
         BackwardKernel(
             (

@@ -42,7 +42,7 @@ TABLE = Table(
         indexed=True,
         grad=("q", "keys", "values"),
     ),
-    "3bfee00671d2",
+    "f83895ded29e",
     (
         NestKernel(
             10,

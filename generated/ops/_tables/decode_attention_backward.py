@@ -67,7 +67,7 @@ TABLE = Table(
             grad=("q", "keys", "values"),
         ),
     ),
-    "296acf486919",
+    "b7a15ca28360",
     (
         BackwardKernel(
             (

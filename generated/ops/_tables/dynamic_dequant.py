@@ -27,7 +27,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "0d4d270dbd9f",
+    "1ac7625d0651",
     (
         NestKernel(2, (Parameter("n", "int64"),)),
         NestKernel(4, (Parameter("n", "int64"),)),

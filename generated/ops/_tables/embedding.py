@@ -39,7 +39,7 @@ TABLE = Table(
         indexed=True,
         grad=("table",),
     ),
-    "8de9c8147001",
+    "a977de92c8b2",
     (
         NestKernel(
             3,

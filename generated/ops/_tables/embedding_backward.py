@@ -68,7 +68,7 @@ TABLE = Table(
             grad=("table",),
         ),
     ),
-    "97d71465d778",
+    "da103ee1f382",
     (
         BackwardKernel(
             (

@@ -31,7 +31,7 @@ TABLE = Table(
         order=("x", "groups", "weight", "bias", "eps"),
         grad=("x", "weight", "bias"),
     ),
-    "4f59bcd72d92",
+    "ebc5eb8b7f10",
     (
         NestKernel(
             7,

@@ -53,7 +53,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "d6a5577d0eff",
+    "16fb50b678fa",
     (
         BackwardKernel(
             (

@@ -37,7 +37,7 @@ TABLE = Table(
             grad=("weight", "x"),
         ),
     ),
-    "1a25b0090ded",
+    "19c5acf0e0cb",
     (
         BackwardKernel(
             (

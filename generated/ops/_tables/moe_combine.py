@@ -32,7 +32,7 @@ TABLE = Table(
         indexed=True,
         grad=("rows", "weights"),
     ),
-    "0530ee27d2c1",
+    "2e4c8e5cc353",
     (
         NestKernel(
             3,

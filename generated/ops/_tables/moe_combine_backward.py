@@ -58,7 +58,7 @@ TABLE = Table(
             grad=("rows", "weights"),
         ),
     ),
-    "9b867827df13",
+    "eaff9771b3a5",
     (
         BackwardKernel(
             (

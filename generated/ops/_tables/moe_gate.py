@@ -33,7 +33,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "15294549c024",
+    "9905503eea95",
     (
         NestKernel(
             5,

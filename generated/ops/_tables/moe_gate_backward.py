@@ -45,7 +45,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "93250f580600",
+    "5d166cc236fe",
     (
         BackwardKernel(
             (

@@ -24,7 +24,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "70b964909e61",
+    "9aa52a8b6f9f",
     (
         NestKernel(
             3,

@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         packed=("y",),
     ),
-    "1af9596ffb3c",
+    "83fbe67a9be3",
     (
         NestKernel(
             5,

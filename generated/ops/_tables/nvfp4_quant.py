@@ -19,7 +19,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "abf504473982",
+    "3991fe97c433",
     (
         NestKernel(
             8,

@@ -15,7 +15,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "f63c3990dbe9",
+    "f2892af2c7a7",
     (
         NestKernel(
             4,

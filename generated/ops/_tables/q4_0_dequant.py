@@ -21,7 +21,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "7e0f9c138264",
+    "794bd29389b3",
     (
         NestKernel(
             6,

@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "f559c02d711b",
+    "a8e6125a129a",
     (
         NestKernel(
             7,

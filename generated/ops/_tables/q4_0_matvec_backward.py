@@ -34,7 +34,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "ec334490ed81",
+    "4e67b0484a3c",
     (
         BackwardKernel(
             (

@@ -16,7 +16,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "f49a19d9f5c2",
+    "aea20655bfe0",
     (
         NestKernel(
             11,

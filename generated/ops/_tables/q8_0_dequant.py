@@ -21,7 +21,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "2595c636f82c",
+    "6caa7e2af030",
     (
         NestKernel(
             5,

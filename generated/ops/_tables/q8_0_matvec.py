@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "18296198607f",
+    "f708767d7ebd",
     (
         NestKernel(
             6,

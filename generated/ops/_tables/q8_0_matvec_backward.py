@@ -34,7 +34,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "6a24a4cacd13",
+    "bcecb20da59c",
     (
         BackwardKernel(
             (

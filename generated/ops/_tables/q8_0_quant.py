@@ -16,7 +16,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "77b1f1e9c688",
+    "63b2ba1e2de9",
     (
         NestKernel(
             7,

@@ -33,7 +33,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "8ed93cd9aaeb",
+    "6cb4c844a3c3",
     (
         NestKernel(
             8,

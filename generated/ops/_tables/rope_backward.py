@@ -54,7 +54,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "87b28af96253",
+    "d7f65cd94736",
     (
         BackwardKernel(
             (

@@ -25,7 +25,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "febd4ede9d4e",
+    "9e339052bc9a",
     (
         NestKernel(
             3,

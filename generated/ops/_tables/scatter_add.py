@@ -19,7 +19,7 @@ TABLE = Table(
         indexed=True,
         grad=("rows",),
     ),
-    "83ba34149e8a",
+    "f9b95d619cd7",
     (
         NestKernel(
             5,

@@ -39,7 +39,7 @@ TABLE = Table(
             grad=("rows",),
         ),
     ),
-    "cb2610cd4a68",
+    "11d8c3786879",
     (
         BackwardKernel(
             (

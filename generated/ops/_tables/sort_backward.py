@@ -92,7 +92,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "70ada36f8795",
+    "f2efc0556571",
     (
         BackwardKernel(
             (

@@ -101,7 +101,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "92b43c896299",
+    "45ee02447ed6",
     (
         BackwardKernel(
             (

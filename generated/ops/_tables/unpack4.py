@@ -17,7 +17,7 @@ TABLE = Table(
         indexed=True,
         packed=("y",),
     ),
-    "d6d1ca0dedda",
+    "4579af89ba77",
     (
         NestKernel(
             4,

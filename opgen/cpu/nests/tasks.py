@@ -374,6 +374,10 @@ def finished(kind: str, name: str, writer: Totals, lines: Sequence[str]) -> Step
     declarations = writer.variables.declarations
     held = max(1, sum(STRIP in line for line in declarations))
     longest = str(max(32, min(_LONGEST_STRIP, _STACK_LANES // held) // 32 * 32))
+    words = set(re.findall(r"\w+", " ".join([*lines, *declarations])))
+    common = {"block": "int64 block", "lane": "int lane"}
+    common |= {"views": "og_view* views = frame.views"} if kind == "task" else {}
+    declarations[:0] = [line for word, line in common.items() if word in words]
     declarations[:] = [
         line.replace(f"{STRIP} // LANES", str(int(longest) // 32)) for line in declarations
     ]

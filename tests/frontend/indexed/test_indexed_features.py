@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+import textwrap
 from pathlib import Path
 
 import ml_dtypes
@@ -155,3 +156,20 @@ def test_each_spec_in_the_docs_compiles_and_can_be_shown(name):
         in compiler.compile_spec(spec, library, "ops", name).files[f"ops/_tables/{name}.py"]
     )
     assert "nest 1:" in compiler.describe(compiler.analyse(spec, library))
+
+
+def test_a_scatter_computes_a_shared_reduction_once_and_in_little_memory():
+    text = """
+    inputs: {x: "float32[b, n]", rows: "float32[n, d]", ids: "int64[n]"}
+    outputs: {y: "float32[n, d]"}
+    body: |
+      for i in range(b):
+          for t in range(n):
+              y[ids[t], j] += exp(x[i, t] - reduce_max(x[i, k] for k in range(n))) * rows[t, j]
+    """
+    n = 400_000  # a value for each place and each of the fullest place's rounds would take 160 GB
+    x, rows, ids = normal(1, n), normal(n, 2), np.arange(n) * (np.arange(n) % 2)
+    wanted = np.zeros((n, 2))
+    np.add.at(wanted, ids, np.exp(x[0].astype(float) - x.max())[:, None] * rows)
+    found = opgen.loads(textwrap.dedent(text), name="weighed")(x, rows, ids)
+    assert_allclose(found, wanted, rtol=1e-5)

@@ -115,3 +115,21 @@ def test_a_device_that_is_not_there():
     pytest.importorskip("torch")
     with pytest.raises(ConformanceError, match="cannot use the device 'gpu9'"):
         conform("abs", abs, tensors="gpu9", isolate=False)
+
+
+def test_a_kernel_that_updates_may_return_only_its_outputs(tmp_path):
+    (path := tmp_path / "swap_in.yaml").write_text(
+        "inputs: {state: float32, x: float32}\nupdates: [state]\noutputs: {old: float32}\n"
+        "body: |\n  old = state\n  state = x\n"
+        "test:\n  reference: old, state = state, np.broadcast_to(x, state.shape)\n"
+        "  domain: {state: [1, 9], x: [1, 9]}\n"
+        "  examples: ['swap_in(float32([1]), float32([2])).old == float32([1])']\n"
+    )
+
+    def kernel(state, x):
+        old = state.copy()
+        state[...] = x
+        return old
+
+    assert "not in place" not in str(report := conform(path, kernel, isolate=False, max_size=99))
+    assert report.ok, report
