@@ -47,21 +47,22 @@ backward: |
   mean[b, g] = reduce_sum(
       (moved[b, g, k, r, s] for k in range(width) for r in range(h) for s in range(w)),
       compensate=T == float64) / size
-  centred[b, k, r, s] = float64(x[b, k, r, s]) - x[b, k // width * width, 0, 0] - mean[b, k // width]
+  centred[b, g, k, r, s] = moved[b, g, k, r, s] - mean[b, g]
   factor[b, g] = rsqrt(eps + reduce_sum(
-      (square(moved[b, g, k, r, s] - mean[b, g]) for k in range(width) for r in range(h) for s in range(w)),
+      (square(centred[b, g, k, r, s]) for k in range(width) for r in range(h) for s in range(w)),
       compensate=T == float64) / size)
   gain[k] = 1 if weight is None else weight[k]
-  plain[b, k] = reduce_sum((float64(grad_y[b, k, r, s]) for r in range(h) for s in range(w)), compensate=T == float64)
-  weighed[b, k] = factor[b, k // width] * reduce_sum(
-      (grad_y[b, k, r, s] * centred[b, k, r, s] for r in range(h) for s in range(w)), compensate=T == float64)
-  shift[b, g] = reduce_sum(gain[k] * plain[b, k] for k in range(g * width, g * width + width)) / size
-  tilt[b, g] = reduce_sum(gain[k] * weighed[b, k] for k in range(g * width, g * width + width)) / size
-  grad_x[b, k, r, s] = factor[b, k // width] * (
-      float64(grad_y[b, k, r, s]) * gain[k] - shift[b, k // width]
-      - centred[b, k, r, s] * (factor[b, k // width] * tilt[b, k // width]))
-  grad_weight[k] = reduce_sum(weighed[b, k] for b in range(n))
-  grad_bias[k] = reduce_sum(plain[b, k] for b in range(n))
+  given[b, g, k, r, s] = float64(grad_y[b, g * width + k, r, s])
+  plain[b, g, k] = reduce_sum((given[b, g, k, r, s] for r in range(h) for s in range(w)), compensate=T == float64)
+  weighed[b, g, k] = factor[b, g] * reduce_sum(
+      (given[b, g, k, r, s] * centred[b, g, k, r, s] for r in range(h) for s in range(w)), compensate=T == float64)
+  shift[b, g] = reduce_sum(gain[g * width + k] * plain[b, g, k] for k in range(width)) / size
+  tilt[b, g] = reduce_sum(gain[g * width + k] * weighed[b, g, k] for k in range(width)) / size
+  slope[b, g, k, r, s] = factor[b, g] * (
+      given[b, g, k, r, s] * gain[g * width + k] - shift[b, g] - centred[b, g, k, r, s] * (factor[b, g] * tilt[b, g]))
+  grad_x[b, k, r, s] = slope[b, k // width, k % width, r, s]
+  grad_weight[k] = reduce_sum(weighed[b, k // width, k % width] for b in range(n))
+  grad_bias[k] = reduce_sum(plain[b, k // width, k % width] for b in range(n))
 test:
   reference: |
     centred = x.reshape(n, groups, -1).astype(np.longdouble)

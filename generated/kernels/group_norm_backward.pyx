@@ -6,21 +6,22 @@
 # >   mean[b, g] = reduce_sum(
 # >       (moved[b, g, k, r, s] for k in range(width) for r in range(h) for s in range(w)),
 # >       compensate=T == float64) / size
-# >   centred[b, k, r, s] = float64(x[b, k, r, s]) - x[b, k // width * width, 0, 0] - mean[b, k // width]
+# >   centred[b, g, k, r, s] = moved[b, g, k, r, s] - mean[b, g]
 # >   factor[b, g] = rsqrt(eps + reduce_sum(
-# >       (square(moved[b, g, k, r, s] - mean[b, g]) for k in range(width) for r in range(h) for s in range(w)),
+# >       (square(centred[b, g, k, r, s]) for k in range(width) for r in range(h) for s in range(w)),
 # >       compensate=T == float64) / size)
 # >   gain[k] = 1 if weight is None else weight[k]
-# >   plain[b, k] = reduce_sum((float64(grad_y[b, k, r, s]) for r in range(h) for s in range(w)), compensate=T == float64)
-# >   weighed[b, k] = factor[b, k // width] * reduce_sum(
-# >       (grad_y[b, k, r, s] * centred[b, k, r, s] for r in range(h) for s in range(w)), compensate=T == float64)
-# >   shift[b, g] = reduce_sum(gain[k] * plain[b, k] for k in range(g * width, g * width + width)) / size
-# >   tilt[b, g] = reduce_sum(gain[k] * weighed[b, k] for k in range(g * width, g * width + width)) / size
-# >   grad_x[b, k, r, s] = factor[b, k // width] * (
-# >       float64(grad_y[b, k, r, s]) * gain[k] - shift[b, k // width]
-# >       - centred[b, k, r, s] * (factor[b, k // width] * tilt[b, k // width]))
-# >   grad_weight[k] = reduce_sum(weighed[b, k] for b in range(n))
-# >   grad_bias[k] = reduce_sum(plain[b, k] for b in range(n))
+# >   given[b, g, k, r, s] = float64(grad_y[b, g * width + k, r, s])
+# >   plain[b, g, k] = reduce_sum((given[b, g, k, r, s] for r in range(h) for s in range(w)), compensate=T == float64)
+# >   weighed[b, g, k] = factor[b, g] * reduce_sum(
+# >       (given[b, g, k, r, s] * centred[b, g, k, r, s] for r in range(h) for s in range(w)), compensate=T == float64)
+# >   shift[b, g] = reduce_sum(gain[g * width + k] * plain[b, g, k] for k in range(width)) / size
+# >   tilt[b, g] = reduce_sum(gain[g * width + k] * weighed[b, g, k] for k in range(width)) / size
+# >   slope[b, g, k, r, s] = factor[b, g] * (
+# >       given[b, g, k, r, s] * gain[g * width + k] - shift[b, g] - centred[b, g, k, r, s] * (factor[b, g] * tilt[b, g]))
+# >   grad_x[b, k, r, s] = slope[b, k // width, k % width, r, s]
+# >   grad_weight[k] = reduce_sum(weighed[b, k // width, k % width] for b in range(n))
+# >   grad_bias[k] = reduce_sum(plain[b, k // width, k % width] for b in range(n))
 
 from opgen.runtime.kernel cimport *
 from opgen.runtime.nest cimport *
@@ -40,6 +41,7 @@ cdef extern from "og_access.h" nogil:
     void og_load_float16(float32*, const float16*)
     int64 og_max_int64(int64, int64)
     int64 og_min_int64(int64, int64)
+    int64 og_modulo_int64(int64, int64)
     int64 og_quotient_int64(int64, int64)
     float64 og_select_float64(boolean, float64, float64)
     int64 og_select_int64(boolean, int64, int64)
@@ -191,6 +193,48 @@ cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16(void* context, int64
         boolean v_test
         int64 v_n
         boolean v_test_2
+        int64 v_c
+        int64 v_k
+        int64 count_k
+        int64 v_groups
+        int64 v_width
+        int64 v_product
+        int64 v_sum
+        int64 v_choice
+    v_w = frame.job.call[0].as_int64
+    v_h = frame.job.call[1].as_int64
+    v_test = v_h > <int64>0
+    v_n = frame.job.call[2].as_int64
+    v_test_2 = v_n > <int64>0
+    v_c = frame.job.call[3].as_int64
+    v_groups = frame.job.call[4].as_int64
+    v_width = og_quotient_int64(v_c, v_groups)
+    v_choice = og_select_int64(v_width == <int64>0, <int64>0, <int64>1)
+    if v_w > <int64>0:
+        if v_test:
+            if v_test_2:
+                v_k = 0
+                while v_k < v_c:
+                    count_k = v_c - v_k
+                    count_k = og_while_quotient(count_k, v_k, <int64>1, v_width)
+                    v_product = og_quotient_int64(v_k, v_width) * v_width
+                    v_sum = og_modulo_int64(v_k, v_width) + v_product
+                    count_k = og_while_less(count_k, v_sum, v_choice, <int64>0, <int64>0)
+                    count_k = og_while_less(count_k, v_sum, v_choice, v_c, <int64>0)
+                    if (v_sum < <int64>0) | (v_sum >= v_c):
+                        og_refuse(frame, task, 4, v_sum, v_c)
+                        return
+                    v_k += count_k
+
+
+cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16_2(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 v_w
+        int64 v_h
+        boolean v_test
+        int64 v_n
+        boolean v_test_2
         int64 v_k
         int64 v_c
         int64 v_groups
@@ -223,100 +267,6 @@ cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16(void* context, int64
                             og_refuse(frame, task, 4, v_k + v_product, v_c)
                             return
                         v_k_2 += count_k
-
-
-cdef void check_x_grad_x_grad_weight_grad_bias_float16_5(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        int64 v_w
-        int64 v_h
-        boolean v_test
-        int64 v_n
-        boolean v_test_2
-        int64 v_k
-        int64 v_c
-        int64 v_groups
-        int64 v_width
-        int64 v_k_2
-        int64 count_k
-        int64 v_product
-        int64 v_quotient
-        boolean v_test_3
-    v_w = frame.job.call[0].as_int64
-    v_h = frame.job.call[1].as_int64
-    v_test = v_h > <int64>0
-    v_n = frame.job.call[2].as_int64
-    v_test_2 = v_n > <int64>0
-    v_c = frame.job.call[3].as_int64
-    v_groups = frame.job.call[4].as_int64
-    v_width = og_quotient_int64(v_c, v_groups)
-    if v_w > <int64>0:
-        if v_test:
-            if v_test_2:
-                for v_k in range(v_width):
-                    if og_is_cancelled(frame, worker, v_k, 1):
-                        return
-                    v_k_2 = 0
-                    while v_k_2 < v_c:
-                        count_k = v_c - v_k_2
-                        count_k = og_while_quotient(count_k, v_k_2, <int64>1, v_width)
-                        v_product = og_quotient_int64(v_k_2, v_width) * v_width
-                        v_quotient = og_quotient_int64(v_k + v_product, v_width)
-                        v_test_3 = ((v_quotient * v_width) < <int64>0) | ((v_quotient * v_width) >= v_c)
-                        if v_test_3:
-                            og_refuse(frame, task, 3, v_quotient * v_width, v_c)
-                            return
-                        v_k_2 += count_k
-
-
-cdef void check_x_grad_x_grad_weight_grad_bias_float16_6(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        int64 v_w
-        int64 v_h
-        boolean v_test
-        int64 v_n
-        boolean v_test_2
-        int64 v_k
-        int64 v_c
-        int64 v_groups
-        int64 v_width
-        int64 v_k_2
-        int64 v_k_3
-        int64 count_k
-        int64 v_product
-        int64 v_quotient
-        boolean v_test_3
-        boolean v_test_4
-    v_w = frame.job.call[0].as_int64
-    v_h = frame.job.call[1].as_int64
-    v_test = v_h > <int64>0
-    v_n = frame.job.call[2].as_int64
-    v_test_2 = v_n > <int64>0
-    v_c = frame.job.call[3].as_int64
-    v_groups = frame.job.call[4].as_int64
-    v_width = og_quotient_int64(v_c, v_groups)
-    if v_w > <int64>0:
-        if v_test:
-            if v_test_2:
-                for v_k in range(v_width):
-                    if og_is_cancelled(frame, worker, v_k, 1):
-                        return
-                    for v_k_2 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_2, 1):
-                            return
-                        v_k_3 = 0
-                        while v_k_3 < v_c:
-                            count_k = v_c - v_k_3
-                            count_k = og_while_quotient(count_k, v_k_3, <int64>1, v_width)
-                            v_product = og_quotient_int64(v_k_3, v_width) * v_width
-                            v_quotient = og_quotient_int64(v_k_2 + v_product, v_width)
-                            v_test_3 = (v_k + (v_quotient * v_width)) < <int64>0
-                            v_test_4 = v_test_3 | ((v_k + (v_quotient * v_width)) >= v_c)
-                            if v_test_4:
-                                og_refuse(frame, task, 3, v_k + (v_quotient * v_width), v_c)
-                                return
-                            v_k_3 += count_k
 
 
 cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -618,9 +568,9 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
         const float16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved
-        float64 v_difference
+        float64 v_centred
         float64 v_moved_2
-        float64 v_difference_2
+        float64 v_centred_2
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
@@ -643,7 +593,7 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
         const float16* in_x_6
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_difference_3
+        float64 v_centred_3
         float64 v_sum_7
         float64 v_eps
         float64 v_sqrt
@@ -724,11 +674,11 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
                             og_load_float16(in_x_3, in_x_4 + block)
                             for lane in range(LANES):
                                 v_moved = (<float64>in_x_3[lane]) - v_float64_2
-                                v_difference = v_moved - v_mean_2
+                                v_centred = v_moved - v_mean_2
                                 v_moved_2 = (<float64>in_x[lane]) - v_float64
-                                v_difference_2 = v_moved_2 - v_mean
-                                v_sum_2 = acc_sum[lane] + (v_difference * v_difference)
-                                v_sum_3 = acc_sum_2[lane] + (v_difference_2 * v_difference_2)
+                                v_centred_2 = v_moved_2 - v_mean
+                                v_sum_2 = acc_sum[lane] + (v_centred * v_centred)
+                                v_sum_3 = acc_sum_2[lane] + (v_centred_2 * v_centred_2)
                                 acc_sum[lane] = v_sum_2
                                 acc_sum_2[lane] = v_sum_3
                         if count_r_s < LANES:
@@ -766,8 +716,8 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
                             og_load_float16(in_x_5, in_x_6 + block)
                             for lane in range(LANES):
                                 v_moved_3 = (<float64>in_x_5[lane]) - v_float64_3
-                                v_difference_3 = v_moved_3 - v_mean_3
-                                acc_sum_3[lane] = acc_sum_3[lane] + (v_difference_3 * v_difference_3)
+                                v_centred_3 = v_moved_3 - v_mean_3
+                                acc_sum_3[lane] = acc_sum_3[lane] + (v_centred_3 * v_centred_3)
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
@@ -840,35 +790,24 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float64 saved_sum_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
         int64 v_k_3
         float64 acc_sum_3[LANES]
         float64 acc_plain[LANES]
+        float64 acc_sum_4[LANES]
         int64 v_r_s_2
         int64 count_r_s_2
         float64 saved_sum_3[LANES]
         float64 saved_plain[LANES]
-        float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 4
+        float64 saved_sum_4[LANES]
+        og_view* view_mean = views + 0
+        og_axis axis_mean_1
+        char* at_mean
+        og_axis axis_mean_0
+        char* at_mean_2
+        float64 v_mean
         boolean v_test
         int64 v_choice_2
-        int64 v_product_3
-        int64 v_sum_2
-        og_axis axis_grad_y_0
-        char* at_grad_y
-        og_axis axis_grad_y_1
-        char* at_grad_y_2
-        og_axis axis_grad_y_2
-        og_axis axis_grad_y_3
-        const float16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float64 acc_sum_4[LANES]
-        int64 v_k_4
-        int64 v_r_s_3
-        int64 count_r_s_3
-        float64 saved_sum_4[LANES]
-        int64 v_product_4
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -881,146 +820,193 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float16 v_x
         float64 v_float64
         float32 in_x[LANES]
-        int64 v_sum_3
+        int64 v_product_3
+        int64 v_product_4
+        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const float16* in_x_2
         Lanes room_x[32]
-        float64 v_moved
-        float64 v_sum_4
-        float64 v_mean
+        float32 in_grad_y[LANES]
+        og_view* view_grad_y = views + 4
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        char* at_grad_y_2
+        og_axis axis_grad_y_2
+        og_axis axis_grad_y_3
+        const float16* in_grad_y_2
+        Lanes room_grad_y[32]
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_3
+        char* at_grad_y_3
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
         float32 in_x_3[LANES]
         char* at_x_7
         const float16* in_x_4
         Lanes room_x_2[32]
-        float64 v_float64_2
+        float64 v_moved
         float64 v_centred
+        float64 v_given
+        float64 v_moved_2
+        float64 v_centred_2
+        float64 v_given_2
+        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
         float64 v_sum_7
         float64 v_plain
+        float64 v_sum_8
+        int64 v_k_4
         float64 acc_sum_5[LANES]
-        int64 v_k_5
-        int64 v_r_s_4
-        int64 count_r_s_4
+        float64 acc_plain_2[LANES]
+        int64 v_r_s_3
+        int64 count_r_s_3
         float64 saved_sum_5[LANES]
+        float64 saved_plain_2[LANES]
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_9
+        char* at_grad_y_4
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
         float32 in_x_5[LANES]
-        int64 v_sum_8
         char* at_x_8
         const float16* in_x_6
         Lanes room_x_3[32]
-        float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_9
-        float64 v_eps
+        float64 v_moved_3
+        float64 v_centred_3
+        float64 v_given_3
+        float64 v_sum_10
+        float64 v_sum_11
+        float64 v_sum_12
+        float64 v_plain_2
         float32 in_weight[LANES]
         og_view* view_weight = views + 5
         og_axis axis_weight_0
         const float16* in_weight_2
         Lanes room_weight[32]
-        float64 v_sum_10
-        float64 v_factor_2
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_11
+        float64 v_sum_13
+        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_14
+        float64 v_sum_15
         float64 v_difference_5
-        float64 v_sum_12
-        float64 v_sum_13
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_difference_9
-        float64 v_sum_14
-        float64 v_sum_15
+        float64 v_sum_16
+        float64 v_sum_17
         float64 v_tilt
         float64 v_product_6
-        og_view* view_mean = views + 0
-        og_axis axis_mean_1
-        char* at_mean
-        og_axis axis_mean_0
-        char* at_mean_2
-        float64 v_mean_2
-        char* at_x_9
-        float16 v_x_2
-        float64 v_float64_3
         float32 in_x_7[LANES]
-        char* at_x_10
+        int64 v_choice_3
+        int64 v_sum_18
+        int64 v_sum_19
+        char* at_x_9
         const float16* in_x_8
         Lanes room_x_4[32]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        int64 v_k_6
+        int64 v_k_5
         int64 count_k_2
         float64 saved_sum_6[LANES]
         float64 saved_sum_7[LANES]
         Lanes room_plain[32]
         float64* all_plain = <float64*>room_plain
-        int64 v_part
-        int64 v_k_7
-        float64 acc_plain_2[LANES]
+        int64 v_part_2
+        int64 v_k_6
         float64 acc_plain_3[LANES]
-        int64 v_r_s_5
-        int64 count_r_s_5
-        float64 saved_plain_2[LANES]
-        float64 saved_plain_3[LANES]
-        float32 in_grad_y_3[LANES]
-        int64 v_product_7
-        int64 v_sum_16
-        char* at_grad_y_3
-        const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 in_grad_y_5[LANES]
-        int64 v_sum_17
-        char* at_grad_y_4
-        const float16* in_grad_y_6
-        Lanes room_grad_y_3[32]
-        float64 v_sum_18
-        float64 v_sum_19
-        float64 v_plain_2
-        float64 v_plain_3
-        int64 v_k_8
+        float64 acc_sum_8[LANES]
         float64 acc_plain_4[LANES]
-        int64 v_r_s_6
-        int64 count_r_s_6
+        int64 v_r_s_4
+        int64 count_r_s_4
+        float64 saved_plain_3[LANES]
+        float64 saved_sum_8[LANES]
         float64 saved_plain_4[LANES]
         float32 in_grad_y_7[LANES]
+        int64 v_product_7
         int64 v_sum_20
         char* at_grad_y_5
         const float16* in_grad_y_8
         Lanes room_grad_y_4[32]
-        float64 v_plain_4
-        float32 in_weight_3[LANES]
-        const float16* in_weight_4
-        Lanes room_weight_2[32]
-        float64 v_product_8
-        float64 v_sum_21
-        float64 v_difference_10
-        float64 v_difference_11
-        float64 v_difference_12
-        float64 v_difference_13
-        float64 v_sum_22
-        float64 v_sum_23
-        float64 v_difference_14
-        float64 v_difference_15
-        float64 v_difference_16
-        float64 v_difference_17
-        float64 v_sum_24
-        float64 v_sum_25
-        float64 v_shift
-        char* at_weight
-        float16 v_weight
-        float32 v_gain
-        float64 v_float64_4
+        float32 in_x_9[LANES]
+        int64 v_sum_21
+        char* at_x_10
+        const float16* in_x_10
+        Lanes room_x_5[32]
         float32 in_grad_y_9[LANES]
         char* at_grad_y_6
         const float16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        float64 v_difference_18
-        float64 v_centred_2
-        float64 v_difference_19
+        float64 v_moved_4
+        float64 v_centred_4
+        float64 v_given_4
+        float64 v_given_5
+        float64 v_sum_22
+        float64 v_sum_23
+        float64 v_sum_24
+        float64 v_plain_3
+        float64 v_sum_25
+        float64 v_plain_4
+        int64 v_k_7
+        float64 acc_plain_5[LANES]
+        float64 acc_sum_9[LANES]
+        int64 v_r_s_5
+        int64 count_r_s_5
+        float64 saved_plain_5[LANES]
+        float64 saved_sum_9[LANES]
+        float32 in_x_11[LANES]
+        int64 v_sum_26
+        char* at_x_11
+        const float16* in_x_12
+        Lanes room_x_6[32]
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_7
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[32]
+        float64 v_moved_5
+        float64 v_centred_5
+        float64 v_given_6
+        float64 v_sum_27
+        float64 v_sum_28
+        float64 v_plain_5
+        float64 v_sum_29
+        float32 in_weight_3[LANES]
+        const float16* in_weight_4
+        Lanes room_weight_2[32]
+        float64 v_product_8
+        float64 v_sum_30
+        float64 v_difference_9
+        float64 v_difference_10
+        float64 v_difference_11
+        float64 v_difference_12
+        float64 v_sum_31
+        float64 v_sum_32
+        float64 v_difference_13
+        float64 v_difference_14
+        float64 v_difference_15
+        float64 v_difference_16
+        float64 v_sum_33
+        float64 v_sum_34
+        float64 v_shift
+        char* at_weight
+        float16 v_weight
+        float32 v_gain
+        float64 v_float64_2
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_8
+        const float16* in_grad_y_14
+        Lanes room_grad_y_7[32]
+        float64 v_given_7
+        float64 v_moved_6
+        float64 v_centred_6
+        float64 v_difference_17
+        float64 v_slope
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -1043,28 +1029,27 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
     v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     axis_factor_1 = og_axis_of(view_factor, 1)
     axis_factor_0 = og_axis_of(view_factor, 0)
+    axis_mean_1 = og_axis_of(view_mean, 1)
+    axis_mean_0 = og_axis_of(view_mean, 0)
     v_test = v_width > <int64>0
-    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
-    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
-    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
-    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
     at_x_2 = og_along(at_x, axis_x_3, <int64>0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    v_eps = frame.job.call[7].as_float64
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
+    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_weight_0 = og_axis_of(view_weight, 0)
-    axis_mean_1 = og_axis_of(view_mean, 1)
-    axis_mean_0 = og_axis_of(view_mean, 0)
     for v_b in range(first[0], stop_b):
         at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_b)
         at_factor = og_along(view_factor.data, axis_factor_1, v_b)
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
+        at_mean = og_along(view_mean.data, axis_mean_1, v_b)
         at_x_3 = og_along(at_x_2, axis_x_0, v_b)
         at_x_5 = og_along(view_x.data, axis_x_0, v_b)
-        at_mean = og_along(view_mean.data, axis_mean_1, v_b)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
             v_product_2 = v_max * v_k_group
@@ -1073,8 +1058,13 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
+            v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            v_product_3 = v_choice_2 * v_width
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
+            v_x = (<const float16*>og_or_zero(at_x_4))[0]
+            v_float64 = <float64>og_decode_one_float16(v_x)
+            v_product_4 = v_choice_2 * v_width
             v_k_2 = 0
             while v_k_2 < v_width:
                 count_k = min(v_width - v_k_2, 1024)
@@ -1085,43 +1075,19 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                     for lane in range(LANES):
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
-                for v_k_3 in range(v_k_2, v_k_2 + count_k):
+                v_part = count_k // 2
+                v_product_3 = <int64>1 * v_part
+                for v_k_3 in range(v_k_2, v_k_2 + v_part):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
-                    v_sum_2 = v_k_3 + v_product_3
-                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_2)
-                    for lane in range(LANES):
                         acc_sum_4[lane] = <float64>0.0
-                    v_product_4 = og_quotient_int64(v_sum_2, v_width) * v_width
-                    at_x_4 = og_along(at_x_3, axis_x_1, v_product_4)
-                    v_x = (<const float16*>og_or_zero(at_x_4))[0]
-                    v_float64 = <float64>og_decode_one_float16(v_x)
-                    for v_k_4 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_4, 1):
-                            return
-                        v_sum_3 = v_k_4 + v_product_4
-                        at_x_6 = og_along(at_x_5, axis_x_1, v_sum_3)
-                        v_r_s_3 = 0
-                        while v_r_s_3 < v_product:
-                            count_r_s_3 = min(v_product - v_r_s_3, 1024)
-                            count_r_s_3 = og_whole_blocks(count_r_s_3)
-                            if count_r_s_3 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_4[lane] = acc_sum_4[lane]
-                            in_x_2 = <const float16*>og_window_of_two(room_x, count_r_s_3, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_3)
-                            for block in range(0, count_r_s_3, 32):
-                                og_load_float16(in_x, in_x_2 + block)
-                                for lane in range(LANES):
-                                    v_moved = (<float64>in_x[lane]) - v_float64
-                                    acc_sum_4[lane] = acc_sum_4[lane] + v_moved
-                            if count_r_s_3 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_4[lane], saved_sum_4[lane])
-                            v_r_s_3 += count_r_s_3
-                    v_sum_4 = og_add_lanes_float64(acc_sum_4)
-                    v_mean = v_sum_4 / v_choice
-                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_2)
+                    v_sum_2 = (v_k_3 + v_product_3) + v_product_4
+                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_2)
+                    v_sum_3 = v_k_3 + v_product_4
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_3)
+                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_3)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -1130,294 +1096,341 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                             for lane in range(LANES):
                                 saved_sum_3[lane] = acc_sum_3[lane]
                                 saved_plain[lane] = acc_plain[lane]
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_x_2 = <const float16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
                         in_grad_y_2 = <const float16*>og_window_of_two(room_grad_y, count_r_s_2, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
+                        in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
                         in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s_2, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
                         for block in range(0, count_r_s_2, 32):
+                            og_load_float16(in_x, in_x_2 + block)
                             og_load_float16(in_grad_y, in_grad_y_2 + block)
+                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                             og_load_float16(in_x_3, in_x_4 + block)
                             for lane in range(LANES):
-                                v_float64_2 = <float64>in_grad_y[lane]
-                                v_centred = ((<float64>in_x_3[lane]) - v_float64) - v_mean
-                                v_sum_5 = acc_sum_3[lane] + (v_float64_2 * v_centred)
-                                v_sum_6 = acc_plain[lane] + v_float64_2
-                                acc_sum_3[lane] = v_sum_5
-                                acc_plain[lane] = v_sum_6
+                                v_moved = (<float64>in_x_3[lane]) - v_float64
+                                v_centred = v_moved - v_mean
+                                v_given = <float64>in_grad_y_3[lane]
+                                v_moved_2 = (<float64>in_x[lane]) - v_float64
+                                v_centred_2 = v_moved_2 - v_mean
+                                v_given_2 = <float64>in_grad_y[lane]
+                                v_sum_4 = acc_sum_3[lane] + (v_given * v_centred)
+                                v_sum_5 = acc_plain[lane] + v_given
+                                v_sum_6 = acc_sum_4[lane] + (v_given_2 * v_centred_2)
+                                acc_sum_3[lane] = v_sum_4
+                                acc_plain[lane] = v_sum_5
+                                acc_sum_4[lane] = v_sum_6
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain[lane], saved_plain[lane])
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                         v_r_s_2 += count_r_s_2
                     v_sum_7 = og_add_lanes_float64(acc_sum_3)
                     v_plain = og_add_lanes_float64(acc_plain)
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
                     all_sum[v_k_3 - v_k_2] = v_sum_7
+                    all_sum[v_k_3 + v_product_3 - v_k_2] = v_sum_8
+                for v_k_4 in range(v_k_2 + (count_k & -2), v_k_2 + count_k):
                     for lane in range(LANES):
                         acc_sum_5[lane] = <float64>0.0
-                    for v_k_5 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_5, 1):
-                            return
-                        v_sum_8 = v_k_5 + v_product_4
-                        at_x_8 = og_along(at_x_5, axis_x_1, v_sum_8)
-                        v_r_s_4 = 0
-                        while v_r_s_4 < v_product:
-                            count_r_s_4 = min(v_product - v_r_s_4, 1024)
-                            count_r_s_4 = og_whole_blocks(count_r_s_4)
-                            if count_r_s_4 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_5[lane] = acc_sum_5[lane]
-                            in_x_6 = <const float16*>og_window_of_two(room_x_3, count_r_s_4, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
-                            for block in range(0, count_r_s_4, 32):
-                                og_load_float16(in_x_5, in_x_6 + block)
-                                for lane in range(LANES):
-                                    v_moved_2 = (<float64>in_x_5[lane]) - v_float64
-                                    v_difference = v_moved_2 - v_mean
-                                    acc_sum_5[lane] = acc_sum_5[lane] + (v_difference * v_difference)
-                            if count_r_s_4 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_5[lane], saved_sum_5[lane])
-                            v_r_s_4 += count_r_s_4
-                    v_sum_9 = og_add_lanes_float64(acc_sum_5)
-                    all_sum_2[v_k_3 - v_k_2] = v_sum_9
-                in_weight_2 = <const float16*>og_window(room_weight, count_k, LANES, 2, view_weight.data, axis_weight_0, v_k_2 + v_product_3, <int64>1)
+                        acc_plain_2[lane] = <float64>0.0
+                    v_sum_9 = v_k_4 + v_product_4
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_9)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_9)
+                    v_r_s_3 = 0
+                    while v_r_s_3 < v_product:
+                        count_r_s_3 = min(v_product - v_r_s_3, 1024)
+                        count_r_s_3 = og_whole_blocks(count_r_s_3)
+                        if count_r_s_3 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_5[lane] = acc_sum_5[lane]
+                                saved_plain_2[lane] = acc_plain_2[lane]
+                        in_grad_y_6 = <const float16*>og_window_of_two(room_grad_y_3, count_r_s_3, LANES, 2, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_3)
+                        in_x_6 = <const float16*>og_window_of_two(room_x_3, count_r_s_3, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_3)
+                        for block in range(0, count_r_s_3, 32):
+                            og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                            og_load_float16(in_x_5, in_x_6 + block)
+                            for lane in range(LANES):
+                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64
+                                v_centred_3 = v_moved_3 - v_mean
+                                v_given_3 = <float64>in_grad_y_5[lane]
+                                v_sum_10 = acc_sum_5[lane] + (v_given_3 * v_centred_3)
+                                v_sum_11 = acc_plain_2[lane] + v_given_3
+                                acc_sum_5[lane] = v_sum_10
+                                acc_plain_2[lane] = v_sum_11
+                        if count_r_s_3 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_5[lane], saved_sum_5[lane])
+                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_2[lane], saved_plain_2[lane])
+                        v_r_s_3 += count_r_s_3
+                    v_sum_12 = og_add_lanes_float64(acc_sum_5)
+                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
+                    all_sum[v_k_4 - v_k_2] = v_sum_12
+                in_weight_2 = <const float16*>og_window(room_weight, count_k, LANES, 2, view_weight.data, axis_weight_0, v_k_2 + v_product_4, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_weight, in_weight_2 + block)
                     for lane in range(LANES):
-                        v_sum_10 = v_eps + ((all_sum_2[block + lane]) / v_choice)
-                        v_factor_2 = <float64>1.0 / og_sqrt_float64(v_sum_10)
-                        v_weighed = v_factor_2 * (all_sum[block + lane])
+                        v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = (<float64>in_weight[lane]) * v_weighed
-                        v_sum_11 = acc_sum[lane] + v_product_5
-                        v_difference_2 = v_sum_11 - acc_sum[lane]
-                        v_difference_3 = og_less_by_fma_float64(v_sum_11, v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(acc_sum[lane], v_difference_3)
-                        v_difference_5 = og_less_by_fma_float64(v_product_5, v_difference_2)
-                        v_sum_12 = acc_sum_2[lane] + (v_difference_4 + v_difference_5)
-                        acc_sum[lane] = v_sum_11
-                        acc_sum_2[lane] = v_sum_12
+                        v_sum_13 = acc_sum[lane] + v_product_5
+                        v_difference = v_sum_13 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_13, v_difference)
+                        v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
+                        v_sum_14 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_13
+                        acc_sum_2[lane] = v_sum_14
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                 v_k_2 += count_k
             for lane in range(16):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(8):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(4):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(2):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(1):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
-            v_sum_15 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_tilt = v_sum_15 / v_choice
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
+            v_sum_17 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            v_tilt = v_sum_17 / v_choice
             v_product_6 = v_factor * v_tilt
-            at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
-            v_mean_2 = (<const float64*>og_or_zero(at_mean_2))[0]
-            at_x_9 = og_along(at_x_3, axis_x_1, v_product_3)
-            v_x_2 = (<const float16*>og_or_zero(at_x_9))[0]
-            v_float64_3 = <float64>og_decode_one_float16(v_x_2)
+            v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+            v_sum_18 = v_choice_3 + v_product_4
             for lane in range(LANES):
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
-            v_k_6 = 0
-            while v_k_6 < v_width:
-                count_k_2 = min(v_width - v_k_6, 1024)
+            v_k_5 = 0
+            while v_k_5 < v_width:
+                count_k_2 = min(v_width - v_k_5, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                if og_is_cancelled(frame, worker, v_k_6, count_k_2):
+                if og_is_cancelled(frame, worker, v_k_5, count_k_2):
                     return
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_sum_6[lane] = acc_sum_6[lane]
                         saved_sum_7[lane] = acc_sum_7[lane]
-                v_part = count_k_2 // 2
-                v_product_7 = <int64>1 * v_part
-                for v_k_7 in range(v_k_6, v_k_6 + v_part):
+                v_part_2 = count_k_2 // 2
+                v_product_7 = <int64>1 * v_part_2
+                for v_k_6 in range(v_k_5, v_k_5 + v_part_2):
                     for lane in range(LANES):
-                        acc_plain_2[lane] = <float64>0.0
                         acc_plain_3[lane] = <float64>0.0
-                    v_sum_16 = (v_k_7 + v_product_7) + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_16)
-                    v_sum_17 = v_k_7 + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_17)
+                        acc_sum_8[lane] = <float64>0.0
+                        acc_plain_4[lane] = <float64>0.0
+                    v_sum_20 = (v_k_6 + v_product_7) + v_product_4
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
+                    v_sum_21 = v_k_6 + v_product_4
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_21)
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_21)
+                    v_r_s_4 = 0
+                    while v_r_s_4 < v_product:
+                        count_r_s_4 = min(v_product - v_r_s_4, 1024)
+                        count_r_s_4 = og_whole_blocks(count_r_s_4)
+                        if count_r_s_4 < LANES:
+                            for lane in range(LANES):
+                                saved_plain_3[lane] = acc_plain_3[lane]
+                                saved_sum_8[lane] = acc_sum_8[lane]
+                                saved_plain_4[lane] = acc_plain_4[lane]
+                        in_grad_y_8 = <const float16*>og_window_of_two(room_grad_y_4, count_r_s_4, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_x_10 = <const float16*>og_window_of_two(room_x_5, count_r_s_4, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_10 = <const float16*>og_window_of_two(room_grad_y_5, count_r_s_4, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        for block in range(0, count_r_s_4, 32):
+                            og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                            og_load_float16(in_x_9, in_x_10 + block)
+                            og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                            for lane in range(LANES):
+                                v_moved_4 = (<float64>in_x_9[lane]) - v_float64
+                                v_centred_4 = v_moved_4 - v_mean
+                                v_given_4 = <float64>in_grad_y_9[lane]
+                                v_given_5 = <float64>in_grad_y_7[lane]
+                                v_sum_22 = acc_plain_3[lane] + v_given_4
+                                v_sum_23 = acc_sum_8[lane] + (v_given_4 * v_centred_4)
+                                v_sum_24 = acc_plain_4[lane] + v_given_5
+                                acc_plain_3[lane] = v_sum_22
+                                acc_sum_8[lane] = v_sum_23
+                                acc_plain_4[lane] = v_sum_24
+                        if count_r_s_4 < LANES:
+                            for lane in range(LANES):
+                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_sum_8[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_8[lane], saved_sum_8[lane])
+                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_4[lane], saved_plain_4[lane])
+                        v_r_s_4 += count_r_s_4
+                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
+                    v_sum_25 = og_add_lanes_float64(acc_sum_8)
+                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
+                    all_plain[v_k_6 - v_k_5] = v_plain_3
+                    all_plain[v_k_6 + v_product_7 - v_k_5] = v_plain_4
+                for v_k_7 in range(v_k_5 + (count_k_2 & -2), v_k_5 + count_k_2):
+                    for lane in range(LANES):
+                        acc_plain_5[lane] = <float64>0.0
+                        acc_sum_9[lane] = <float64>0.0
+                    v_sum_26 = v_k_7 + v_product_4
+                    at_x_11 = og_along(at_x_5, axis_x_1, v_sum_26)
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_26)
                     v_r_s_5 = 0
                     while v_r_s_5 < v_product:
                         count_r_s_5 = min(v_product - v_r_s_5, 1024)
                         count_r_s_5 = og_whole_blocks(count_r_s_5)
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
-                                saved_plain_2[lane] = acc_plain_2[lane]
-                                saved_plain_3[lane] = acc_plain_3[lane]
-                        in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s_5, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
-                        in_grad_y_6 = <const float16*>og_window_of_two(room_grad_y_3, count_r_s_5, LANES, 2, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
+                                saved_plain_5[lane] = acc_plain_5[lane]
+                                saved_sum_9[lane] = acc_sum_9[lane]
+                        in_x_12 = <const float16*>og_window_of_two(room_x_6, count_r_s_5, LANES, 2, at_x_11, axis_x_2, axis_x_3, v_r_s_5)
+                        in_grad_y_12 = <const float16*>og_window_of_two(room_grad_y_6, count_r_s_5, LANES, 2, at_grad_y_7, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
                         for block in range(0, count_r_s_5, 32):
-                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                            og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                            og_load_float16(in_x_11, in_x_12 + block)
+                            og_load_float16(in_grad_y_11, in_grad_y_12 + block)
                             for lane in range(LANES):
-                                v_sum_18 = acc_plain_2[lane] + (<float64>in_grad_y_5[lane])
-                                v_sum_19 = acc_plain_3[lane] + (<float64>in_grad_y_3[lane])
-                                acc_plain_2[lane] = v_sum_18
-                                acc_plain_3[lane] = v_sum_19
+                                v_moved_5 = (<float64>in_x_11[lane]) - v_float64
+                                v_centred_5 = v_moved_5 - v_mean
+                                v_given_6 = <float64>in_grad_y_11[lane]
+                                v_sum_27 = acc_plain_5[lane] + v_given_6
+                                v_sum_28 = acc_sum_9[lane] + (v_given_6 * v_centred_5)
+                                acc_plain_5[lane] = v_sum_27
+                                acc_sum_9[lane] = v_sum_28
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
-                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_2[lane], saved_plain_2[lane])
-                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_5[lane], saved_plain_5[lane])
+                                acc_sum_9[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_9[lane], saved_sum_9[lane])
                         v_r_s_5 += count_r_s_5
-                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                    all_plain[v_k_7 - v_k_6] = v_plain_2
-                    all_plain[v_k_7 + v_product_7 - v_k_6] = v_plain_3
-                for v_k_8 in range(v_k_6 + (count_k_2 & -2), v_k_6 + count_k_2):
-                    for lane in range(LANES):
-                        acc_plain_4[lane] = <float64>0.0
-                    v_sum_20 = v_k_8 + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
-                    v_r_s_6 = 0
-                    while v_r_s_6 < v_product:
-                        count_r_s_6 = min(v_product - v_r_s_6, 1024)
-                        count_r_s_6 = og_whole_blocks(count_r_s_6)
-                        if count_r_s_6 < LANES:
-                            for lane in range(LANES):
-                                saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_8 = <const float16*>og_window_of_two(room_grad_y_4, count_r_s_6, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
-                        for block in range(0, count_r_s_6, 32):
-                            og_load_float16(in_grad_y_7, in_grad_y_8 + block)
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = acc_plain_4[lane] + (<float64>in_grad_y_7[lane])
-                        if count_r_s_6 < LANES:
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_4[lane], saved_plain_4[lane])
-                        v_r_s_6 += count_r_s_6
-                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                    all_plain[v_k_8 - v_k_6] = v_plain_4
-                in_weight_4 = <const float16*>og_window(room_weight_2, count_k_2, LANES, 2, view_weight.data, axis_weight_0, v_k_6 + v_product_3, <int64>1)
+                    v_plain_5 = og_add_lanes_float64(acc_plain_5)
+                    v_sum_29 = og_add_lanes_float64(acc_sum_9)
+                    all_plain[v_k_7 - v_k_5] = v_plain_5
+                in_weight_4 = <const float16*>og_window(room_weight_2, count_k_2, LANES, 2, view_weight.data, axis_weight_0, v_k_5 + v_product_4, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_float16(in_weight_3, in_weight_4 + block)
                     for lane in range(LANES):
                         v_product_8 = (<float64>in_weight_3[lane]) * (all_plain[block + lane])
-                        v_sum_21 = acc_sum_6[lane] + v_product_8
-                        v_difference_10 = v_sum_21 - acc_sum_6[lane]
-                        v_difference_11 = og_less_by_fma_float64(v_sum_21, v_difference_10)
-                        v_difference_12 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_11)
-                        v_difference_13 = og_less_by_fma_float64(v_product_8, v_difference_10)
-                        v_sum_22 = acc_sum_7[lane] + (v_difference_12 + v_difference_13)
-                        acc_sum_6[lane] = v_sum_21
-                        acc_sum_7[lane] = v_sum_22
+                        v_sum_30 = acc_sum_6[lane] + v_product_8
+                        v_difference_9 = v_sum_30 - acc_sum_6[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_30, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
+                        v_sum_31 = acc_sum_7[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_6[lane] = v_sum_30
+                        acc_sum_7[lane] = v_sum_31
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_6[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_6[lane], saved_sum_6[lane])
                         acc_sum_7[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_7[lane], saved_sum_7[lane])
-                v_k_6 += count_k_2
+                v_k_5 += count_k_2
             for lane in range(16):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 16], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 16], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
             for lane in range(8):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 8], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 8], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
             for lane in range(4):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 4], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 4], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
             for lane in range(2):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 2], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 2], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
             for lane in range(1):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 1], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
-            v_sum_25 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
-            v_shift = v_sum_25 / v_choice
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 1], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
+            v_sum_34 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
+            v_shift = v_sum_34 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                at_x_10 = og_along(at_x_5, axis_x_1, v_sum)
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                v_sum_19 = v_sum_18 + v_k
+                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_19)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_19)
                 v_weight = (<const float16*>og_or_zero(at_weight))[0]
                 v_gain = og_decode_one_float16(v_weight)
-                v_float64_4 = <float64>v_gain
-                at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum)
+                v_float64_2 = <float64>v_gain
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_19)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
                     count_r_s = og_whole_blocks(count_r_s)
                     to_grad_x = <float16*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_x_8 = <const float16*>og_window_of_two(room_x_4, count_r_s, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s)
+                    in_x_8 = <const float16*>og_window_of_two(room_x_4, count_r_s, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s)
                     og_fetch_ahead(in_x_8, count_r_s * 2, axis_x_1)
-                    in_grad_y_10 = <const float16*>og_window_of_two(room_grad_y_5, count_r_s, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_10, count_r_s * 2, axis_grad_y_1)
+                    in_grad_y_14 = <const float16*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 2, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                    og_fetch_ahead(in_grad_y_14, count_r_s * 2, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         og_load_float16(in_x_7, in_x_8 + block)
-                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                        og_load_float16(in_grad_y_13, in_grad_y_14 + block)
                         for lane in range(LANES):
-                            v_difference_18 = ((<float64>in_grad_y_9[lane]) * v_float64_4) - v_shift
-                            v_centred_2 = ((<float64>in_x_7[lane]) - v_float64_3) - v_mean_2
-                            v_difference_19 = v_difference_18 - (v_centred_2 * v_product_6)
-                            out_product[lane] = og_cast_float64_to_float16(v_factor * v_difference_19, OG_RINT, False)
+                            v_given_7 = <float64>in_grad_y_13[lane]
+                            v_moved_6 = (<float64>in_x_7[lane]) - v_float64
+                            v_centred_6 = v_moved_6 - v_mean
+                            v_difference_17 = ((v_given_7 * v_float64_2) - v_shift) - (v_centred_6 * v_product_6)
+                            v_slope = v_factor * v_difference_17
+                            out_product[lane] = og_cast_float64_to_float16(v_slope, OG_RINT, False)
                         og_put_out(to_grad_x + block, out_product, far_grad_x)
                     if to_grad_x == <float16*>room_grad_x:
                         og_drain_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
@@ -1486,7 +1499,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         og_view* view_grad_y = views + 4
         int64 v_product_3
         int64 v_sum
+        boolean v_test
+        int64 v_choice
+        int64 v_choice_2
         int64 v_sum_2
+        int64 v_sum_3
         og_axis axis_grad_y_1
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -1501,8 +1518,6 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         og_axis axis_mean_1
         char* at_mean_2
         float64 v_mean
-        boolean v_test
-        int64 v_choice
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -1523,13 +1538,15 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         char* at_grad_y_3
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float64 v_float64_2
+        float64 v_given
+        float64 v_moved
         float64 v_centred
-        float64 v_sum_3
+        float64 v_given_2
         float64 v_sum_4
         float64 v_sum_5
-        float64 v_plain
         float64 v_sum_6
+        float64 v_plain
+        float64 v_sum_7
         float64 v_plain_2
         int64 v_b_3
         float64 acc_plain_3[LANES]
@@ -1542,7 +1559,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         float64 v_mean_2
         char* at_x_7
         float16 v_x_2
-        float64 v_float64_3
+        float64 v_float64_2
         float32 in_x_3[LANES]
         char* at_x_8
         const float16* in_x_4
@@ -1551,25 +1568,26 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         char* at_grad_y_4
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
-        float64 v_float64_4
+        float64 v_given_3
+        float64 v_moved_2
         float64 v_centred_2
-        float64 v_sum_7
         float64 v_sum_8
-        float64 v_plain_3
         float64 v_sum_9
+        float64 v_plain_3
         float64 v_sum_10
+        float64 v_sum_11
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_11
         float64 v_sum_12
+        float64 v_sum_13
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_13
         float64 v_sum_14
+        float64 v_sum_15
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         int64 v_b_4
@@ -1593,16 +1611,17 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         float64 v_mean_3
         char* at_x_9
         float16 v_x_3
-        float64 v_float64_5
+        float64 v_float64_3
         float32 in_x_5[LANES]
         char* at_x_10
         const float16* in_x_6
         Lanes room_x_3[32]
-        float64 v_float64_6
+        float64 v_given_4
+        float64 v_moved_3
         float64 v_centred_3
-        float64 v_sum_15
         float64 v_sum_16
         float64 v_sum_17
+        float64 v_sum_18
         float64 v_plain_4
         og_view* view_factor = views + 2
         og_axis axis_factor_0
@@ -1611,19 +1630,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_18
+        float64 v_sum_19
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_19
         float64 v_sum_20
+        float64 v_sum_21
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_21
         float64 v_sum_22
+        float64 v_sum_23
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     v_c = frame.job.call[3].as_int64
@@ -1636,13 +1655,13 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
+    v_test = v_width > <int64>0
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_2 = og_axis_of(view_grad_y, 2)
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
-    v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
@@ -1654,8 +1673,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
-        at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum_2 = v_choice_2 + (v_choice * v_width)
+        at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
@@ -1670,9 +1691,9 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum_2 = v_product + v_k_2
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
+                v_sum_3 = v_sum_2 + v_k_2
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_3)
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_3)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -1716,14 +1737,16 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                                 og_load_float16(in_x, in_x_2 + block)
                                 og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_float64_2 = <float64>in_grad_y_3[lane]
-                                    v_centred = ((<float64>in_x[lane]) - v_float64) - v_mean
-                                    v_sum_3 = acc_plain[lane] + v_float64_2
-                                    v_sum_4 = acc_sum_3[lane] + (v_float64_2 * v_centred)
-                                    v_sum_5 = acc_plain_2[lane] + (<float64>in_grad_y[lane])
-                                    acc_plain[lane] = v_sum_3
-                                    acc_sum_3[lane] = v_sum_4
-                                    acc_plain_2[lane] = v_sum_5
+                                    v_given = <float64>in_grad_y_3[lane]
+                                    v_moved = (<float64>in_x[lane]) - v_float64
+                                    v_centred = v_moved - v_mean
+                                    v_given_2 = <float64>in_grad_y[lane]
+                                    v_sum_4 = acc_plain[lane] + v_given
+                                    v_sum_5 = acc_sum_3[lane] + (v_given * v_centred)
+                                    v_sum_6 = acc_plain_2[lane] + v_given_2
+                                    acc_plain[lane] = v_sum_4
+                                    acc_sum_3[lane] = v_sum_5
+                                    acc_plain_2[lane] = v_sum_6
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
@@ -1731,7 +1754,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                                     acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s, acc_plain_2[lane], saved_plain_2[lane])
                             v_r_s += count_r_s
                         v_plain = og_add_lanes_float64(acc_plain)
-                        v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                        v_sum_7 = og_add_lanes_float64(acc_sum_3)
                         v_plain_2 = og_add_lanes_float64(acc_plain_2)
                         all_plain[v_b_2 - v_b] = v_plain
                         all_plain[v_sum - v_b] = v_plain_2
@@ -1743,7 +1766,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                         v_mean_2 = (<const float64*>og_or_zero(at_mean_3))[0]
                         at_x_7 = og_along(at_x_3, axis_x_0, v_b_3)
                         v_x_2 = (<const float16*>og_or_zero(at_x_7))[0]
-                        v_float64_3 = <float64>og_decode_one_float16(v_x_2)
+                        v_float64_2 = <float64>og_decode_one_float16(v_x_2)
                         at_x_8 = og_along(at_x_5, axis_x_0, v_b_3)
                         at_grad_y_4 = og_along(at_grad_y, axis_grad_y_0, v_b_3)
                         v_r_s_2 = 0
@@ -1762,82 +1785,83 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                                 og_load_float16(in_x_3, in_x_4 + block)
                                 og_load_float16(in_grad_y_5, in_grad_y_6 + block)
                                 for lane in range(LANES):
-                                    v_float64_4 = <float64>in_grad_y_5[lane]
-                                    v_centred_2 = ((<float64>in_x_3[lane]) - v_float64_3) - v_mean_2
-                                    v_sum_7 = acc_plain_3[lane] + v_float64_4
-                                    v_sum_8 = acc_sum_4[lane] + (v_float64_4 * v_centred_2)
-                                    acc_plain_3[lane] = v_sum_7
-                                    acc_sum_4[lane] = v_sum_8
+                                    v_given_3 = <float64>in_grad_y_5[lane]
+                                    v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                                    v_centred_2 = v_moved_2 - v_mean_2
+                                    v_sum_8 = acc_plain_3[lane] + v_given_3
+                                    v_sum_9 = acc_sum_4[lane] + (v_given_3 * v_centred_2)
+                                    acc_plain_3[lane] = v_sum_8
+                                    acc_sum_4[lane] = v_sum_9
                             if count_r_s_2 < LANES:
                                 for lane in range(LANES):
                                     acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain_3[lane], saved_plain_3[lane])
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_r_s_2 += count_r_s_2
                         v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                        v_sum_9 = og_add_lanes_float64(acc_sum_4)
+                        v_sum_10 = og_add_lanes_float64(acc_sum_4)
                         all_plain[v_b_3 - v_b] = v_plain_3
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
-                            v_sum_10 = acc_sum[lane] + (all_plain[block + lane])
-                            v_difference = v_sum_10 - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(v_sum_10, v_difference)
+                            v_sum_11 = acc_sum[lane] + (all_plain[block + lane])
+                            v_difference = v_sum_11 - acc_sum[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_11, v_difference)
                             v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
-                            v_sum_11 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                            acc_sum[lane] = v_sum_10
-                            acc_sum_2[lane] = v_sum_11
+                            v_sum_12 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum[lane] = v_sum_11
+                            acc_sum_2[lane] = v_sum_12
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
                 for lane in range(8):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
                 for lane in range(4):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
                 for lane in range(2):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
                 for lane in range(1):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
-                v_sum_14 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_14
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
+                v_sum_15 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_15
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float64>0.0
                     acc_sum_6[lane] = <float64>0.0
@@ -1858,7 +1882,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                         v_mean_3 = (<const float64*>og_or_zero(at_mean_4))[0]
                         at_x_9 = og_along(at_x_3, axis_x_0, v_b_5)
                         v_x_3 = (<const float16*>og_or_zero(at_x_9))[0]
-                        v_float64_5 = <float64>og_decode_one_float16(v_x_3)
+                        v_float64_3 = <float64>og_decode_one_float16(v_x_3)
                         at_x_10 = og_along(at_x_5, axis_x_0, v_b_5)
                         v_r_s_3 = 0
                         while v_r_s_3 < v_product_2:
@@ -1876,84 +1900,85 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                                 og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                                 og_load_float16(in_x_5, in_x_6 + block)
                                 for lane in range(LANES):
-                                    v_float64_6 = <float64>in_grad_y_7[lane]
-                                    v_centred_3 = ((<float64>in_x_5[lane]) - v_float64_5) - v_mean_3
-                                    v_sum_15 = acc_sum_7[lane] + (v_float64_6 * v_centred_3)
-                                    v_sum_16 = acc_plain_4[lane] + v_float64_6
-                                    acc_sum_7[lane] = v_sum_15
-                                    acc_plain_4[lane] = v_sum_16
+                                    v_given_4 = <float64>in_grad_y_7[lane]
+                                    v_moved_3 = (<float64>in_x_5[lane]) - v_float64_3
+                                    v_centred_3 = v_moved_3 - v_mean_3
+                                    v_sum_16 = acc_sum_7[lane] + (v_given_4 * v_centred_3)
+                                    v_sum_17 = acc_plain_4[lane] + v_given_4
+                                    acc_sum_7[lane] = v_sum_16
+                                    acc_plain_4[lane] = v_sum_17
                             if count_r_s_3 < LANES:
                                 for lane in range(LANES):
                                     acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_7[lane], saved_sum_7[lane])
                                     acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_4[lane], saved_plain_4[lane])
                             v_r_s_3 += count_r_s_3
-                        v_sum_17 = og_add_lanes_float64(acc_sum_7)
+                        v_sum_18 = og_add_lanes_float64(acc_sum_7)
                         v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                        all_sum_3[v_b_5 - v_b_4] = v_sum_17
+                        all_sum_3[v_b_5 - v_b_4] = v_sum_18
                     in_factor = <const float64*>og_window(room_factor, count_b_2, LANES, 8, at_factor, axis_factor_1, v_b_4, <int64>1)
                     for block in range(0, count_b_2, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_3[block + lane])
-                            v_sum_18 = acc_sum_5[lane] + v_weighed
-                            v_difference_9 = v_sum_18 - acc_sum_5[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_18, v_difference_9)
+                            v_sum_19 = acc_sum_5[lane] + v_weighed
+                            v_difference_9 = v_sum_19 - acc_sum_5[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_19, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(v_weighed, v_difference_9)
-                            v_sum_19 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
-                            acc_sum_5[lane] = v_sum_18
-                            acc_sum_6[lane] = v_sum_19
+                            v_sum_20 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
+                            acc_sum_5[lane] = v_sum_19
+                            acc_sum_6[lane] = v_sum_20
                     if count_b_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_5[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_5[lane], saved_sum_5[lane])
                             acc_sum_6[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_6[lane], saved_sum_6[lane])
                     v_b_4 += count_b_2
                 for lane in range(16):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
                 for lane in range(8):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
                 for lane in range(4):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
                 for lane in range(2):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
                 for lane in range(1):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
-                v_sum_22 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
-                all_sum_2[v_k_2 - v_k] = v_sum_22
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
+                v_sum_23 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
+                all_sum_2[v_k_2 - v_k] = v_sum_23
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float16[lane] = og_cast_float64_to_float16(all_sum_2[block + lane], OG_RINT, False)
@@ -1994,20 +2019,18 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
         float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_product_8
-        int64 v_product_9
+        int64 v_product_8
         int64 v_min
         float64 v_min_2
+        float64 v_product_9
         float64 v_product_10
-        float64 v_product_11
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
+        float64 v_product_11
         float64 v_product_12
-        float64 v_product_13
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_bind(frame, 1, 0, 4, 2)  # x
     og_bind(frame, 3, 4, 4, 2)  # grad_x
@@ -2020,8 +2043,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
@@ -2051,35 +2073,32 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
     og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_7 = ((<float64>0.32 * v_width_2) * v_width_2) * v_float64
-    v_product_8 = ((<float64>11.56 * v_width_2) * v_float64) * v_product
-    v_product_9 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_9)
+    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    v_product_7 = ((<float64>0.44 * v_width_2) * v_float64) * v_product
+    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
-    v_product_11 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.16 + (v_product_6 * v_product)
-    v_sum_5 = v_sum_4 + ((v_product_7 * v_product) * v_product_4)
-    v_sum_6 = v_sum_5 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_7 = ((v_sum_6 + v_product_8) + v_product_10) + (v_product_11 * v_product_4)
+    v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_10 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
+    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_7)
-    v_product_12 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
-    v_product_13 = ((<float64>0.44 * v_float64) * v_product) * v_min_2
-    v_sum_8 = <float64>1.55 + ((<float64>10.2 * v_float64) * v_product)
-    v_sum_9 = (v_sum_8 + v_product_12) + (v_product_13 * v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
+    v_product_12 = ((<float64>0.44 * v_float64) * v_product) * v_min_2
+    v_sum_7 = <float64>1.55 + ((<float64>10.2 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16, 1, 1, False, v_sum_9 + (<float64>10.76 * v_product))
+    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
     og_close(frame)
 
 
 # ---- T = float16, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6, write_mean_grad_x_grad_weight_grad_bias_float16, write_factor_grad_x_grad_weight_grad_bias_float16,
-#      write_grad_x_grad_x_grad_weight_grad_bias_float16.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      write_mean_grad_x_grad_weight_grad_bias_float16, write_factor_grad_x_grad_weight_grad_bias_float16, write_grad_x_grad_x_grad_weight_grad_bias_float16.
 cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2144,7 +2163,9 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
         float16 v_x
         float64 v_float64
         float32 in_x[LANES]
+        int64 v_choice_2
         int64 v_sum
+        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const float16* in_x_2
@@ -2159,8 +2180,10 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
         og_axis axis_grad_y_3
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float64 v_given
+        float64 v_moved
         float64 v_centred
-        float64 v_sum_2
+        float64 v_sum_3
         og_view* view_factor = views + 2
         og_axis axis_factor_0
         char* at_factor
@@ -2168,19 +2191,19 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_3
+        float64 v_sum_4
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_6
         float64 v_sum_7
+        float64 v_sum_8
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     v_c = frame.job.call[3].as_int64
@@ -2213,6 +2236,8 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum = v_choice_2 + (v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
         while v_k < v_min:
@@ -2224,9 +2249,9 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum = v_product + v_k_2
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum)
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
+                v_sum_2 = v_sum + v_k_2
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -2260,78 +2285,80 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
                                 og_load_float16(in_x, in_x_2 + block)
                                 og_load_float16(in_grad_y, in_grad_y_2 + block)
                                 for lane in range(LANES):
-                                    v_centred = ((<float64>in_x[lane]) - v_float64) - v_mean
-                                    acc_sum_3[lane] = acc_sum_3[lane] + ((<float64>in_grad_y[lane]) * v_centred)
+                                    v_given = <float64>in_grad_y[lane]
+                                    v_moved = (<float64>in_x[lane]) - v_float64
+                                    v_centred = v_moved - v_mean
+                                    acc_sum_3[lane] = acc_sum_3[lane] + (v_given * v_centred)
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_3[lane], saved_sum_3[lane])
                             v_r_s += count_r_s
-                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_b_2 - v_b] = v_sum_2
+                        v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_b_2 - v_b] = v_sum_3
                     in_factor = <const float64*>og_window(room_factor, count_b, LANES, 8, at_factor, axis_factor_1, v_b, <int64>1)
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_2[block + lane])
-                            v_sum_3 = acc_sum[lane] + v_weighed
-                            v_difference = v_sum_3 - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
+                            v_sum_4 = acc_sum[lane] + v_weighed
+                            v_difference = v_sum_4 - acc_sum[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_4, v_difference)
                             v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(v_weighed, v_difference)
-                            v_sum_4 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                            acc_sum[lane] = v_sum_3
-                            acc_sum_2[lane] = v_sum_4
+                            v_sum_5 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum[lane] = v_sum_4
+                            acc_sum_2[lane] = v_sum_5
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
                 for lane in range(8):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
                 for lane in range(4):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
                 for lane in range(2):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
                 for lane in range(1):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
-                v_sum_7 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_7
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
+                v_sum_8 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_8
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float16[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
@@ -2367,20 +2394,18 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
         float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_product_8
-        int64 v_product_9
+        int64 v_product_8
         int64 v_min
         float64 v_min_2
+        float64 v_product_9
         float64 v_product_10
-        float64 v_product_11
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
+        float64 v_product_11
         float64 v_product_12
-        float64 v_product_13
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
     og_open(frame, job, views, 7)
     og_bind(frame, 1, 0, 4, 2)  # x
     og_bind(frame, 3, 3, 4, 2)  # grad_x
@@ -2392,8 +2417,7 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
@@ -2423,34 +2447,31 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
     og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_7 = ((<float64>0.32 * v_width_2) * v_width_2) * v_float64
-    v_product_8 = ((<float64>11.56 * v_width_2) * v_float64) * v_product
-    v_product_9 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_9)
+    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    v_product_7 = ((<float64>0.44 * v_width_2) * v_float64) * v_product
+    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
-    v_product_11 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.16 + (v_product_6 * v_product)
-    v_sum_5 = v_sum_4 + ((v_product_7 * v_product) * v_product_4)
-    v_sum_6 = v_sum_5 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_7 = ((v_sum_6 + v_product_8) + v_product_10) + (v_product_11 * v_product_4)
+    v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_10 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
+    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_7)
-    v_product_12 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
-    v_product_13 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_8 = <float64>1.55 + ((<float64>5.2 * v_float64) * v_product)
-    v_sum_9 = (v_sum_8 + v_product_12) + (v_product_13 * v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
+    v_product_12 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum_7 = <float64>1.55 + ((<float64>5.2 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_x_grad_weight_float16_no_bias, 1, 1, False, v_sum_9 + (<float64>5.76 * v_product))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_float16_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
     og_close(frame)
 
 
 # ---- T = float16, weight = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
 cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2533,7 +2554,7 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         const float16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
+        float64 v_centred
         float64 v_sum_5
         float64 v_sqrt
         float64 v_factor
@@ -2545,18 +2566,24 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         float64 saved_sum_4[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
         int64 v_k_5
         float64 acc_sum_5[LANES]
         float64 acc_plain[LANES]
+        float64 acc_sum_6[LANES]
         int64 v_r_s_4
         int64 count_r_s_4
         float64 saved_sum_5[LANES]
         float64 saved_plain[LANES]
+        float64 saved_sum_6[LANES]
+        float32 in_x_5[LANES]
+        int64 v_product_4
+        int64 v_sum_6
+        char* at_x_8
+        const float16* in_x_6
+        Lanes room_x_3[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
-        int64 v_sum_6
         og_axis axis_grad_y_0
         char* at_grad_y
         og_axis axis_grad_y_1
@@ -2565,133 +2592,143 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         og_axis axis_grad_y_3
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float64 acc_sum_6[LANES]
-        int64 v_k_6
-        int64 v_r_s_5
-        int64 count_r_s_5
-        float64 saved_sum_6[LANES]
-        int64 v_product_4
-        char* at_x_8
-        float16 v_x_2
-        float64 v_float64_2
-        float32 in_x_5[LANES]
+        float32 in_grad_y_3[LANES]
         int64 v_sum_7
-        char* at_x_9
-        const float16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_sum_8
-        float64 v_mean_2
+        char* at_grad_y_3
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
         float32 in_x_7[LANES]
-        char* at_x_10
+        char* at_x_9
         const float16* in_x_8
         Lanes room_x_4[32]
-        float64 v_float64_3
-        float64 v_centred
+        float64 v_moved_3
+        float64 v_centred_2
+        float64 v_given
+        float64 v_moved_4
+        float64 v_centred_3
+        float64 v_given_2
+        float64 v_sum_8
         float64 v_sum_9
         float64 v_sum_10
         float64 v_sum_11
         float64 v_plain
+        float64 v_sum_12
+        int64 v_k_6
         float64 acc_sum_7[LANES]
-        int64 v_k_7
-        int64 v_r_s_6
-        int64 count_r_s_6
+        float64 acc_plain_2[LANES]
+        int64 v_r_s_5
+        int64 count_r_s_5
         float64 saved_sum_7[LANES]
+        float64 saved_plain_2[LANES]
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_13
+        char* at_grad_y_4
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
         float32 in_x_9[LANES]
-        int64 v_sum_12
-        char* at_x_11
+        char* at_x_10
         const float16* in_x_10
         Lanes room_x_5[32]
-        float64 v_moved_4
-        float64 v_difference_2
-        float64 v_sum_13
+        float64 v_moved_5
+        float64 v_centred_4
+        float64 v_given_3
         float64 v_sum_14
-        float64 v_factor_2
+        float64 v_sum_15
+        float64 v_sum_16
+        float64 v_plain_2
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_15
+        float64 v_sum_17
+        float64 v_difference
+        float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_difference_5
-        float64 v_difference_6
-        float64 v_sum_16
-        float64 v_sum_17
-        float64 v_difference_7
-        float64 v_difference_8
-        float64 v_difference_9
-        float64 v_difference_10
         float64 v_sum_18
         float64 v_sum_19
+        float64 v_difference_5
+        float64 v_difference_6
+        float64 v_difference_7
+        float64 v_difference_8
+        float64 v_sum_20
+        float64 v_sum_21
         float64 v_tilt
         float64 v_product_6
         float32 in_x_11[LANES]
-        char* at_x_12
+        int64 v_choice_3
+        int64 v_sum_22
+        int64 v_sum_23
+        char* at_x_11
         const float16* in_x_12
         Lanes room_x_6[32]
         float64 acc_sum_8[LANES]
         float64 acc_sum_9[LANES]
-        int64 v_k_8
+        int64 v_k_7
         int64 count_k_2
         float64 saved_sum_8[LANES]
         float64 saved_sum_9[LANES]
         Lanes room_plain[32]
         float64* all_plain = <float64*>room_plain
-        int64 v_part
-        int64 v_k_9
-        float64 acc_plain_2[LANES]
+        int64 v_part_2
+        int64 v_k_8
         float64 acc_plain_3[LANES]
-        int64 v_r_s_7
-        int64 count_r_s_7
-        float64 saved_plain_2[LANES]
-        float64 saved_plain_3[LANES]
-        float32 in_grad_y_3[LANES]
-        int64 v_product_7
-        int64 v_sum_20
-        char* at_grad_y_3
-        const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 in_grad_y_5[LANES]
-        int64 v_sum_21
-        char* at_grad_y_4
-        const float16* in_grad_y_6
-        Lanes room_grad_y_3[32]
-        float64 v_sum_22
-        float64 v_sum_23
-        float64 v_plain_2
-        float64 v_plain_3
-        int64 v_k_10
         float64 acc_plain_4[LANES]
-        int64 v_r_s_8
-        int64 count_r_s_8
+        int64 v_r_s_6
+        int64 count_r_s_6
+        float64 saved_plain_3[LANES]
         float64 saved_plain_4[LANES]
         float32 in_grad_y_7[LANES]
+        int64 v_product_7
         int64 v_sum_24
         char* at_grad_y_5
         const float16* in_grad_y_8
         Lanes room_grad_y_4[32]
-        float64 v_plain_4
-        float64 v_product_8
-        float64 v_sum_25
-        float64 v_difference_11
-        float64 v_difference_12
-        float64 v_difference_13
-        float64 v_difference_14
-        float64 v_sum_26
-        float64 v_sum_27
-        float64 v_difference_15
-        float64 v_difference_16
-        float64 v_difference_17
-        float64 v_difference_18
-        float64 v_sum_28
-        float64 v_sum_29
-        float64 v_shift
         float32 in_grad_y_9[LANES]
+        int64 v_sum_25
         char* at_grad_y_6
         const float16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        float64 v_difference_19
-        float64 v_centred_2
-        float64 v_difference_20
+        float64 v_given_4
+        float64 v_given_5
+        float64 v_sum_26
+        float64 v_sum_27
+        float64 v_plain_3
+        float64 v_plain_4
+        int64 v_k_9
+        float64 acc_plain_5[LANES]
+        int64 v_r_s_7
+        int64 count_r_s_7
+        float64 saved_plain_5[LANES]
+        float32 in_grad_y_11[LANES]
+        int64 v_sum_28
+        char* at_grad_y_7
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[32]
+        float64 v_given_6
+        float64 v_plain_5
+        float64 v_product_8
+        float64 v_sum_29
+        float64 v_difference_9
+        float64 v_difference_10
+        float64 v_difference_11
+        float64 v_difference_12
+        float64 v_sum_30
+        float64 v_sum_31
+        float64 v_difference_13
+        float64 v_difference_14
+        float64 v_difference_15
+        float64 v_difference_16
+        float64 v_sum_32
+        float64 v_sum_33
+        float64 v_shift
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_8
+        const float16* in_grad_y_14
+        Lanes room_grad_y_7[32]
+        float64 v_given_7
+        float64 v_moved_6
+        float64 v_centred_5
+        float64 v_difference_17
+        float64 v_slope
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -2782,8 +2819,8 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                         og_load_float16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
                             v_moved_2 = (<float64>in_x_3[lane]) - v_float64
-                            v_difference = v_moved_2 - v_mean
-                            acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
+                            v_centred = v_moved_2 - v_mean
+                            acc_sum[lane] = acc_sum[lane] + (v_centred * v_centred)
                     if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
@@ -2804,43 +2841,19 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                     for lane in range(LANES):
                         saved_sum_3[lane] = acc_sum_3[lane]
                         saved_sum_4[lane] = acc_sum_4[lane]
-                for v_k_5 in range(v_k_4, v_k_4 + count_k):
+                v_part = count_k // 2
+                v_product_4 = <int64>1 * v_part
+                for v_k_5 in range(v_k_4, v_k_4 + v_part):
                     for lane in range(LANES):
                         acc_sum_5[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
-                    v_sum_6 = v_k_5 + v_product_3
-                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_6)
-                    for lane in range(LANES):
                         acc_sum_6[lane] = <float64>0.0
-                    v_product_4 = og_quotient_int64(v_sum_6, v_width) * v_width
-                    at_x_8 = og_along(at_x_3, axis_x_1, v_product_4)
-                    v_x_2 = (<const float16*>og_or_zero(at_x_8))[0]
-                    v_float64_2 = <float64>og_decode_one_float16(v_x_2)
-                    for v_k_6 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_6, 1):
-                            return
-                        v_sum_7 = v_k_6 + v_product_4
-                        at_x_9 = og_along(at_x_5, axis_x_1, v_sum_7)
-                        v_r_s_5 = 0
-                        while v_r_s_5 < v_product:
-                            count_r_s_5 = min(v_product - v_r_s_5, 1024)
-                            count_r_s_5 = og_whole_blocks(count_r_s_5)
-                            if count_r_s_5 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_6[lane] = acc_sum_6[lane]
-                            in_x_6 = <const float16*>og_window_of_two(room_x_3, count_r_s_5, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s_5)
-                            for block in range(0, count_r_s_5, 32):
-                                og_load_float16(in_x_5, in_x_6 + block)
-                                for lane in range(LANES):
-                                    v_moved_3 = (<float64>in_x_5[lane]) - v_float64_2
-                                    acc_sum_6[lane] = acc_sum_6[lane] + v_moved_3
-                            if count_r_s_5 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_6[lane], saved_sum_6[lane])
-                            v_r_s_5 += count_r_s_5
-                    v_sum_8 = og_add_lanes_float64(acc_sum_6)
-                    v_mean_2 = v_sum_8 / v_choice
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_6)
+                    v_sum_6 = (v_k_5 + v_product_4) + v_product_3
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_6)
+                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_6)
+                    v_sum_7 = v_k_5 + v_product_3
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_7)
+                    at_x_9 = og_along(at_x_5, axis_x_1, v_sum_7)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -2849,281 +2862,310 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                             for lane in range(LANES):
                                 saved_sum_5[lane] = acc_sum_5[lane]
                                 saved_plain[lane] = acc_plain[lane]
+                                saved_sum_6[lane] = acc_sum_6[lane]
+                        in_x_6 = <const float16*>og_window_of_two(room_x_3, count_r_s_4, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
                         in_grad_y_2 = <const float16*>og_window_of_two(room_grad_y, count_r_s_4, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
-                        in_x_8 = <const float16*>og_window_of_two(room_x_4, count_r_s_4, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s_4, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_x_8 = <const float16*>og_window_of_two(room_x_4, count_r_s_4, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s_4)
                         for block in range(0, count_r_s_4, 32):
+                            og_load_float16(in_x_5, in_x_6 + block)
                             og_load_float16(in_grad_y, in_grad_y_2 + block)
+                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                             og_load_float16(in_x_7, in_x_8 + block)
                             for lane in range(LANES):
-                                v_float64_3 = <float64>in_grad_y[lane]
-                                v_centred = ((<float64>in_x_7[lane]) - v_float64_2) - v_mean_2
-                                v_sum_9 = acc_sum_5[lane] + (v_float64_3 * v_centred)
-                                v_sum_10 = acc_plain[lane] + v_float64_3
-                                acc_sum_5[lane] = v_sum_9
-                                acc_plain[lane] = v_sum_10
+                                v_moved_3 = (<float64>in_x_7[lane]) - v_float64
+                                v_centred_2 = v_moved_3 - v_mean
+                                v_given = <float64>in_grad_y_3[lane]
+                                v_moved_4 = (<float64>in_x_5[lane]) - v_float64
+                                v_centred_3 = v_moved_4 - v_mean
+                                v_given_2 = <float64>in_grad_y[lane]
+                                v_sum_8 = acc_sum_5[lane] + (v_given * v_centred_2)
+                                v_sum_9 = acc_plain[lane] + v_given
+                                v_sum_10 = acc_sum_6[lane] + (v_given_2 * v_centred_3)
+                                acc_sum_5[lane] = v_sum_8
+                                acc_plain[lane] = v_sum_9
+                                acc_sum_6[lane] = v_sum_10
                         if count_r_s_4 < LANES:
                             for lane in range(LANES):
                                 acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_5[lane], saved_sum_5[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain[lane], saved_plain[lane])
+                                acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_6[lane], saved_sum_6[lane])
                         v_r_s_4 += count_r_s_4
                     v_sum_11 = og_add_lanes_float64(acc_sum_5)
                     v_plain = og_add_lanes_float64(acc_plain)
+                    v_sum_12 = og_add_lanes_float64(acc_sum_6)
                     all_sum[v_k_5 - v_k_4] = v_sum_11
+                    all_sum[v_k_5 + v_product_4 - v_k_4] = v_sum_12
+                for v_k_6 in range(v_k_4 + (count_k & -2), v_k_4 + count_k):
                     for lane in range(LANES):
                         acc_sum_7[lane] = <float64>0.0
-                    for v_k_7 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_7, 1):
-                            return
-                        v_sum_12 = v_k_7 + v_product_4
-                        at_x_11 = og_along(at_x_5, axis_x_1, v_sum_12)
-                        v_r_s_6 = 0
-                        while v_r_s_6 < v_product:
-                            count_r_s_6 = min(v_product - v_r_s_6, 1024)
-                            count_r_s_6 = og_whole_blocks(count_r_s_6)
-                            if count_r_s_6 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_7[lane] = acc_sum_7[lane]
-                            in_x_10 = <const float16*>og_window_of_two(room_x_5, count_r_s_6, LANES, 2, at_x_11, axis_x_2, axis_x_3, v_r_s_6)
-                            for block in range(0, count_r_s_6, 32):
-                                og_load_float16(in_x_9, in_x_10 + block)
-                                for lane in range(LANES):
-                                    v_moved_4 = (<float64>in_x_9[lane]) - v_float64_2
-                                    v_difference_2 = v_moved_4 - v_mean_2
-                                    acc_sum_7[lane] = acc_sum_7[lane] + (v_difference_2 * v_difference_2)
-                            if count_r_s_6 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_6, acc_sum_7[lane], saved_sum_7[lane])
-                            v_r_s_6 += count_r_s_6
-                    v_sum_13 = og_add_lanes_float64(acc_sum_7)
-                    all_sum_2[v_k_5 - v_k_4] = v_sum_13
+                        acc_plain_2[lane] = <float64>0.0
+                    v_sum_13 = v_k_6 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_13)
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_13)
+                    v_r_s_5 = 0
+                    while v_r_s_5 < v_product:
+                        count_r_s_5 = min(v_product - v_r_s_5, 1024)
+                        count_r_s_5 = og_whole_blocks(count_r_s_5)
+                        if count_r_s_5 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_7[lane] = acc_sum_7[lane]
+                                saved_plain_2[lane] = acc_plain_2[lane]
+                        in_grad_y_6 = <const float16*>og_window_of_two(room_grad_y_3, count_r_s_5, LANES, 2, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
+                        in_x_10 = <const float16*>og_window_of_two(room_x_5, count_r_s_5, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s_5)
+                        for block in range(0, count_r_s_5, 32):
+                            og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                            og_load_float16(in_x_9, in_x_10 + block)
+                            for lane in range(LANES):
+                                v_moved_5 = (<float64>in_x_9[lane]) - v_float64
+                                v_centred_4 = v_moved_5 - v_mean
+                                v_given_3 = <float64>in_grad_y_5[lane]
+                                v_sum_14 = acc_sum_7[lane] + (v_given_3 * v_centred_4)
+                                v_sum_15 = acc_plain_2[lane] + v_given_3
+                                acc_sum_7[lane] = v_sum_14
+                                acc_plain_2[lane] = v_sum_15
+                        if count_r_s_5 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_7[lane], saved_sum_7[lane])
+                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_2[lane], saved_plain_2[lane])
+                        v_r_s_5 += count_r_s_5
+                    v_sum_16 = og_add_lanes_float64(acc_sum_7)
+                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
+                    all_sum[v_k_6 - v_k_4] = v_sum_16
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_sum_14 = v_eps + ((all_sum_2[block + lane]) / v_choice)
-                        v_factor_2 = <float64>1.0 / og_sqrt_float64(v_sum_14)
-                        v_weighed = v_factor_2 * (all_sum[block + lane])
+                        v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = <float64>1.0 * v_weighed
-                        v_sum_15 = acc_sum_3[lane] + v_product_5
-                        v_difference_3 = v_sum_15 - acc_sum_3[lane]
-                        v_difference_4 = og_less_by_fma_float64(v_sum_15, v_difference_3)
-                        v_difference_5 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(v_product_5, v_difference_3)
-                        v_sum_16 = acc_sum_4[lane] + (v_difference_5 + v_difference_6)
-                        acc_sum_3[lane] = v_sum_15
-                        acc_sum_4[lane] = v_sum_16
+                        v_sum_17 = acc_sum_3[lane] + v_product_5
+                        v_difference = v_sum_17 - acc_sum_3[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_17, v_difference)
+                        v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
+                        v_sum_18 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum_3[lane] = v_sum_17
+                        acc_sum_4[lane] = v_sum_18
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum_3[lane] = og_select_float64(lane < <int>count_k, acc_sum_3[lane], saved_sum_3[lane])
                         acc_sum_4[lane] = og_select_float64(lane < <int>count_k, acc_sum_4[lane], saved_sum_4[lane])
                 v_k_4 += count_k
             for lane in range(16):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
             for lane in range(8):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
             for lane in range(4):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
             for lane in range(2):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
             for lane in range(1):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
-            v_sum_19 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
-            v_tilt = v_sum_19 / v_choice
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
+            v_sum_21 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
+            v_tilt = v_sum_21 / v_choice
             v_product_6 = v_factor * v_tilt
+            v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+            v_sum_22 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_8[lane] = <float64>0.0
                 acc_sum_9[lane] = <float64>0.0
-            v_k_8 = 0
-            while v_k_8 < v_width:
-                count_k_2 = min(v_width - v_k_8, 1024)
+            v_k_7 = 0
+            while v_k_7 < v_width:
+                count_k_2 = min(v_width - v_k_7, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                if og_is_cancelled(frame, worker, v_k_8, count_k_2):
+                if og_is_cancelled(frame, worker, v_k_7, count_k_2):
                     return
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_sum_8[lane] = acc_sum_8[lane]
                         saved_sum_9[lane] = acc_sum_9[lane]
-                v_part = count_k_2 // 2
-                v_product_7 = <int64>1 * v_part
-                for v_k_9 in range(v_k_8, v_k_8 + v_part):
+                v_part_2 = count_k_2 // 2
+                v_product_7 = <int64>1 * v_part_2
+                for v_k_8 in range(v_k_7, v_k_7 + v_part_2):
                     for lane in range(LANES):
-                        acc_plain_2[lane] = <float64>0.0
                         acc_plain_3[lane] = <float64>0.0
-                    v_sum_20 = (v_k_9 + v_product_7) + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
-                    v_sum_21 = v_k_9 + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_21)
+                        acc_plain_4[lane] = <float64>0.0
+                    v_sum_24 = (v_k_8 + v_product_7) + v_product_3
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
+                    v_sum_25 = v_k_8 + v_product_3
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_25)
+                    v_r_s_6 = 0
+                    while v_r_s_6 < v_product:
+                        count_r_s_6 = min(v_product - v_r_s_6, 1024)
+                        count_r_s_6 = og_whole_blocks(count_r_s_6)
+                        if count_r_s_6 < LANES:
+                            for lane in range(LANES):
+                                saved_plain_3[lane] = acc_plain_3[lane]
+                                saved_plain_4[lane] = acc_plain_4[lane]
+                        in_grad_y_8 = <const float16*>og_window_of_two(room_grad_y_4, count_r_s_6, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
+                        in_grad_y_10 = <const float16*>og_window_of_two(room_grad_y_5, count_r_s_6, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
+                        for block in range(0, count_r_s_6, 32):
+                            og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                            og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                            for lane in range(LANES):
+                                v_given_4 = <float64>in_grad_y_9[lane]
+                                v_given_5 = <float64>in_grad_y_7[lane]
+                                v_sum_26 = acc_plain_3[lane] + v_given_4
+                                v_sum_27 = acc_plain_4[lane] + v_given_5
+                                acc_plain_3[lane] = v_sum_26
+                                acc_plain_4[lane] = v_sum_27
+                        if count_r_s_6 < LANES:
+                            for lane in range(LANES):
+                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_4[lane], saved_plain_4[lane])
+                        v_r_s_6 += count_r_s_6
+                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
+                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
+                    all_plain[v_k_8 - v_k_7] = v_plain_3
+                    all_plain[v_k_8 + v_product_7 - v_k_7] = v_plain_4
+                for v_k_9 in range(v_k_7 + (count_k_2 & -2), v_k_7 + count_k_2):
+                    for lane in range(LANES):
+                        acc_plain_5[lane] = <float64>0.0
+                    v_sum_28 = v_k_9 + v_product_3
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_28)
                     v_r_s_7 = 0
                     while v_r_s_7 < v_product:
                         count_r_s_7 = min(v_product - v_r_s_7, 1024)
                         count_r_s_7 = og_whole_blocks(count_r_s_7)
                         if count_r_s_7 < LANES:
                             for lane in range(LANES):
-                                saved_plain_2[lane] = acc_plain_2[lane]
-                                saved_plain_3[lane] = acc_plain_3[lane]
-                        in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s_7, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
-                        in_grad_y_6 = <const float16*>og_window_of_two(room_grad_y_3, count_r_s_7, LANES, 2, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
+                                saved_plain_5[lane] = acc_plain_5[lane]
+                        in_grad_y_12 = <const float16*>og_window_of_two(room_grad_y_6, count_r_s_7, LANES, 2, at_grad_y_7, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
                         for block in range(0, count_r_s_7, 32):
-                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                            og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                            og_load_float16(in_grad_y_11, in_grad_y_12 + block)
                             for lane in range(LANES):
-                                v_sum_22 = acc_plain_2[lane] + (<float64>in_grad_y_5[lane])
-                                v_sum_23 = acc_plain_3[lane] + (<float64>in_grad_y_3[lane])
-                                acc_plain_2[lane] = v_sum_22
-                                acc_plain_3[lane] = v_sum_23
+                                v_given_6 = <float64>in_grad_y_11[lane]
+                                acc_plain_5[lane] = acc_plain_5[lane] + v_given_6
                         if count_r_s_7 < LANES:
                             for lane in range(LANES):
-                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_2[lane], saved_plain_2[lane])
-                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_5[lane], saved_plain_5[lane])
                         v_r_s_7 += count_r_s_7
-                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                    all_plain[v_k_9 - v_k_8] = v_plain_2
-                    all_plain[v_k_9 + v_product_7 - v_k_8] = v_plain_3
-                for v_k_10 in range(v_k_8 + (count_k_2 & -2), v_k_8 + count_k_2):
-                    for lane in range(LANES):
-                        acc_plain_4[lane] = <float64>0.0
-                    v_sum_24 = v_k_10 + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
-                    v_r_s_8 = 0
-                    while v_r_s_8 < v_product:
-                        count_r_s_8 = min(v_product - v_r_s_8, 1024)
-                        count_r_s_8 = og_whole_blocks(count_r_s_8)
-                        if count_r_s_8 < LANES:
-                            for lane in range(LANES):
-                                saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_8 = <const float16*>og_window_of_two(room_grad_y_4, count_r_s_8, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_8)
-                        for block in range(0, count_r_s_8, 32):
-                            og_load_float16(in_grad_y_7, in_grad_y_8 + block)
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = acc_plain_4[lane] + (<float64>in_grad_y_7[lane])
-                        if count_r_s_8 < LANES:
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_8, acc_plain_4[lane], saved_plain_4[lane])
-                        v_r_s_8 += count_r_s_8
-                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                    all_plain[v_k_10 - v_k_8] = v_plain_4
+                    v_plain_5 = og_add_lanes_float64(acc_plain_5)
+                    all_plain[v_k_9 - v_k_7] = v_plain_5
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         v_product_8 = <float64>1.0 * (all_plain[block + lane])
-                        v_sum_25 = acc_sum_8[lane] + v_product_8
-                        v_difference_11 = v_sum_25 - acc_sum_8[lane]
-                        v_difference_12 = og_less_by_fma_float64(v_sum_25, v_difference_11)
-                        v_difference_13 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_12)
-                        v_difference_14 = og_less_by_fma_float64(v_product_8, v_difference_11)
-                        v_sum_26 = acc_sum_9[lane] + (v_difference_13 + v_difference_14)
-                        acc_sum_8[lane] = v_sum_25
-                        acc_sum_9[lane] = v_sum_26
+                        v_sum_29 = acc_sum_8[lane] + v_product_8
+                        v_difference_9 = v_sum_29 - acc_sum_8[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_29, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
+                        v_sum_30 = acc_sum_9[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_8[lane] = v_sum_29
+                        acc_sum_9[lane] = v_sum_30
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_8[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_8[lane], saved_sum_8[lane])
                         acc_sum_9[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_9[lane], saved_sum_9[lane])
-                v_k_8 += count_k_2
+                v_k_7 += count_k_2
             for lane in range(16):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 16], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 16], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
             for lane in range(8):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 8], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 8], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
             for lane in range(4):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 4], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 4], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
             for lane in range(2):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 2], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 2], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
             for lane in range(1):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 1], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
-            v_sum_29 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
-            v_shift = v_sum_29 / v_choice
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 1], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
+            v_sum_33 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
+            v_shift = v_sum_33 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                at_x_12 = og_along(at_x_5, axis_x_1, v_sum)
-                at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum)
+                v_sum_23 = v_sum_22 + v_k
+                at_x_11 = og_along(at_x_5, axis_x_1, v_sum_23)
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_23)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
                     count_r_s = og_whole_blocks(count_r_s)
                     to_grad_x = <float16*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_x_12 = <const float16*>og_window_of_two(room_x_6, count_r_s, LANES, 2, at_x_12, axis_x_2, axis_x_3, v_r_s)
+                    in_x_12 = <const float16*>og_window_of_two(room_x_6, count_r_s, LANES, 2, at_x_11, axis_x_2, axis_x_3, v_r_s)
                     og_fetch_ahead(in_x_12, count_r_s * 2, axis_x_1)
-                    in_grad_y_10 = <const float16*>og_window_of_two(room_grad_y_5, count_r_s, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_10, count_r_s * 2, axis_grad_y_1)
+                    in_grad_y_14 = <const float16*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 2, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                    og_fetch_ahead(in_grad_y_14, count_r_s * 2, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         og_load_float16(in_x_11, in_x_12 + block)
-                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                        og_load_float16(in_grad_y_13, in_grad_y_14 + block)
                         for lane in range(LANES):
-                            v_difference_19 = ((<float64>in_grad_y_9[lane]) * <float64>1.0) - v_shift
-                            v_centred_2 = ((<float64>in_x_11[lane]) - v_float64) - v_mean
-                            v_difference_20 = v_difference_19 - (v_centred_2 * v_product_6)
-                            out_product[lane] = og_cast_float64_to_float16(v_factor * v_difference_20, OG_RINT, False)
+                            v_given_7 = <float64>in_grad_y_13[lane]
+                            v_moved_6 = (<float64>in_x_11[lane]) - v_float64
+                            v_centred_5 = v_moved_6 - v_mean
+                            v_difference_17 = ((v_given_7 * <float64>1.0) - v_shift) - (v_centred_5 * v_product_6)
+                            v_slope = v_factor * v_difference_17
+                            out_product[lane] = og_cast_float64_to_float16(v_slope, OG_RINT, False)
                         og_put_out(to_grad_x + block, out_product, far_grad_x)
                     if to_grad_x == <float16*>room_grad_x:
                         og_drain_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
@@ -3175,6 +3217,11 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
         og_view* view_grad_y = views + 2
         int64 v_product_2
         int64 v_sum
+        int64 v_c
+        int64 v_groups
+        int64 v_width
+        int64 v_product_3
+        int64 v_sum_2
         og_axis axis_grad_y_1
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -3187,8 +3234,10 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
         char* at_grad_y_3
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float64 v_sum_2
+        float64 v_given
+        float64 v_given_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_plain
         float64 v_plain_2
         int64 v_b_3
@@ -3200,20 +3249,21 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
         char* at_grad_y_4
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
+        float64 v_given_3
         float64 v_plain_3
-        float64 v_sum_4
+        float64 v_sum_5
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_5
         float64 v_sum_6
+        float64 v_sum_7
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_7
         float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
@@ -3221,6 +3271,9 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product = v_h * v_w
+    v_c = frame.job.call[3].as_int64
+    v_groups = frame.job.call[4].as_int64
+    v_width = og_quotient_int64(v_c, v_groups)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_2 = og_axis_of(view_grad_y, 2)
@@ -3235,7 +3288,9 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_k_2)
+            v_product_3 = og_quotient_int64(v_k_2, v_width) * v_width
+            v_sum_2 = og_modulo_int64(v_k_2, v_width) + v_product_3
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
             v_b = 0
             while v_b < v_n:
                 count_b = min(v_n - v_b, 1024)
@@ -3268,10 +3323,12 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
                             og_load_float16(in_grad_y, in_grad_y_2 + block)
                             og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                             for lane in range(LANES):
-                                v_sum_2 = acc_plain[lane] + (<float64>in_grad_y_3[lane])
-                                v_sum_3 = acc_plain_2[lane] + (<float64>in_grad_y[lane])
-                                acc_plain[lane] = v_sum_2
-                                acc_plain_2[lane] = v_sum_3
+                                v_given = <float64>in_grad_y_3[lane]
+                                v_given_2 = <float64>in_grad_y[lane]
+                                v_sum_3 = acc_plain[lane] + v_given
+                                v_sum_4 = acc_plain_2[lane] + v_given_2
+                                acc_plain[lane] = v_sum_3
+                                acc_plain_2[lane] = v_sum_4
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
@@ -3297,7 +3354,8 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
                         for block in range(0, count_r_s_2, 32):
                             og_load_float16(in_grad_y_5, in_grad_y_6 + block)
                             for lane in range(LANES):
-                                acc_plain_3[lane] = acc_plain_3[lane] + (<float64>in_grad_y_5[lane])
+                                v_given_3 = <float64>in_grad_y_5[lane]
+                                acc_plain_3[lane] = acc_plain_3[lane] + v_given_3
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain_3[lane], saved_plain_3[lane])
@@ -3306,66 +3364,66 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
                     all_plain[v_b_3 - v_b] = v_plain_3
                 for block in range(0, count_b, 32):
                     for lane in range(LANES):
-                        v_sum_4 = acc_sum[lane] + (all_plain[block + lane])
-                        v_difference = v_sum_4 - acc_sum[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_4, v_difference)
+                        v_sum_5 = acc_sum[lane] + (all_plain[block + lane])
+                        v_difference = v_sum_5 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_5, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
-                        v_sum_5 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum[lane] = v_sum_4
-                        acc_sum_2[lane] = v_sum_5
+                        v_sum_6 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_5
+                        acc_sum_2[lane] = v_sum_6
                 if count_b < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                 v_b += count_b
             for lane in range(16):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
             for lane in range(8):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
             for lane in range(4):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
             for lane in range(2):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
             for lane in range(1):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
-            v_sum_8 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            all_sum[v_k_2 - v_k] = v_sum_8
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
+            v_sum_9 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            all_sum[v_k_2 - v_k] = v_sum_9
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_float16[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
@@ -3393,22 +3451,20 @@ cdef void run_grad_x_grad_bias_float16_no_weight(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
-        float64 v_product_10
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_float64_2
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_4
+        float64 v_float64_2
+        float64 v_product_8
+        float64 v_product_9
         float64 v_sum_5
+        float64 v_sum_6
     og_open(frame, job, views, 4)
     og_bind(frame, 0, 3, 4, 2)  # grad_x
     og_bind(frame, 1, 0, 4, 2)  # x
@@ -3419,8 +3475,7 @@ cdef void run_grad_x_grad_bias_float16_no_weight(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_n = frame.job.call[2].as_int64
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
@@ -3430,38 +3485,36 @@ cdef void run_grad_x_grad_bias_float16_no_weight(Job* job) noexcept nogil:
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_2 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_3 = ((<float64>0.32 * v_width_2) * v_width_2) * v_float64
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.56 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
-    v_product_5 = (v_product_3 * v_product_2) * v_product_4
-    v_product_6 = ((<float64>21.56 * v_width_2) * v_float64) * v_product_2
-    v_product_7 = (<float64>1.88 * v_float64) * v_product_2
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = ((<float64>5.0 * v_float64) * v_product_2) * v_min_2
-    v_product_10 = ((<float64>0.6 * v_float64) * v_product_2) * v_min_2
-    v_sum = <float64>2.16 + (v_product * v_product_2)
-    v_sum_2 = (v_sum + v_product_5) + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_3 = ((v_sum_2 + v_product_6) + v_product_7) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
+    v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_3 = v_sum_2 + ((<float64>1.88 * v_float64) * v_product)
+    v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_bias_float16_no_weight, 2, 1, False, v_sum_3 + (v_product_10 * v_product_4))
+    og_share(frame, write_grad_x_grad_x_grad_bias_float16_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     v_float64_2 = og_cast_int64_to_float64(v_c, OG_RINT, False)
-    v_product_11 = (<float64>5.08 * v_float64) * v_float64_2
-    v_product_12 = (<float64>0.16 * v_float64) * v_float64_2
-    v_sum_4 = <float64>5.12 + (<float64>5.0 * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_11) + (v_product_12 * v_product_4)
+    v_product_8 = (<float64>5.08 * v_float64) * v_float64_2
+    v_product_9 = (<float64>0.16 * v_float64) * v_float64_2
+    v_sum_5 = <float64>5.74 + (<float64>5.0 * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_8) + (v_product_9 * v_product_4)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_bias_float16_no_weight, 1, LANES, False, v_sum_5)
+    og_share(frame, write_grad_bias_grad_x_grad_bias_float16_no_weight, 1, LANES, False, v_sum_6 + (<float64>1.36 * v_float64_2))
     og_close(frame)
 
 
 # ---- T = float16, weight = None, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6, write_grad_x_grad_x_grad_bias_float16_no_weight.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      write_grad_x_grad_x_grad_bias_float16_no_weight.
 cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
@@ -3479,17 +3532,15 @@ cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
-        float64 v_product_10
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 3)
     og_bind(frame, 0, 2, 4, 2)  # grad_x
     og_bind(frame, 1, 0, 4, 2)  # x
@@ -3499,8 +3550,7 @@ cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_n = frame.job.call[2].as_int64
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
@@ -3510,31 +3560,28 @@ cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_2 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_3 = ((<float64>0.32 * v_width_2) * v_width_2) * v_float64
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.56 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
-    v_product_5 = (v_product_3 * v_product_2) * v_product_4
-    v_product_6 = ((<float64>21.56 * v_width_2) * v_float64) * v_product_2
-    v_product_7 = (<float64>1.88 * v_float64) * v_product_2
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = ((<float64>5.0 * v_float64) * v_product_2) * v_min_2
-    v_product_10 = ((<float64>0.6 * v_float64) * v_product_2) * v_min_2
-    v_sum = <float64>2.16 + (v_product * v_product_2)
-    v_sum_2 = (v_sum + v_product_5) + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_3 = ((v_sum_2 + v_product_6) + v_product_7) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
+    v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_3 = v_sum_2 + ((<float64>1.88 * v_float64) * v_product)
+    v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_bias_float16_no_weight, 2, 1, False, v_sum_3 + (v_product_10 * v_product_4))
+    og_share(frame, write_grad_x_grad_x_grad_bias_float16_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
 # ---- T = bfloat16
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
 cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -3834,9 +3881,9 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         const bfloat16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved
-        float64 v_difference
+        float64 v_centred
         float64 v_moved_2
-        float64 v_difference_2
+        float64 v_centred_2
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
@@ -3859,7 +3906,7 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         const bfloat16* in_x_6
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_difference_3
+        float64 v_centred_3
         float64 v_sum_7
         float64 v_eps
         float64 v_sqrt
@@ -3940,11 +3987,11 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                             og_load_bfloat16(in_x_3, in_x_4 + block)
                             for lane in range(LANES):
                                 v_moved = (<float64>in_x_3[lane]) - v_float64_2
-                                v_difference = v_moved - v_mean_2
+                                v_centred = v_moved - v_mean_2
                                 v_moved_2 = (<float64>in_x[lane]) - v_float64
-                                v_difference_2 = v_moved_2 - v_mean
-                                v_sum_2 = acc_sum[lane] + (v_difference * v_difference)
-                                v_sum_3 = acc_sum_2[lane] + (v_difference_2 * v_difference_2)
+                                v_centred_2 = v_moved_2 - v_mean
+                                v_sum_2 = acc_sum[lane] + (v_centred * v_centred)
+                                v_sum_3 = acc_sum_2[lane] + (v_centred_2 * v_centred_2)
                                 acc_sum[lane] = v_sum_2
                                 acc_sum_2[lane] = v_sum_3
                         if count_r_s < LANES:
@@ -3982,8 +4029,8 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                             og_load_bfloat16(in_x_5, in_x_6 + block)
                             for lane in range(LANES):
                                 v_moved_3 = (<float64>in_x_5[lane]) - v_float64_3
-                                v_difference_3 = v_moved_3 - v_mean_3
-                                acc_sum_3[lane] = acc_sum_3[lane] + (v_difference_3 * v_difference_3)
+                                v_centred_3 = v_moved_3 - v_mean_3
+                                acc_sum_3[lane] = acc_sum_3[lane] + (v_centred_3 * v_centred_3)
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
@@ -4056,35 +4103,24 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         float64 saved_sum_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
         int64 v_k_3
         float64 acc_sum_3[LANES]
         float64 acc_plain[LANES]
+        float64 acc_sum_4[LANES]
         int64 v_r_s_2
         int64 count_r_s_2
         float64 saved_sum_3[LANES]
         float64 saved_plain[LANES]
-        float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 4
+        float64 saved_sum_4[LANES]
+        og_view* view_mean = views + 0
+        og_axis axis_mean_1
+        char* at_mean
+        og_axis axis_mean_0
+        char* at_mean_2
+        float64 v_mean
         boolean v_test
         int64 v_choice_2
-        int64 v_product_3
-        int64 v_sum_2
-        og_axis axis_grad_y_0
-        char* at_grad_y
-        og_axis axis_grad_y_1
-        char* at_grad_y_2
-        og_axis axis_grad_y_2
-        og_axis axis_grad_y_3
-        const bfloat16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float64 acc_sum_4[LANES]
-        int64 v_k_4
-        int64 v_r_s_3
-        int64 count_r_s_3
-        float64 saved_sum_4[LANES]
-        int64 v_product_4
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -4097,146 +4133,193 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         bfloat16 v_x
         float64 v_float64
         float32 in_x[LANES]
-        int64 v_sum_3
+        int64 v_product_3
+        int64 v_product_4
+        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const bfloat16* in_x_2
         Lanes room_x[32]
-        float64 v_moved
-        float64 v_sum_4
-        float64 v_mean
+        float32 in_grad_y[LANES]
+        og_view* view_grad_y = views + 4
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        char* at_grad_y_2
+        og_axis axis_grad_y_2
+        og_axis axis_grad_y_3
+        const bfloat16* in_grad_y_2
+        Lanes room_grad_y[32]
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_3
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
         float32 in_x_3[LANES]
         char* at_x_7
         const bfloat16* in_x_4
         Lanes room_x_2[32]
-        float64 v_float64_2
+        float64 v_moved
         float64 v_centred
+        float64 v_given
+        float64 v_moved_2
+        float64 v_centred_2
+        float64 v_given_2
+        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
         float64 v_sum_7
         float64 v_plain
+        float64 v_sum_8
+        int64 v_k_4
         float64 acc_sum_5[LANES]
-        int64 v_k_5
-        int64 v_r_s_4
-        int64 count_r_s_4
+        float64 acc_plain_2[LANES]
+        int64 v_r_s_3
+        int64 count_r_s_3
         float64 saved_sum_5[LANES]
+        float64 saved_plain_2[LANES]
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_9
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
         float32 in_x_5[LANES]
-        int64 v_sum_8
         char* at_x_8
         const bfloat16* in_x_6
         Lanes room_x_3[32]
-        float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_9
-        float64 v_eps
+        float64 v_moved_3
+        float64 v_centred_3
+        float64 v_given_3
+        float64 v_sum_10
+        float64 v_sum_11
+        float64 v_sum_12
+        float64 v_plain_2
         float32 in_weight[LANES]
         og_view* view_weight = views + 5
         og_axis axis_weight_0
         const bfloat16* in_weight_2
         Lanes room_weight[32]
-        float64 v_sum_10
-        float64 v_factor_2
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_11
+        float64 v_sum_13
+        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_14
+        float64 v_sum_15
         float64 v_difference_5
-        float64 v_sum_12
-        float64 v_sum_13
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_difference_9
-        float64 v_sum_14
-        float64 v_sum_15
+        float64 v_sum_16
+        float64 v_sum_17
         float64 v_tilt
         float64 v_product_6
-        og_view* view_mean = views + 0
-        og_axis axis_mean_1
-        char* at_mean
-        og_axis axis_mean_0
-        char* at_mean_2
-        float64 v_mean_2
-        char* at_x_9
-        bfloat16 v_x_2
-        float64 v_float64_3
         float32 in_x_7[LANES]
-        char* at_x_10
+        int64 v_choice_3
+        int64 v_sum_18
+        int64 v_sum_19
+        char* at_x_9
         const bfloat16* in_x_8
         Lanes room_x_4[32]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        int64 v_k_6
+        int64 v_k_5
         int64 count_k_2
         float64 saved_sum_6[LANES]
         float64 saved_sum_7[LANES]
         Lanes room_plain[32]
         float64* all_plain = <float64*>room_plain
-        int64 v_part
-        int64 v_k_7
-        float64 acc_plain_2[LANES]
+        int64 v_part_2
+        int64 v_k_6
         float64 acc_plain_3[LANES]
-        int64 v_r_s_5
-        int64 count_r_s_5
-        float64 saved_plain_2[LANES]
-        float64 saved_plain_3[LANES]
-        float32 in_grad_y_3[LANES]
-        int64 v_product_7
-        int64 v_sum_16
-        char* at_grad_y_3
-        const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 in_grad_y_5[LANES]
-        int64 v_sum_17
-        char* at_grad_y_4
-        const bfloat16* in_grad_y_6
-        Lanes room_grad_y_3[32]
-        float64 v_sum_18
-        float64 v_sum_19
-        float64 v_plain_2
-        float64 v_plain_3
-        int64 v_k_8
+        float64 acc_sum_8[LANES]
         float64 acc_plain_4[LANES]
-        int64 v_r_s_6
-        int64 count_r_s_6
+        int64 v_r_s_4
+        int64 count_r_s_4
+        float64 saved_plain_3[LANES]
+        float64 saved_sum_8[LANES]
         float64 saved_plain_4[LANES]
         float32 in_grad_y_7[LANES]
+        int64 v_product_7
         int64 v_sum_20
         char* at_grad_y_5
         const bfloat16* in_grad_y_8
         Lanes room_grad_y_4[32]
-        float64 v_plain_4
-        float32 in_weight_3[LANES]
-        const bfloat16* in_weight_4
-        Lanes room_weight_2[32]
-        float64 v_product_8
-        float64 v_sum_21
-        float64 v_difference_10
-        float64 v_difference_11
-        float64 v_difference_12
-        float64 v_difference_13
-        float64 v_sum_22
-        float64 v_sum_23
-        float64 v_difference_14
-        float64 v_difference_15
-        float64 v_difference_16
-        float64 v_difference_17
-        float64 v_sum_24
-        float64 v_sum_25
-        float64 v_shift
-        char* at_weight
-        bfloat16 v_weight
-        float32 v_gain
-        float64 v_float64_4
+        float32 in_x_9[LANES]
+        int64 v_sum_21
+        char* at_x_10
+        const bfloat16* in_x_10
+        Lanes room_x_5[32]
         float32 in_grad_y_9[LANES]
         char* at_grad_y_6
         const bfloat16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        float64 v_difference_18
-        float64 v_centred_2
-        float64 v_difference_19
+        float64 v_moved_4
+        float64 v_centred_4
+        float64 v_given_4
+        float64 v_given_5
+        float64 v_sum_22
+        float64 v_sum_23
+        float64 v_sum_24
+        float64 v_plain_3
+        float64 v_sum_25
+        float64 v_plain_4
+        int64 v_k_7
+        float64 acc_plain_5[LANES]
+        float64 acc_sum_9[LANES]
+        int64 v_r_s_5
+        int64 count_r_s_5
+        float64 saved_plain_5[LANES]
+        float64 saved_sum_9[LANES]
+        float32 in_x_11[LANES]
+        int64 v_sum_26
+        char* at_x_11
+        const bfloat16* in_x_12
+        Lanes room_x_6[32]
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_7
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[32]
+        float64 v_moved_5
+        float64 v_centred_5
+        float64 v_given_6
+        float64 v_sum_27
+        float64 v_sum_28
+        float64 v_plain_5
+        float64 v_sum_29
+        float32 in_weight_3[LANES]
+        const bfloat16* in_weight_4
+        Lanes room_weight_2[32]
+        float64 v_product_8
+        float64 v_sum_30
+        float64 v_difference_9
+        float64 v_difference_10
+        float64 v_difference_11
+        float64 v_difference_12
+        float64 v_sum_31
+        float64 v_sum_32
+        float64 v_difference_13
+        float64 v_difference_14
+        float64 v_difference_15
+        float64 v_difference_16
+        float64 v_sum_33
+        float64 v_sum_34
+        float64 v_shift
+        char* at_weight
+        bfloat16 v_weight
+        float32 v_gain
+        float64 v_float64_2
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_14
+        Lanes room_grad_y_7[32]
+        float64 v_given_7
+        float64 v_moved_6
+        float64 v_centred_6
+        float64 v_difference_17
+        float64 v_slope
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -4259,28 +4342,27 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
     v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     axis_factor_1 = og_axis_of(view_factor, 1)
     axis_factor_0 = og_axis_of(view_factor, 0)
+    axis_mean_1 = og_axis_of(view_mean, 1)
+    axis_mean_0 = og_axis_of(view_mean, 0)
     v_test = v_width > <int64>0
-    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
-    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
-    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
-    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
     at_x_2 = og_along(at_x, axis_x_3, <int64>0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    v_eps = frame.job.call[7].as_float64
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
+    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_weight_0 = og_axis_of(view_weight, 0)
-    axis_mean_1 = og_axis_of(view_mean, 1)
-    axis_mean_0 = og_axis_of(view_mean, 0)
     for v_b in range(first[0], stop_b):
         at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_b)
         at_factor = og_along(view_factor.data, axis_factor_1, v_b)
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
+        at_mean = og_along(view_mean.data, axis_mean_1, v_b)
         at_x_3 = og_along(at_x_2, axis_x_0, v_b)
         at_x_5 = og_along(view_x.data, axis_x_0, v_b)
-        at_mean = og_along(view_mean.data, axis_mean_1, v_b)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
             v_product_2 = v_max * v_k_group
@@ -4289,8 +4371,13 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
+            v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            v_product_3 = v_choice_2 * v_width
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
+            v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
+            v_float64 = <float64>og_decode_bfloat16(v_x)
+            v_product_4 = v_choice_2 * v_width
             v_k_2 = 0
             while v_k_2 < v_width:
                 count_k = min(v_width - v_k_2, 1024)
@@ -4301,43 +4388,19 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                     for lane in range(LANES):
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
-                for v_k_3 in range(v_k_2, v_k_2 + count_k):
+                v_part = count_k // 2
+                v_product_3 = <int64>1 * v_part
+                for v_k_3 in range(v_k_2, v_k_2 + v_part):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
-                    v_sum_2 = v_k_3 + v_product_3
-                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_2)
-                    for lane in range(LANES):
                         acc_sum_4[lane] = <float64>0.0
-                    v_product_4 = og_quotient_int64(v_sum_2, v_width) * v_width
-                    at_x_4 = og_along(at_x_3, axis_x_1, v_product_4)
-                    v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
-                    v_float64 = <float64>og_decode_bfloat16(v_x)
-                    for v_k_4 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_4, 1):
-                            return
-                        v_sum_3 = v_k_4 + v_product_4
-                        at_x_6 = og_along(at_x_5, axis_x_1, v_sum_3)
-                        v_r_s_3 = 0
-                        while v_r_s_3 < v_product:
-                            count_r_s_3 = min(v_product - v_r_s_3, 1024)
-                            count_r_s_3 = og_whole_blocks(count_r_s_3)
-                            if count_r_s_3 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_4[lane] = acc_sum_4[lane]
-                            in_x_2 = <const bfloat16*>og_window_of_two(room_x, count_r_s_3, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_3)
-                            for block in range(0, count_r_s_3, 32):
-                                og_load_bfloat16(in_x, in_x_2 + block)
-                                for lane in range(LANES):
-                                    v_moved = (<float64>in_x[lane]) - v_float64
-                                    acc_sum_4[lane] = acc_sum_4[lane] + v_moved
-                            if count_r_s_3 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_4[lane], saved_sum_4[lane])
-                            v_r_s_3 += count_r_s_3
-                    v_sum_4 = og_add_lanes_float64(acc_sum_4)
-                    v_mean = v_sum_4 / v_choice
-                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_2)
+                    v_sum_2 = (v_k_3 + v_product_3) + v_product_4
+                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_2)
+                    v_sum_3 = v_k_3 + v_product_4
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_3)
+                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_3)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -4346,294 +4409,341 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                             for lane in range(LANES):
                                 saved_sum_3[lane] = acc_sum_3[lane]
                                 saved_plain[lane] = acc_plain[lane]
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_x_2 = <const bfloat16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
                         in_grad_y_2 = <const bfloat16*>og_window_of_two(room_grad_y, count_r_s_2, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
+                        in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
                         in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s_2, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
                         for block in range(0, count_r_s_2, 32):
+                            og_load_bfloat16(in_x, in_x_2 + block)
                             og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                             og_load_bfloat16(in_x_3, in_x_4 + block)
                             for lane in range(LANES):
-                                v_float64_2 = <float64>in_grad_y[lane]
-                                v_centred = ((<float64>in_x_3[lane]) - v_float64) - v_mean
-                                v_sum_5 = acc_sum_3[lane] + (v_float64_2 * v_centred)
-                                v_sum_6 = acc_plain[lane] + v_float64_2
-                                acc_sum_3[lane] = v_sum_5
-                                acc_plain[lane] = v_sum_6
+                                v_moved = (<float64>in_x_3[lane]) - v_float64
+                                v_centred = v_moved - v_mean
+                                v_given = <float64>in_grad_y_3[lane]
+                                v_moved_2 = (<float64>in_x[lane]) - v_float64
+                                v_centred_2 = v_moved_2 - v_mean
+                                v_given_2 = <float64>in_grad_y[lane]
+                                v_sum_4 = acc_sum_3[lane] + (v_given * v_centred)
+                                v_sum_5 = acc_plain[lane] + v_given
+                                v_sum_6 = acc_sum_4[lane] + (v_given_2 * v_centred_2)
+                                acc_sum_3[lane] = v_sum_4
+                                acc_plain[lane] = v_sum_5
+                                acc_sum_4[lane] = v_sum_6
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain[lane], saved_plain[lane])
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                         v_r_s_2 += count_r_s_2
                     v_sum_7 = og_add_lanes_float64(acc_sum_3)
                     v_plain = og_add_lanes_float64(acc_plain)
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
                     all_sum[v_k_3 - v_k_2] = v_sum_7
+                    all_sum[v_k_3 + v_product_3 - v_k_2] = v_sum_8
+                for v_k_4 in range(v_k_2 + (count_k & -2), v_k_2 + count_k):
                     for lane in range(LANES):
                         acc_sum_5[lane] = <float64>0.0
-                    for v_k_5 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_5, 1):
-                            return
-                        v_sum_8 = v_k_5 + v_product_4
-                        at_x_8 = og_along(at_x_5, axis_x_1, v_sum_8)
-                        v_r_s_4 = 0
-                        while v_r_s_4 < v_product:
-                            count_r_s_4 = min(v_product - v_r_s_4, 1024)
-                            count_r_s_4 = og_whole_blocks(count_r_s_4)
-                            if count_r_s_4 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_5[lane] = acc_sum_5[lane]
-                            in_x_6 = <const bfloat16*>og_window_of_two(room_x_3, count_r_s_4, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
-                            for block in range(0, count_r_s_4, 32):
-                                og_load_bfloat16(in_x_5, in_x_6 + block)
-                                for lane in range(LANES):
-                                    v_moved_2 = (<float64>in_x_5[lane]) - v_float64
-                                    v_difference = v_moved_2 - v_mean
-                                    acc_sum_5[lane] = acc_sum_5[lane] + (v_difference * v_difference)
-                            if count_r_s_4 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_5[lane], saved_sum_5[lane])
-                            v_r_s_4 += count_r_s_4
-                    v_sum_9 = og_add_lanes_float64(acc_sum_5)
-                    all_sum_2[v_k_3 - v_k_2] = v_sum_9
-                in_weight_2 = <const bfloat16*>og_window(room_weight, count_k, LANES, 2, view_weight.data, axis_weight_0, v_k_2 + v_product_3, <int64>1)
+                        acc_plain_2[lane] = <float64>0.0
+                    v_sum_9 = v_k_4 + v_product_4
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_9)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_9)
+                    v_r_s_3 = 0
+                    while v_r_s_3 < v_product:
+                        count_r_s_3 = min(v_product - v_r_s_3, 1024)
+                        count_r_s_3 = og_whole_blocks(count_r_s_3)
+                        if count_r_s_3 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_5[lane] = acc_sum_5[lane]
+                                saved_plain_2[lane] = acc_plain_2[lane]
+                        in_grad_y_6 = <const bfloat16*>og_window_of_two(room_grad_y_3, count_r_s_3, LANES, 2, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_3)
+                        in_x_6 = <const bfloat16*>og_window_of_two(room_x_3, count_r_s_3, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_3)
+                        for block in range(0, count_r_s_3, 32):
+                            og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                            og_load_bfloat16(in_x_5, in_x_6 + block)
+                            for lane in range(LANES):
+                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64
+                                v_centred_3 = v_moved_3 - v_mean
+                                v_given_3 = <float64>in_grad_y_5[lane]
+                                v_sum_10 = acc_sum_5[lane] + (v_given_3 * v_centred_3)
+                                v_sum_11 = acc_plain_2[lane] + v_given_3
+                                acc_sum_5[lane] = v_sum_10
+                                acc_plain_2[lane] = v_sum_11
+                        if count_r_s_3 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_5[lane], saved_sum_5[lane])
+                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_2[lane], saved_plain_2[lane])
+                        v_r_s_3 += count_r_s_3
+                    v_sum_12 = og_add_lanes_float64(acc_sum_5)
+                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
+                    all_sum[v_k_4 - v_k_2] = v_sum_12
+                in_weight_2 = <const bfloat16*>og_window(room_weight, count_k, LANES, 2, view_weight.data, axis_weight_0, v_k_2 + v_product_4, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_weight, in_weight_2 + block)
                     for lane in range(LANES):
-                        v_sum_10 = v_eps + ((all_sum_2[block + lane]) / v_choice)
-                        v_factor_2 = <float64>1.0 / og_sqrt_float64(v_sum_10)
-                        v_weighed = v_factor_2 * (all_sum[block + lane])
+                        v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = (<float64>in_weight[lane]) * v_weighed
-                        v_sum_11 = acc_sum[lane] + v_product_5
-                        v_difference_2 = v_sum_11 - acc_sum[lane]
-                        v_difference_3 = og_less_by_fma_float64(v_sum_11, v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(acc_sum[lane], v_difference_3)
-                        v_difference_5 = og_less_by_fma_float64(v_product_5, v_difference_2)
-                        v_sum_12 = acc_sum_2[lane] + (v_difference_4 + v_difference_5)
-                        acc_sum[lane] = v_sum_11
-                        acc_sum_2[lane] = v_sum_12
+                        v_sum_13 = acc_sum[lane] + v_product_5
+                        v_difference = v_sum_13 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_13, v_difference)
+                        v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
+                        v_sum_14 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_13
+                        acc_sum_2[lane] = v_sum_14
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                 v_k_2 += count_k
             for lane in range(16):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(8):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(4):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(2):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(1):
-                v_sum_13 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_6 = v_sum_13 - acc_sum[lane]
-                v_difference_7 = og_less_by_fma_float64(v_sum_13, v_difference_6)
-                v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_6)
-                v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_8 + v_difference_9)
-                acc_sum[lane] = v_sum_13
-                acc_sum_2[lane] = v_sum_14
-            v_sum_15 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_tilt = v_sum_15 / v_choice
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_15 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
+            v_sum_17 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            v_tilt = v_sum_17 / v_choice
             v_product_6 = v_factor * v_tilt
-            at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
-            v_mean_2 = (<const float64*>og_or_zero(at_mean_2))[0]
-            at_x_9 = og_along(at_x_3, axis_x_1, v_product_3)
-            v_x_2 = (<const bfloat16*>og_or_zero(at_x_9))[0]
-            v_float64_3 = <float64>og_decode_bfloat16(v_x_2)
+            v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+            v_sum_18 = v_choice_3 + v_product_4
             for lane in range(LANES):
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
-            v_k_6 = 0
-            while v_k_6 < v_width:
-                count_k_2 = min(v_width - v_k_6, 1024)
+            v_k_5 = 0
+            while v_k_5 < v_width:
+                count_k_2 = min(v_width - v_k_5, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                if og_is_cancelled(frame, worker, v_k_6, count_k_2):
+                if og_is_cancelled(frame, worker, v_k_5, count_k_2):
                     return
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_sum_6[lane] = acc_sum_6[lane]
                         saved_sum_7[lane] = acc_sum_7[lane]
-                v_part = count_k_2 // 2
-                v_product_7 = <int64>1 * v_part
-                for v_k_7 in range(v_k_6, v_k_6 + v_part):
+                v_part_2 = count_k_2 // 2
+                v_product_7 = <int64>1 * v_part_2
+                for v_k_6 in range(v_k_5, v_k_5 + v_part_2):
                     for lane in range(LANES):
-                        acc_plain_2[lane] = <float64>0.0
                         acc_plain_3[lane] = <float64>0.0
-                    v_sum_16 = (v_k_7 + v_product_7) + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_16)
-                    v_sum_17 = v_k_7 + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_17)
+                        acc_sum_8[lane] = <float64>0.0
+                        acc_plain_4[lane] = <float64>0.0
+                    v_sum_20 = (v_k_6 + v_product_7) + v_product_4
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
+                    v_sum_21 = v_k_6 + v_product_4
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_21)
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_21)
+                    v_r_s_4 = 0
+                    while v_r_s_4 < v_product:
+                        count_r_s_4 = min(v_product - v_r_s_4, 1024)
+                        count_r_s_4 = og_whole_blocks(count_r_s_4)
+                        if count_r_s_4 < LANES:
+                            for lane in range(LANES):
+                                saved_plain_3[lane] = acc_plain_3[lane]
+                                saved_sum_8[lane] = acc_sum_8[lane]
+                                saved_plain_4[lane] = acc_plain_4[lane]
+                        in_grad_y_8 = <const bfloat16*>og_window_of_two(room_grad_y_4, count_r_s_4, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_x_10 = <const bfloat16*>og_window_of_two(room_x_5, count_r_s_4, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_10 = <const bfloat16*>og_window_of_two(room_grad_y_5, count_r_s_4, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        for block in range(0, count_r_s_4, 32):
+                            og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                            og_load_bfloat16(in_x_9, in_x_10 + block)
+                            og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                            for lane in range(LANES):
+                                v_moved_4 = (<float64>in_x_9[lane]) - v_float64
+                                v_centred_4 = v_moved_4 - v_mean
+                                v_given_4 = <float64>in_grad_y_9[lane]
+                                v_given_5 = <float64>in_grad_y_7[lane]
+                                v_sum_22 = acc_plain_3[lane] + v_given_4
+                                v_sum_23 = acc_sum_8[lane] + (v_given_4 * v_centred_4)
+                                v_sum_24 = acc_plain_4[lane] + v_given_5
+                                acc_plain_3[lane] = v_sum_22
+                                acc_sum_8[lane] = v_sum_23
+                                acc_plain_4[lane] = v_sum_24
+                        if count_r_s_4 < LANES:
+                            for lane in range(LANES):
+                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_sum_8[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_8[lane], saved_sum_8[lane])
+                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_4[lane], saved_plain_4[lane])
+                        v_r_s_4 += count_r_s_4
+                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
+                    v_sum_25 = og_add_lanes_float64(acc_sum_8)
+                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
+                    all_plain[v_k_6 - v_k_5] = v_plain_3
+                    all_plain[v_k_6 + v_product_7 - v_k_5] = v_plain_4
+                for v_k_7 in range(v_k_5 + (count_k_2 & -2), v_k_5 + count_k_2):
+                    for lane in range(LANES):
+                        acc_plain_5[lane] = <float64>0.0
+                        acc_sum_9[lane] = <float64>0.0
+                    v_sum_26 = v_k_7 + v_product_4
+                    at_x_11 = og_along(at_x_5, axis_x_1, v_sum_26)
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_26)
                     v_r_s_5 = 0
                     while v_r_s_5 < v_product:
                         count_r_s_5 = min(v_product - v_r_s_5, 1024)
                         count_r_s_5 = og_whole_blocks(count_r_s_5)
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
-                                saved_plain_2[lane] = acc_plain_2[lane]
-                                saved_plain_3[lane] = acc_plain_3[lane]
-                        in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s_5, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
-                        in_grad_y_6 = <const bfloat16*>og_window_of_two(room_grad_y_3, count_r_s_5, LANES, 2, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
+                                saved_plain_5[lane] = acc_plain_5[lane]
+                                saved_sum_9[lane] = acc_sum_9[lane]
+                        in_x_12 = <const bfloat16*>og_window_of_two(room_x_6, count_r_s_5, LANES, 2, at_x_11, axis_x_2, axis_x_3, v_r_s_5)
+                        in_grad_y_12 = <const bfloat16*>og_window_of_two(room_grad_y_6, count_r_s_5, LANES, 2, at_grad_y_7, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
                         for block in range(0, count_r_s_5, 32):
-                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                            og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                            og_load_bfloat16(in_x_11, in_x_12 + block)
+                            og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
                             for lane in range(LANES):
-                                v_sum_18 = acc_plain_2[lane] + (<float64>in_grad_y_5[lane])
-                                v_sum_19 = acc_plain_3[lane] + (<float64>in_grad_y_3[lane])
-                                acc_plain_2[lane] = v_sum_18
-                                acc_plain_3[lane] = v_sum_19
+                                v_moved_5 = (<float64>in_x_11[lane]) - v_float64
+                                v_centred_5 = v_moved_5 - v_mean
+                                v_given_6 = <float64>in_grad_y_11[lane]
+                                v_sum_27 = acc_plain_5[lane] + v_given_6
+                                v_sum_28 = acc_sum_9[lane] + (v_given_6 * v_centred_5)
+                                acc_plain_5[lane] = v_sum_27
+                                acc_sum_9[lane] = v_sum_28
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
-                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_2[lane], saved_plain_2[lane])
-                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_5[lane], saved_plain_5[lane])
+                                acc_sum_9[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_9[lane], saved_sum_9[lane])
                         v_r_s_5 += count_r_s_5
-                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                    all_plain[v_k_7 - v_k_6] = v_plain_2
-                    all_plain[v_k_7 + v_product_7 - v_k_6] = v_plain_3
-                for v_k_8 in range(v_k_6 + (count_k_2 & -2), v_k_6 + count_k_2):
-                    for lane in range(LANES):
-                        acc_plain_4[lane] = <float64>0.0
-                    v_sum_20 = v_k_8 + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
-                    v_r_s_6 = 0
-                    while v_r_s_6 < v_product:
-                        count_r_s_6 = min(v_product - v_r_s_6, 1024)
-                        count_r_s_6 = og_whole_blocks(count_r_s_6)
-                        if count_r_s_6 < LANES:
-                            for lane in range(LANES):
-                                saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_8 = <const bfloat16*>og_window_of_two(room_grad_y_4, count_r_s_6, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
-                        for block in range(0, count_r_s_6, 32):
-                            og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = acc_plain_4[lane] + (<float64>in_grad_y_7[lane])
-                        if count_r_s_6 < LANES:
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_4[lane], saved_plain_4[lane])
-                        v_r_s_6 += count_r_s_6
-                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                    all_plain[v_k_8 - v_k_6] = v_plain_4
-                in_weight_4 = <const bfloat16*>og_window(room_weight_2, count_k_2, LANES, 2, view_weight.data, axis_weight_0, v_k_6 + v_product_3, <int64>1)
+                    v_plain_5 = og_add_lanes_float64(acc_plain_5)
+                    v_sum_29 = og_add_lanes_float64(acc_sum_9)
+                    all_plain[v_k_7 - v_k_5] = v_plain_5
+                in_weight_4 = <const bfloat16*>og_window(room_weight_2, count_k_2, LANES, 2, view_weight.data, axis_weight_0, v_k_5 + v_product_4, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_bfloat16(in_weight_3, in_weight_4 + block)
                     for lane in range(LANES):
                         v_product_8 = (<float64>in_weight_3[lane]) * (all_plain[block + lane])
-                        v_sum_21 = acc_sum_6[lane] + v_product_8
-                        v_difference_10 = v_sum_21 - acc_sum_6[lane]
-                        v_difference_11 = og_less_by_fma_float64(v_sum_21, v_difference_10)
-                        v_difference_12 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_11)
-                        v_difference_13 = og_less_by_fma_float64(v_product_8, v_difference_10)
-                        v_sum_22 = acc_sum_7[lane] + (v_difference_12 + v_difference_13)
-                        acc_sum_6[lane] = v_sum_21
-                        acc_sum_7[lane] = v_sum_22
+                        v_sum_30 = acc_sum_6[lane] + v_product_8
+                        v_difference_9 = v_sum_30 - acc_sum_6[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_30, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
+                        v_sum_31 = acc_sum_7[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_6[lane] = v_sum_30
+                        acc_sum_7[lane] = v_sum_31
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_6[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_6[lane], saved_sum_6[lane])
                         acc_sum_7[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_7[lane], saved_sum_7[lane])
-                v_k_6 += count_k_2
+                v_k_5 += count_k_2
             for lane in range(16):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 16], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 16], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
             for lane in range(8):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 8], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 8], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
             for lane in range(4):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 4], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 4], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
             for lane in range(2):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 2], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 2], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
             for lane in range(1):
-                v_sum_23 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
-                v_difference_14 = v_sum_23 - acc_sum_6[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_23, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane + 1], v_difference_14)
-                v_sum_24 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_16 + v_difference_17)
-                acc_sum_6[lane] = v_sum_23
-                acc_sum_7[lane] = v_sum_24
-            v_sum_25 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
-            v_shift = v_sum_25 / v_choice
+                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+                v_difference_13 = v_sum_32 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 1], v_difference_13)
+                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_32
+                acc_sum_7[lane] = v_sum_33
+            v_sum_34 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
+            v_shift = v_sum_34 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                at_x_10 = og_along(at_x_5, axis_x_1, v_sum)
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                v_sum_19 = v_sum_18 + v_k
+                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_19)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_19)
                 v_weight = (<const bfloat16*>og_or_zero(at_weight))[0]
                 v_gain = og_decode_bfloat16(v_weight)
-                v_float64_4 = <float64>v_gain
-                at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum)
+                v_float64_2 = <float64>v_gain
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_19)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
                     count_r_s = og_whole_blocks(count_r_s)
                     to_grad_x = <bfloat16*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_x_8 = <const bfloat16*>og_window_of_two(room_x_4, count_r_s, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s)
+                    in_x_8 = <const bfloat16*>og_window_of_two(room_x_4, count_r_s, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s)
                     og_fetch_ahead(in_x_8, count_r_s * 2, axis_x_1)
-                    in_grad_y_10 = <const bfloat16*>og_window_of_two(room_grad_y_5, count_r_s, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_10, count_r_s * 2, axis_grad_y_1)
+                    in_grad_y_14 = <const bfloat16*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 2, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                    og_fetch_ahead(in_grad_y_14, count_r_s * 2, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         og_load_bfloat16(in_x_7, in_x_8 + block)
-                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                        og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
                         for lane in range(LANES):
-                            v_difference_18 = ((<float64>in_grad_y_9[lane]) * v_float64_4) - v_shift
-                            v_centred_2 = ((<float64>in_x_7[lane]) - v_float64_3) - v_mean_2
-                            v_difference_19 = v_difference_18 - (v_centred_2 * v_product_6)
-                            out_product[lane] = og_cast_float64_to_bfloat16(v_factor * v_difference_19, OG_RINT, False)
+                            v_given_7 = <float64>in_grad_y_13[lane]
+                            v_moved_6 = (<float64>in_x_7[lane]) - v_float64
+                            v_centred_6 = v_moved_6 - v_mean
+                            v_difference_17 = ((v_given_7 * v_float64_2) - v_shift) - (v_centred_6 * v_product_6)
+                            v_slope = v_factor * v_difference_17
+                            out_product[lane] = og_cast_float64_to_bfloat16(v_slope, OG_RINT, False)
                         og_put_out(to_grad_x + block, out_product, far_grad_x)
                     if to_grad_x == <bfloat16*>room_grad_x:
                         og_drain_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
@@ -4702,7 +4812,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         og_view* view_grad_y = views + 4
         int64 v_product_3
         int64 v_sum
+        boolean v_test
+        int64 v_choice
+        int64 v_choice_2
         int64 v_sum_2
+        int64 v_sum_3
         og_axis axis_grad_y_1
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -4717,8 +4831,6 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         og_axis axis_mean_1
         char* at_mean_2
         float64 v_mean
-        boolean v_test
-        int64 v_choice
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -4739,13 +4851,15 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         char* at_grad_y_3
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float64 v_float64_2
+        float64 v_given
+        float64 v_moved
         float64 v_centred
-        float64 v_sum_3
+        float64 v_given_2
         float64 v_sum_4
         float64 v_sum_5
-        float64 v_plain
         float64 v_sum_6
+        float64 v_plain
+        float64 v_sum_7
         float64 v_plain_2
         int64 v_b_3
         float64 acc_plain_3[LANES]
@@ -4758,7 +4872,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         float64 v_mean_2
         char* at_x_7
         bfloat16 v_x_2
-        float64 v_float64_3
+        float64 v_float64_2
         float32 in_x_3[LANES]
         char* at_x_8
         const bfloat16* in_x_4
@@ -4767,25 +4881,26 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         char* at_grad_y_4
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
-        float64 v_float64_4
+        float64 v_given_3
+        float64 v_moved_2
         float64 v_centred_2
-        float64 v_sum_7
         float64 v_sum_8
-        float64 v_plain_3
         float64 v_sum_9
+        float64 v_plain_3
         float64 v_sum_10
+        float64 v_sum_11
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_11
         float64 v_sum_12
+        float64 v_sum_13
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_13
         float64 v_sum_14
+        float64 v_sum_15
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         int64 v_b_4
@@ -4809,16 +4924,17 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         float64 v_mean_3
         char* at_x_9
         bfloat16 v_x_3
-        float64 v_float64_5
+        float64 v_float64_3
         float32 in_x_5[LANES]
         char* at_x_10
         const bfloat16* in_x_6
         Lanes room_x_3[32]
-        float64 v_float64_6
+        float64 v_given_4
+        float64 v_moved_3
         float64 v_centred_3
-        float64 v_sum_15
         float64 v_sum_16
         float64 v_sum_17
+        float64 v_sum_18
         float64 v_plain_4
         og_view* view_factor = views + 2
         og_axis axis_factor_0
@@ -4827,19 +4943,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_18
+        float64 v_sum_19
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_19
         float64 v_sum_20
+        float64 v_sum_21
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_21
         float64 v_sum_22
+        float64 v_sum_23
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     v_c = frame.job.call[3].as_int64
@@ -4852,13 +4968,13 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
+    v_test = v_width > <int64>0
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_2 = og_axis_of(view_grad_y, 2)
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
-    v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
@@ -4870,8 +4986,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
-        at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum_2 = v_choice_2 + (v_choice * v_width)
+        at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
@@ -4886,9 +5004,9 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum_2 = v_product + v_k_2
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
+                v_sum_3 = v_sum_2 + v_k_2
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_3)
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_3)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -4932,14 +5050,16 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                                 og_load_bfloat16(in_x, in_x_2 + block)
                                 og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_float64_2 = <float64>in_grad_y_3[lane]
-                                    v_centred = ((<float64>in_x[lane]) - v_float64) - v_mean
-                                    v_sum_3 = acc_plain[lane] + v_float64_2
-                                    v_sum_4 = acc_sum_3[lane] + (v_float64_2 * v_centred)
-                                    v_sum_5 = acc_plain_2[lane] + (<float64>in_grad_y[lane])
-                                    acc_plain[lane] = v_sum_3
-                                    acc_sum_3[lane] = v_sum_4
-                                    acc_plain_2[lane] = v_sum_5
+                                    v_given = <float64>in_grad_y_3[lane]
+                                    v_moved = (<float64>in_x[lane]) - v_float64
+                                    v_centred = v_moved - v_mean
+                                    v_given_2 = <float64>in_grad_y[lane]
+                                    v_sum_4 = acc_plain[lane] + v_given
+                                    v_sum_5 = acc_sum_3[lane] + (v_given * v_centred)
+                                    v_sum_6 = acc_plain_2[lane] + v_given_2
+                                    acc_plain[lane] = v_sum_4
+                                    acc_sum_3[lane] = v_sum_5
+                                    acc_plain_2[lane] = v_sum_6
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
@@ -4947,7 +5067,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                                     acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s, acc_plain_2[lane], saved_plain_2[lane])
                             v_r_s += count_r_s
                         v_plain = og_add_lanes_float64(acc_plain)
-                        v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                        v_sum_7 = og_add_lanes_float64(acc_sum_3)
                         v_plain_2 = og_add_lanes_float64(acc_plain_2)
                         all_plain[v_b_2 - v_b] = v_plain
                         all_plain[v_sum - v_b] = v_plain_2
@@ -4959,7 +5079,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                         v_mean_2 = (<const float64*>og_or_zero(at_mean_3))[0]
                         at_x_7 = og_along(at_x_3, axis_x_0, v_b_3)
                         v_x_2 = (<const bfloat16*>og_or_zero(at_x_7))[0]
-                        v_float64_3 = <float64>og_decode_bfloat16(v_x_2)
+                        v_float64_2 = <float64>og_decode_bfloat16(v_x_2)
                         at_x_8 = og_along(at_x_5, axis_x_0, v_b_3)
                         at_grad_y_4 = og_along(at_grad_y, axis_grad_y_0, v_b_3)
                         v_r_s_2 = 0
@@ -4978,82 +5098,83 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                                 og_load_bfloat16(in_x_3, in_x_4 + block)
                                 og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
                                 for lane in range(LANES):
-                                    v_float64_4 = <float64>in_grad_y_5[lane]
-                                    v_centred_2 = ((<float64>in_x_3[lane]) - v_float64_3) - v_mean_2
-                                    v_sum_7 = acc_plain_3[lane] + v_float64_4
-                                    v_sum_8 = acc_sum_4[lane] + (v_float64_4 * v_centred_2)
-                                    acc_plain_3[lane] = v_sum_7
-                                    acc_sum_4[lane] = v_sum_8
+                                    v_given_3 = <float64>in_grad_y_5[lane]
+                                    v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                                    v_centred_2 = v_moved_2 - v_mean_2
+                                    v_sum_8 = acc_plain_3[lane] + v_given_3
+                                    v_sum_9 = acc_sum_4[lane] + (v_given_3 * v_centred_2)
+                                    acc_plain_3[lane] = v_sum_8
+                                    acc_sum_4[lane] = v_sum_9
                             if count_r_s_2 < LANES:
                                 for lane in range(LANES):
                                     acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain_3[lane], saved_plain_3[lane])
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_r_s_2 += count_r_s_2
                         v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                        v_sum_9 = og_add_lanes_float64(acc_sum_4)
+                        v_sum_10 = og_add_lanes_float64(acc_sum_4)
                         all_plain[v_b_3 - v_b] = v_plain_3
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
-                            v_sum_10 = acc_sum[lane] + (all_plain[block + lane])
-                            v_difference = v_sum_10 - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(v_sum_10, v_difference)
+                            v_sum_11 = acc_sum[lane] + (all_plain[block + lane])
+                            v_difference = v_sum_11 - acc_sum[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_11, v_difference)
                             v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
-                            v_sum_11 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                            acc_sum[lane] = v_sum_10
-                            acc_sum_2[lane] = v_sum_11
+                            v_sum_12 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum[lane] = v_sum_11
+                            acc_sum_2[lane] = v_sum_12
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
                 for lane in range(8):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
                 for lane in range(4):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
                 for lane in range(2):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
                 for lane in range(1):
-                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_5 = v_sum_12 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_5 = v_sum_13 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_12
-                    acc_sum_2[lane] = v_sum_13
-                v_sum_14 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_14
+                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_13
+                    acc_sum_2[lane] = v_sum_14
+                v_sum_15 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_15
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float64>0.0
                     acc_sum_6[lane] = <float64>0.0
@@ -5074,7 +5195,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                         v_mean_3 = (<const float64*>og_or_zero(at_mean_4))[0]
                         at_x_9 = og_along(at_x_3, axis_x_0, v_b_5)
                         v_x_3 = (<const bfloat16*>og_or_zero(at_x_9))[0]
-                        v_float64_5 = <float64>og_decode_bfloat16(v_x_3)
+                        v_float64_3 = <float64>og_decode_bfloat16(v_x_3)
                         at_x_10 = og_along(at_x_5, axis_x_0, v_b_5)
                         v_r_s_3 = 0
                         while v_r_s_3 < v_product_2:
@@ -5092,84 +5213,85 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                                 og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                                 og_load_bfloat16(in_x_5, in_x_6 + block)
                                 for lane in range(LANES):
-                                    v_float64_6 = <float64>in_grad_y_7[lane]
-                                    v_centred_3 = ((<float64>in_x_5[lane]) - v_float64_5) - v_mean_3
-                                    v_sum_15 = acc_sum_7[lane] + (v_float64_6 * v_centred_3)
-                                    v_sum_16 = acc_plain_4[lane] + v_float64_6
-                                    acc_sum_7[lane] = v_sum_15
-                                    acc_plain_4[lane] = v_sum_16
+                                    v_given_4 = <float64>in_grad_y_7[lane]
+                                    v_moved_3 = (<float64>in_x_5[lane]) - v_float64_3
+                                    v_centred_3 = v_moved_3 - v_mean_3
+                                    v_sum_16 = acc_sum_7[lane] + (v_given_4 * v_centred_3)
+                                    v_sum_17 = acc_plain_4[lane] + v_given_4
+                                    acc_sum_7[lane] = v_sum_16
+                                    acc_plain_4[lane] = v_sum_17
                             if count_r_s_3 < LANES:
                                 for lane in range(LANES):
                                     acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_7[lane], saved_sum_7[lane])
                                     acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_4[lane], saved_plain_4[lane])
                             v_r_s_3 += count_r_s_3
-                        v_sum_17 = og_add_lanes_float64(acc_sum_7)
+                        v_sum_18 = og_add_lanes_float64(acc_sum_7)
                         v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                        all_sum_3[v_b_5 - v_b_4] = v_sum_17
+                        all_sum_3[v_b_5 - v_b_4] = v_sum_18
                     in_factor = <const float64*>og_window(room_factor, count_b_2, LANES, 8, at_factor, axis_factor_1, v_b_4, <int64>1)
                     for block in range(0, count_b_2, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_3[block + lane])
-                            v_sum_18 = acc_sum_5[lane] + v_weighed
-                            v_difference_9 = v_sum_18 - acc_sum_5[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_18, v_difference_9)
+                            v_sum_19 = acc_sum_5[lane] + v_weighed
+                            v_difference_9 = v_sum_19 - acc_sum_5[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_19, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(v_weighed, v_difference_9)
-                            v_sum_19 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
-                            acc_sum_5[lane] = v_sum_18
-                            acc_sum_6[lane] = v_sum_19
+                            v_sum_20 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
+                            acc_sum_5[lane] = v_sum_19
+                            acc_sum_6[lane] = v_sum_20
                     if count_b_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_5[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_5[lane], saved_sum_5[lane])
                             acc_sum_6[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_6[lane], saved_sum_6[lane])
                     v_b_4 += count_b_2
                 for lane in range(16):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
                 for lane in range(8):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
                 for lane in range(4):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
                 for lane in range(2):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
                 for lane in range(1):
-                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
+                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_13)
-                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_20
-                    acc_sum_6[lane] = v_sum_21
-                v_sum_22 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
-                all_sum_2[v_k_2 - v_k] = v_sum_22
+                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_21
+                    acc_sum_6[lane] = v_sum_22
+                v_sum_23 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
+                all_sum_2[v_k_2 - v_k] = v_sum_23
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum_2[block + lane], OG_RINT, False)
@@ -5210,20 +5332,18 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
         float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_product_8
-        int64 v_product_9
+        int64 v_product_8
         int64 v_min
         float64 v_min_2
+        float64 v_product_9
         float64 v_product_10
-        float64 v_product_11
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
+        float64 v_product_11
         float64 v_product_12
-        float64 v_product_13
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_bind(frame, 1, 0, 4, 2)  # x
     og_bind(frame, 3, 4, 4, 2)  # grad_x
@@ -5236,8 +5356,7 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
@@ -5267,35 +5386,32 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
     og_share(frame, write_factor_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_7 = ((<float64>0.32 * v_width_2) * v_width_2) * v_float64
-    v_product_8 = ((<float64>11.56 * v_width_2) * v_float64) * v_product
-    v_product_9 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_9)
+    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    v_product_7 = ((<float64>0.44 * v_width_2) * v_float64) * v_product
+    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
-    v_product_11 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.16 + (v_product_6 * v_product)
-    v_sum_5 = v_sum_4 + ((v_product_7 * v_product) * v_product_4)
-    v_sum_6 = v_sum_5 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_7 = ((v_sum_6 + v_product_8) + v_product_10) + (v_product_11 * v_product_4)
+    v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_10 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
+    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_7)
-    v_product_12 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
-    v_product_13 = ((<float64>0.44 * v_float64) * v_product) * v_min_2
-    v_sum_8 = <float64>1.55 + ((<float64>10.2 * v_float64) * v_product)
-    v_sum_9 = (v_sum_8 + v_product_12) + (v_product_13 * v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
+    v_product_12 = ((<float64>0.44 * v_float64) * v_product) * v_min_2
+    v_sum_7 = <float64>1.55 + ((<float64>10.2 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16, 1, 1, False, v_sum_9 + (<float64>10.76 * v_product))
+    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
     og_close(frame)
 
 
 # ---- T = bfloat16, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6, write_mean_grad_x_grad_weight_grad_bias_bfloat16, write_factor_grad_x_grad_weight_grad_bias_bfloat16,
-#      write_grad_x_grad_x_grad_weight_grad_bias_bfloat16.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      write_mean_grad_x_grad_weight_grad_bias_bfloat16, write_factor_grad_x_grad_weight_grad_bias_bfloat16, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16.
 cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -5360,7 +5476,9 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
         bfloat16 v_x
         float64 v_float64
         float32 in_x[LANES]
+        int64 v_choice_2
         int64 v_sum
+        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const bfloat16* in_x_2
@@ -5375,8 +5493,10 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
         og_axis axis_grad_y_3
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float64 v_given
+        float64 v_moved
         float64 v_centred
-        float64 v_sum_2
+        float64 v_sum_3
         og_view* view_factor = views + 2
         og_axis axis_factor_0
         char* at_factor
@@ -5384,19 +5504,19 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_3
+        float64 v_sum_4
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_6
         float64 v_sum_7
+        float64 v_sum_8
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     v_c = frame.job.call[3].as_int64
@@ -5429,6 +5549,8 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum = v_choice_2 + (v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
         while v_k < v_min:
@@ -5440,9 +5562,9 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum = v_product + v_k_2
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum)
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
+                v_sum_2 = v_sum + v_k_2
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -5476,78 +5598,80 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
                                 og_load_bfloat16(in_x, in_x_2 + block)
                                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
                                 for lane in range(LANES):
-                                    v_centred = ((<float64>in_x[lane]) - v_float64) - v_mean
-                                    acc_sum_3[lane] = acc_sum_3[lane] + ((<float64>in_grad_y[lane]) * v_centred)
+                                    v_given = <float64>in_grad_y[lane]
+                                    v_moved = (<float64>in_x[lane]) - v_float64
+                                    v_centred = v_moved - v_mean
+                                    acc_sum_3[lane] = acc_sum_3[lane] + (v_given * v_centred)
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_3[lane], saved_sum_3[lane])
                             v_r_s += count_r_s
-                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_b_2 - v_b] = v_sum_2
+                        v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_b_2 - v_b] = v_sum_3
                     in_factor = <const float64*>og_window(room_factor, count_b, LANES, 8, at_factor, axis_factor_1, v_b, <int64>1)
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_2[block + lane])
-                            v_sum_3 = acc_sum[lane] + v_weighed
-                            v_difference = v_sum_3 - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
+                            v_sum_4 = acc_sum[lane] + v_weighed
+                            v_difference = v_sum_4 - acc_sum[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_4, v_difference)
                             v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(v_weighed, v_difference)
-                            v_sum_4 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                            acc_sum[lane] = v_sum_3
-                            acc_sum_2[lane] = v_sum_4
+                            v_sum_5 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum[lane] = v_sum_4
+                            acc_sum_2[lane] = v_sum_5
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
                 for lane in range(8):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
                 for lane in range(4):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
                 for lane in range(2):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
                 for lane in range(1):
-                    v_sum_5 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_5 = v_sum_5 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_sum_6 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_5 = v_sum_6 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                    v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_5
-                    acc_sum_2[lane] = v_sum_6
-                v_sum_7 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_7
+                    v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_6
+                    acc_sum_2[lane] = v_sum_7
+                v_sum_8 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_8
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
@@ -5583,20 +5707,18 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
         float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_product_8
-        int64 v_product_9
+        int64 v_product_8
         int64 v_min
         float64 v_min_2
+        float64 v_product_9
         float64 v_product_10
-        float64 v_product_11
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
+        float64 v_product_11
         float64 v_product_12
-        float64 v_product_13
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
     og_open(frame, job, views, 7)
     og_bind(frame, 1, 0, 4, 2)  # x
     og_bind(frame, 3, 3, 4, 2)  # grad_x
@@ -5608,8 +5730,7 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
@@ -5639,34 +5760,31 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
     og_share(frame, write_factor_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_7 = ((<float64>0.32 * v_width_2) * v_width_2) * v_float64
-    v_product_8 = ((<float64>11.56 * v_width_2) * v_float64) * v_product
-    v_product_9 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_9)
+    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    v_product_7 = ((<float64>0.44 * v_width_2) * v_float64) * v_product
+    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
-    v_product_11 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.16 + (v_product_6 * v_product)
-    v_sum_5 = v_sum_4 + ((v_product_7 * v_product) * v_product_4)
-    v_sum_6 = v_sum_5 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_7 = ((v_sum_6 + v_product_8) + v_product_10) + (v_product_11 * v_product_4)
+    v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_10 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
+    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_7)
-    v_product_12 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
-    v_product_13 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_8 = <float64>1.55 + ((<float64>5.2 * v_float64) * v_product)
-    v_sum_9 = (v_sum_8 + v_product_12) + (v_product_13 * v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
+    v_product_12 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum_7 = <float64>1.55 + ((<float64>5.2 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_x_grad_weight_bfloat16_no_bias, 1, 1, False, v_sum_9 + (<float64>5.76 * v_product))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_bfloat16_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
     og_close(frame)
 
 
 # ---- T = bfloat16, weight = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
 cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -5749,7 +5867,7 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         const bfloat16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
+        float64 v_centred
         float64 v_sum_5
         float64 v_sqrt
         float64 v_factor
@@ -5761,18 +5879,24 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         float64 saved_sum_4[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
         int64 v_k_5
         float64 acc_sum_5[LANES]
         float64 acc_plain[LANES]
+        float64 acc_sum_6[LANES]
         int64 v_r_s_4
         int64 count_r_s_4
         float64 saved_sum_5[LANES]
         float64 saved_plain[LANES]
+        float64 saved_sum_6[LANES]
+        float32 in_x_5[LANES]
+        int64 v_product_4
+        int64 v_sum_6
+        char* at_x_8
+        const bfloat16* in_x_6
+        Lanes room_x_3[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
-        int64 v_sum_6
         og_axis axis_grad_y_0
         char* at_grad_y
         og_axis axis_grad_y_1
@@ -5781,133 +5905,143 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         og_axis axis_grad_y_3
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float64 acc_sum_6[LANES]
-        int64 v_k_6
-        int64 v_r_s_5
-        int64 count_r_s_5
-        float64 saved_sum_6[LANES]
-        int64 v_product_4
-        char* at_x_8
-        bfloat16 v_x_2
-        float64 v_float64_2
-        float32 in_x_5[LANES]
+        float32 in_grad_y_3[LANES]
         int64 v_sum_7
-        char* at_x_9
-        const bfloat16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_sum_8
-        float64 v_mean_2
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
         float32 in_x_7[LANES]
-        char* at_x_10
+        char* at_x_9
         const bfloat16* in_x_8
         Lanes room_x_4[32]
-        float64 v_float64_3
-        float64 v_centred
+        float64 v_moved_3
+        float64 v_centred_2
+        float64 v_given
+        float64 v_moved_4
+        float64 v_centred_3
+        float64 v_given_2
+        float64 v_sum_8
         float64 v_sum_9
         float64 v_sum_10
         float64 v_sum_11
         float64 v_plain
+        float64 v_sum_12
+        int64 v_k_6
         float64 acc_sum_7[LANES]
-        int64 v_k_7
-        int64 v_r_s_6
-        int64 count_r_s_6
+        float64 acc_plain_2[LANES]
+        int64 v_r_s_5
+        int64 count_r_s_5
         float64 saved_sum_7[LANES]
+        float64 saved_plain_2[LANES]
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_13
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
         float32 in_x_9[LANES]
-        int64 v_sum_12
-        char* at_x_11
+        char* at_x_10
         const bfloat16* in_x_10
         Lanes room_x_5[32]
-        float64 v_moved_4
-        float64 v_difference_2
-        float64 v_sum_13
+        float64 v_moved_5
+        float64 v_centred_4
+        float64 v_given_3
         float64 v_sum_14
-        float64 v_factor_2
+        float64 v_sum_15
+        float64 v_sum_16
+        float64 v_plain_2
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_15
+        float64 v_sum_17
+        float64 v_difference
+        float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_difference_5
-        float64 v_difference_6
-        float64 v_sum_16
-        float64 v_sum_17
-        float64 v_difference_7
-        float64 v_difference_8
-        float64 v_difference_9
-        float64 v_difference_10
         float64 v_sum_18
         float64 v_sum_19
+        float64 v_difference_5
+        float64 v_difference_6
+        float64 v_difference_7
+        float64 v_difference_8
+        float64 v_sum_20
+        float64 v_sum_21
         float64 v_tilt
         float64 v_product_6
         float32 in_x_11[LANES]
-        char* at_x_12
+        int64 v_choice_3
+        int64 v_sum_22
+        int64 v_sum_23
+        char* at_x_11
         const bfloat16* in_x_12
         Lanes room_x_6[32]
         float64 acc_sum_8[LANES]
         float64 acc_sum_9[LANES]
-        int64 v_k_8
+        int64 v_k_7
         int64 count_k_2
         float64 saved_sum_8[LANES]
         float64 saved_sum_9[LANES]
         Lanes room_plain[32]
         float64* all_plain = <float64*>room_plain
-        int64 v_part
-        int64 v_k_9
-        float64 acc_plain_2[LANES]
+        int64 v_part_2
+        int64 v_k_8
         float64 acc_plain_3[LANES]
-        int64 v_r_s_7
-        int64 count_r_s_7
-        float64 saved_plain_2[LANES]
-        float64 saved_plain_3[LANES]
-        float32 in_grad_y_3[LANES]
-        int64 v_product_7
-        int64 v_sum_20
-        char* at_grad_y_3
-        const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 in_grad_y_5[LANES]
-        int64 v_sum_21
-        char* at_grad_y_4
-        const bfloat16* in_grad_y_6
-        Lanes room_grad_y_3[32]
-        float64 v_sum_22
-        float64 v_sum_23
-        float64 v_plain_2
-        float64 v_plain_3
-        int64 v_k_10
         float64 acc_plain_4[LANES]
-        int64 v_r_s_8
-        int64 count_r_s_8
+        int64 v_r_s_6
+        int64 count_r_s_6
+        float64 saved_plain_3[LANES]
         float64 saved_plain_4[LANES]
         float32 in_grad_y_7[LANES]
+        int64 v_product_7
         int64 v_sum_24
         char* at_grad_y_5
         const bfloat16* in_grad_y_8
         Lanes room_grad_y_4[32]
-        float64 v_plain_4
-        float64 v_product_8
-        float64 v_sum_25
-        float64 v_difference_11
-        float64 v_difference_12
-        float64 v_difference_13
-        float64 v_difference_14
-        float64 v_sum_26
-        float64 v_sum_27
-        float64 v_difference_15
-        float64 v_difference_16
-        float64 v_difference_17
-        float64 v_difference_18
-        float64 v_sum_28
-        float64 v_sum_29
-        float64 v_shift
         float32 in_grad_y_9[LANES]
+        int64 v_sum_25
         char* at_grad_y_6
         const bfloat16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        float64 v_difference_19
-        float64 v_centred_2
-        float64 v_difference_20
+        float64 v_given_4
+        float64 v_given_5
+        float64 v_sum_26
+        float64 v_sum_27
+        float64 v_plain_3
+        float64 v_plain_4
+        int64 v_k_9
+        float64 acc_plain_5[LANES]
+        int64 v_r_s_7
+        int64 count_r_s_7
+        float64 saved_plain_5[LANES]
+        float32 in_grad_y_11[LANES]
+        int64 v_sum_28
+        char* at_grad_y_7
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[32]
+        float64 v_given_6
+        float64 v_plain_5
+        float64 v_product_8
+        float64 v_sum_29
+        float64 v_difference_9
+        float64 v_difference_10
+        float64 v_difference_11
+        float64 v_difference_12
+        float64 v_sum_30
+        float64 v_sum_31
+        float64 v_difference_13
+        float64 v_difference_14
+        float64 v_difference_15
+        float64 v_difference_16
+        float64 v_sum_32
+        float64 v_sum_33
+        float64 v_shift
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_14
+        Lanes room_grad_y_7[32]
+        float64 v_given_7
+        float64 v_moved_6
+        float64 v_centred_5
+        float64 v_difference_17
+        float64 v_slope
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -5998,8 +6132,8 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                         og_load_bfloat16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
                             v_moved_2 = (<float64>in_x_3[lane]) - v_float64
-                            v_difference = v_moved_2 - v_mean
-                            acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
+                            v_centred = v_moved_2 - v_mean
+                            acc_sum[lane] = acc_sum[lane] + (v_centred * v_centred)
                     if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
@@ -6020,43 +6154,19 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                     for lane in range(LANES):
                         saved_sum_3[lane] = acc_sum_3[lane]
                         saved_sum_4[lane] = acc_sum_4[lane]
-                for v_k_5 in range(v_k_4, v_k_4 + count_k):
+                v_part = count_k // 2
+                v_product_4 = <int64>1 * v_part
+                for v_k_5 in range(v_k_4, v_k_4 + v_part):
                     for lane in range(LANES):
                         acc_sum_5[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
-                    v_sum_6 = v_k_5 + v_product_3
-                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_6)
-                    for lane in range(LANES):
                         acc_sum_6[lane] = <float64>0.0
-                    v_product_4 = og_quotient_int64(v_sum_6, v_width) * v_width
-                    at_x_8 = og_along(at_x_3, axis_x_1, v_product_4)
-                    v_x_2 = (<const bfloat16*>og_or_zero(at_x_8))[0]
-                    v_float64_2 = <float64>og_decode_bfloat16(v_x_2)
-                    for v_k_6 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_6, 1):
-                            return
-                        v_sum_7 = v_k_6 + v_product_4
-                        at_x_9 = og_along(at_x_5, axis_x_1, v_sum_7)
-                        v_r_s_5 = 0
-                        while v_r_s_5 < v_product:
-                            count_r_s_5 = min(v_product - v_r_s_5, 1024)
-                            count_r_s_5 = og_whole_blocks(count_r_s_5)
-                            if count_r_s_5 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_6[lane] = acc_sum_6[lane]
-                            in_x_6 = <const bfloat16*>og_window_of_two(room_x_3, count_r_s_5, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s_5)
-                            for block in range(0, count_r_s_5, 32):
-                                og_load_bfloat16(in_x_5, in_x_6 + block)
-                                for lane in range(LANES):
-                                    v_moved_3 = (<float64>in_x_5[lane]) - v_float64_2
-                                    acc_sum_6[lane] = acc_sum_6[lane] + v_moved_3
-                            if count_r_s_5 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_6[lane], saved_sum_6[lane])
-                            v_r_s_5 += count_r_s_5
-                    v_sum_8 = og_add_lanes_float64(acc_sum_6)
-                    v_mean_2 = v_sum_8 / v_choice
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_6)
+                    v_sum_6 = (v_k_5 + v_product_4) + v_product_3
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_6)
+                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_6)
+                    v_sum_7 = v_k_5 + v_product_3
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_7)
+                    at_x_9 = og_along(at_x_5, axis_x_1, v_sum_7)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -6065,281 +6175,310 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                             for lane in range(LANES):
                                 saved_sum_5[lane] = acc_sum_5[lane]
                                 saved_plain[lane] = acc_plain[lane]
+                                saved_sum_6[lane] = acc_sum_6[lane]
+                        in_x_6 = <const bfloat16*>og_window_of_two(room_x_3, count_r_s_4, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
                         in_grad_y_2 = <const bfloat16*>og_window_of_two(room_grad_y, count_r_s_4, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
-                        in_x_8 = <const bfloat16*>og_window_of_two(room_x_4, count_r_s_4, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s_4, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_x_8 = <const bfloat16*>og_window_of_two(room_x_4, count_r_s_4, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s_4)
                         for block in range(0, count_r_s_4, 32):
+                            og_load_bfloat16(in_x_5, in_x_6 + block)
                             og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                             og_load_bfloat16(in_x_7, in_x_8 + block)
                             for lane in range(LANES):
-                                v_float64_3 = <float64>in_grad_y[lane]
-                                v_centred = ((<float64>in_x_7[lane]) - v_float64_2) - v_mean_2
-                                v_sum_9 = acc_sum_5[lane] + (v_float64_3 * v_centred)
-                                v_sum_10 = acc_plain[lane] + v_float64_3
-                                acc_sum_5[lane] = v_sum_9
-                                acc_plain[lane] = v_sum_10
+                                v_moved_3 = (<float64>in_x_7[lane]) - v_float64
+                                v_centred_2 = v_moved_3 - v_mean
+                                v_given = <float64>in_grad_y_3[lane]
+                                v_moved_4 = (<float64>in_x_5[lane]) - v_float64
+                                v_centred_3 = v_moved_4 - v_mean
+                                v_given_2 = <float64>in_grad_y[lane]
+                                v_sum_8 = acc_sum_5[lane] + (v_given * v_centred_2)
+                                v_sum_9 = acc_plain[lane] + v_given
+                                v_sum_10 = acc_sum_6[lane] + (v_given_2 * v_centred_3)
+                                acc_sum_5[lane] = v_sum_8
+                                acc_plain[lane] = v_sum_9
+                                acc_sum_6[lane] = v_sum_10
                         if count_r_s_4 < LANES:
                             for lane in range(LANES):
                                 acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_5[lane], saved_sum_5[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain[lane], saved_plain[lane])
+                                acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_6[lane], saved_sum_6[lane])
                         v_r_s_4 += count_r_s_4
                     v_sum_11 = og_add_lanes_float64(acc_sum_5)
                     v_plain = og_add_lanes_float64(acc_plain)
+                    v_sum_12 = og_add_lanes_float64(acc_sum_6)
                     all_sum[v_k_5 - v_k_4] = v_sum_11
+                    all_sum[v_k_5 + v_product_4 - v_k_4] = v_sum_12
+                for v_k_6 in range(v_k_4 + (count_k & -2), v_k_4 + count_k):
                     for lane in range(LANES):
                         acc_sum_7[lane] = <float64>0.0
-                    for v_k_7 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_7, 1):
-                            return
-                        v_sum_12 = v_k_7 + v_product_4
-                        at_x_11 = og_along(at_x_5, axis_x_1, v_sum_12)
-                        v_r_s_6 = 0
-                        while v_r_s_6 < v_product:
-                            count_r_s_6 = min(v_product - v_r_s_6, 1024)
-                            count_r_s_6 = og_whole_blocks(count_r_s_6)
-                            if count_r_s_6 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_7[lane] = acc_sum_7[lane]
-                            in_x_10 = <const bfloat16*>og_window_of_two(room_x_5, count_r_s_6, LANES, 2, at_x_11, axis_x_2, axis_x_3, v_r_s_6)
-                            for block in range(0, count_r_s_6, 32):
-                                og_load_bfloat16(in_x_9, in_x_10 + block)
-                                for lane in range(LANES):
-                                    v_moved_4 = (<float64>in_x_9[lane]) - v_float64_2
-                                    v_difference_2 = v_moved_4 - v_mean_2
-                                    acc_sum_7[lane] = acc_sum_7[lane] + (v_difference_2 * v_difference_2)
-                            if count_r_s_6 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_6, acc_sum_7[lane], saved_sum_7[lane])
-                            v_r_s_6 += count_r_s_6
-                    v_sum_13 = og_add_lanes_float64(acc_sum_7)
-                    all_sum_2[v_k_5 - v_k_4] = v_sum_13
+                        acc_plain_2[lane] = <float64>0.0
+                    v_sum_13 = v_k_6 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_13)
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_13)
+                    v_r_s_5 = 0
+                    while v_r_s_5 < v_product:
+                        count_r_s_5 = min(v_product - v_r_s_5, 1024)
+                        count_r_s_5 = og_whole_blocks(count_r_s_5)
+                        if count_r_s_5 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_7[lane] = acc_sum_7[lane]
+                                saved_plain_2[lane] = acc_plain_2[lane]
+                        in_grad_y_6 = <const bfloat16*>og_window_of_two(room_grad_y_3, count_r_s_5, LANES, 2, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
+                        in_x_10 = <const bfloat16*>og_window_of_two(room_x_5, count_r_s_5, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s_5)
+                        for block in range(0, count_r_s_5, 32):
+                            og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                            og_load_bfloat16(in_x_9, in_x_10 + block)
+                            for lane in range(LANES):
+                                v_moved_5 = (<float64>in_x_9[lane]) - v_float64
+                                v_centred_4 = v_moved_5 - v_mean
+                                v_given_3 = <float64>in_grad_y_5[lane]
+                                v_sum_14 = acc_sum_7[lane] + (v_given_3 * v_centred_4)
+                                v_sum_15 = acc_plain_2[lane] + v_given_3
+                                acc_sum_7[lane] = v_sum_14
+                                acc_plain_2[lane] = v_sum_15
+                        if count_r_s_5 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_7[lane], saved_sum_7[lane])
+                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_2[lane], saved_plain_2[lane])
+                        v_r_s_5 += count_r_s_5
+                    v_sum_16 = og_add_lanes_float64(acc_sum_7)
+                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
+                    all_sum[v_k_6 - v_k_4] = v_sum_16
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_sum_14 = v_eps + ((all_sum_2[block + lane]) / v_choice)
-                        v_factor_2 = <float64>1.0 / og_sqrt_float64(v_sum_14)
-                        v_weighed = v_factor_2 * (all_sum[block + lane])
+                        v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = <float64>1.0 * v_weighed
-                        v_sum_15 = acc_sum_3[lane] + v_product_5
-                        v_difference_3 = v_sum_15 - acc_sum_3[lane]
-                        v_difference_4 = og_less_by_fma_float64(v_sum_15, v_difference_3)
-                        v_difference_5 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(v_product_5, v_difference_3)
-                        v_sum_16 = acc_sum_4[lane] + (v_difference_5 + v_difference_6)
-                        acc_sum_3[lane] = v_sum_15
-                        acc_sum_4[lane] = v_sum_16
+                        v_sum_17 = acc_sum_3[lane] + v_product_5
+                        v_difference = v_sum_17 - acc_sum_3[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_17, v_difference)
+                        v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
+                        v_sum_18 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum_3[lane] = v_sum_17
+                        acc_sum_4[lane] = v_sum_18
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum_3[lane] = og_select_float64(lane < <int>count_k, acc_sum_3[lane], saved_sum_3[lane])
                         acc_sum_4[lane] = og_select_float64(lane < <int>count_k, acc_sum_4[lane], saved_sum_4[lane])
                 v_k_4 += count_k
             for lane in range(16):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
             for lane in range(8):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
             for lane in range(4):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
             for lane in range(2):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
             for lane in range(1):
-                v_sum_17 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                v_difference_7 = v_sum_17 - acc_sum_3[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_17, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_7)
-                v_sum_18 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_9 + v_difference_10)
-                acc_sum_3[lane] = v_sum_17
-                acc_sum_4[lane] = v_sum_18
-            v_sum_19 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
-            v_tilt = v_sum_19 / v_choice
+                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+                v_difference_5 = v_sum_19 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_5)
+                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_19
+                acc_sum_4[lane] = v_sum_20
+            v_sum_21 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
+            v_tilt = v_sum_21 / v_choice
             v_product_6 = v_factor * v_tilt
+            v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+            v_sum_22 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_8[lane] = <float64>0.0
                 acc_sum_9[lane] = <float64>0.0
-            v_k_8 = 0
-            while v_k_8 < v_width:
-                count_k_2 = min(v_width - v_k_8, 1024)
+            v_k_7 = 0
+            while v_k_7 < v_width:
+                count_k_2 = min(v_width - v_k_7, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                if og_is_cancelled(frame, worker, v_k_8, count_k_2):
+                if og_is_cancelled(frame, worker, v_k_7, count_k_2):
                     return
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_sum_8[lane] = acc_sum_8[lane]
                         saved_sum_9[lane] = acc_sum_9[lane]
-                v_part = count_k_2 // 2
-                v_product_7 = <int64>1 * v_part
-                for v_k_9 in range(v_k_8, v_k_8 + v_part):
+                v_part_2 = count_k_2 // 2
+                v_product_7 = <int64>1 * v_part_2
+                for v_k_8 in range(v_k_7, v_k_7 + v_part_2):
                     for lane in range(LANES):
-                        acc_plain_2[lane] = <float64>0.0
                         acc_plain_3[lane] = <float64>0.0
-                    v_sum_20 = (v_k_9 + v_product_7) + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
-                    v_sum_21 = v_k_9 + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_21)
+                        acc_plain_4[lane] = <float64>0.0
+                    v_sum_24 = (v_k_8 + v_product_7) + v_product_3
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
+                    v_sum_25 = v_k_8 + v_product_3
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_25)
+                    v_r_s_6 = 0
+                    while v_r_s_6 < v_product:
+                        count_r_s_6 = min(v_product - v_r_s_6, 1024)
+                        count_r_s_6 = og_whole_blocks(count_r_s_6)
+                        if count_r_s_6 < LANES:
+                            for lane in range(LANES):
+                                saved_plain_3[lane] = acc_plain_3[lane]
+                                saved_plain_4[lane] = acc_plain_4[lane]
+                        in_grad_y_8 = <const bfloat16*>og_window_of_two(room_grad_y_4, count_r_s_6, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
+                        in_grad_y_10 = <const bfloat16*>og_window_of_two(room_grad_y_5, count_r_s_6, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
+                        for block in range(0, count_r_s_6, 32):
+                            og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                            og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                            for lane in range(LANES):
+                                v_given_4 = <float64>in_grad_y_9[lane]
+                                v_given_5 = <float64>in_grad_y_7[lane]
+                                v_sum_26 = acc_plain_3[lane] + v_given_4
+                                v_sum_27 = acc_plain_4[lane] + v_given_5
+                                acc_plain_3[lane] = v_sum_26
+                                acc_plain_4[lane] = v_sum_27
+                        if count_r_s_6 < LANES:
+                            for lane in range(LANES):
+                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_4[lane], saved_plain_4[lane])
+                        v_r_s_6 += count_r_s_6
+                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
+                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
+                    all_plain[v_k_8 - v_k_7] = v_plain_3
+                    all_plain[v_k_8 + v_product_7 - v_k_7] = v_plain_4
+                for v_k_9 in range(v_k_7 + (count_k_2 & -2), v_k_7 + count_k_2):
+                    for lane in range(LANES):
+                        acc_plain_5[lane] = <float64>0.0
+                    v_sum_28 = v_k_9 + v_product_3
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_28)
                     v_r_s_7 = 0
                     while v_r_s_7 < v_product:
                         count_r_s_7 = min(v_product - v_r_s_7, 1024)
                         count_r_s_7 = og_whole_blocks(count_r_s_7)
                         if count_r_s_7 < LANES:
                             for lane in range(LANES):
-                                saved_plain_2[lane] = acc_plain_2[lane]
-                                saved_plain_3[lane] = acc_plain_3[lane]
-                        in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s_7, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
-                        in_grad_y_6 = <const bfloat16*>og_window_of_two(room_grad_y_3, count_r_s_7, LANES, 2, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
+                                saved_plain_5[lane] = acc_plain_5[lane]
+                        in_grad_y_12 = <const bfloat16*>og_window_of_two(room_grad_y_6, count_r_s_7, LANES, 2, at_grad_y_7, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
                         for block in range(0, count_r_s_7, 32):
-                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                            og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                            og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
                             for lane in range(LANES):
-                                v_sum_22 = acc_plain_2[lane] + (<float64>in_grad_y_5[lane])
-                                v_sum_23 = acc_plain_3[lane] + (<float64>in_grad_y_3[lane])
-                                acc_plain_2[lane] = v_sum_22
-                                acc_plain_3[lane] = v_sum_23
+                                v_given_6 = <float64>in_grad_y_11[lane]
+                                acc_plain_5[lane] = acc_plain_5[lane] + v_given_6
                         if count_r_s_7 < LANES:
                             for lane in range(LANES):
-                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_2[lane], saved_plain_2[lane])
-                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_5[lane], saved_plain_5[lane])
                         v_r_s_7 += count_r_s_7
-                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                    all_plain[v_k_9 - v_k_8] = v_plain_2
-                    all_plain[v_k_9 + v_product_7 - v_k_8] = v_plain_3
-                for v_k_10 in range(v_k_8 + (count_k_2 & -2), v_k_8 + count_k_2):
-                    for lane in range(LANES):
-                        acc_plain_4[lane] = <float64>0.0
-                    v_sum_24 = v_k_10 + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
-                    v_r_s_8 = 0
-                    while v_r_s_8 < v_product:
-                        count_r_s_8 = min(v_product - v_r_s_8, 1024)
-                        count_r_s_8 = og_whole_blocks(count_r_s_8)
-                        if count_r_s_8 < LANES:
-                            for lane in range(LANES):
-                                saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_8 = <const bfloat16*>og_window_of_two(room_grad_y_4, count_r_s_8, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_8)
-                        for block in range(0, count_r_s_8, 32):
-                            og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = acc_plain_4[lane] + (<float64>in_grad_y_7[lane])
-                        if count_r_s_8 < LANES:
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_8, acc_plain_4[lane], saved_plain_4[lane])
-                        v_r_s_8 += count_r_s_8
-                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                    all_plain[v_k_10 - v_k_8] = v_plain_4
+                    v_plain_5 = og_add_lanes_float64(acc_plain_5)
+                    all_plain[v_k_9 - v_k_7] = v_plain_5
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         v_product_8 = <float64>1.0 * (all_plain[block + lane])
-                        v_sum_25 = acc_sum_8[lane] + v_product_8
-                        v_difference_11 = v_sum_25 - acc_sum_8[lane]
-                        v_difference_12 = og_less_by_fma_float64(v_sum_25, v_difference_11)
-                        v_difference_13 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_12)
-                        v_difference_14 = og_less_by_fma_float64(v_product_8, v_difference_11)
-                        v_sum_26 = acc_sum_9[lane] + (v_difference_13 + v_difference_14)
-                        acc_sum_8[lane] = v_sum_25
-                        acc_sum_9[lane] = v_sum_26
+                        v_sum_29 = acc_sum_8[lane] + v_product_8
+                        v_difference_9 = v_sum_29 - acc_sum_8[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_29, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
+                        v_sum_30 = acc_sum_9[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_8[lane] = v_sum_29
+                        acc_sum_9[lane] = v_sum_30
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_8[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_8[lane], saved_sum_8[lane])
                         acc_sum_9[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_9[lane], saved_sum_9[lane])
-                v_k_8 += count_k_2
+                v_k_7 += count_k_2
             for lane in range(16):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 16], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 16], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
             for lane in range(8):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 8], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 8], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
             for lane in range(4):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 4], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 4], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
             for lane in range(2):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 2], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 2], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
             for lane in range(1):
-                v_sum_27 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
-                v_difference_15 = v_sum_27 - acc_sum_8[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_27, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane + 1], v_difference_15)
-                v_sum_28 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_17 + v_difference_18)
-                acc_sum_8[lane] = v_sum_27
-                acc_sum_9[lane] = v_sum_28
-            v_sum_29 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
-            v_shift = v_sum_29 / v_choice
+                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
+                v_difference_13 = v_sum_31 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 1], v_difference_13)
+                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_31
+                acc_sum_9[lane] = v_sum_32
+            v_sum_33 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
+            v_shift = v_sum_33 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                at_x_12 = og_along(at_x_5, axis_x_1, v_sum)
-                at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum)
+                v_sum_23 = v_sum_22 + v_k
+                at_x_11 = og_along(at_x_5, axis_x_1, v_sum_23)
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_23)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
                     count_r_s = og_whole_blocks(count_r_s)
                     to_grad_x = <bfloat16*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_x_12 = <const bfloat16*>og_window_of_two(room_x_6, count_r_s, LANES, 2, at_x_12, axis_x_2, axis_x_3, v_r_s)
+                    in_x_12 = <const bfloat16*>og_window_of_two(room_x_6, count_r_s, LANES, 2, at_x_11, axis_x_2, axis_x_3, v_r_s)
                     og_fetch_ahead(in_x_12, count_r_s * 2, axis_x_1)
-                    in_grad_y_10 = <const bfloat16*>og_window_of_two(room_grad_y_5, count_r_s, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_10, count_r_s * 2, axis_grad_y_1)
+                    in_grad_y_14 = <const bfloat16*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 2, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                    og_fetch_ahead(in_grad_y_14, count_r_s * 2, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         og_load_bfloat16(in_x_11, in_x_12 + block)
-                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                        og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
                         for lane in range(LANES):
-                            v_difference_19 = ((<float64>in_grad_y_9[lane]) * <float64>1.0) - v_shift
-                            v_centred_2 = ((<float64>in_x_11[lane]) - v_float64) - v_mean
-                            v_difference_20 = v_difference_19 - (v_centred_2 * v_product_6)
-                            out_product[lane] = og_cast_float64_to_bfloat16(v_factor * v_difference_20, OG_RINT, False)
+                            v_given_7 = <float64>in_grad_y_13[lane]
+                            v_moved_6 = (<float64>in_x_11[lane]) - v_float64
+                            v_centred_5 = v_moved_6 - v_mean
+                            v_difference_17 = ((v_given_7 * <float64>1.0) - v_shift) - (v_centred_5 * v_product_6)
+                            v_slope = v_factor * v_difference_17
+                            out_product[lane] = og_cast_float64_to_bfloat16(v_slope, OG_RINT, False)
                         og_put_out(to_grad_x + block, out_product, far_grad_x)
                     if to_grad_x == <bfloat16*>room_grad_x:
                         og_drain_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
@@ -6391,6 +6530,11 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
         og_view* view_grad_y = views + 2
         int64 v_product_2
         int64 v_sum
+        int64 v_c
+        int64 v_groups
+        int64 v_width
+        int64 v_product_3
+        int64 v_sum_2
         og_axis axis_grad_y_1
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -6403,8 +6547,10 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
         char* at_grad_y_3
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float64 v_sum_2
+        float64 v_given
+        float64 v_given_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_plain
         float64 v_plain_2
         int64 v_b_3
@@ -6416,20 +6562,21 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
         char* at_grad_y_4
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
+        float64 v_given_3
         float64 v_plain_3
-        float64 v_sum_4
+        float64 v_sum_5
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_5
         float64 v_sum_6
+        float64 v_sum_7
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_7
         float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
@@ -6437,6 +6584,9 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product = v_h * v_w
+    v_c = frame.job.call[3].as_int64
+    v_groups = frame.job.call[4].as_int64
+    v_width = og_quotient_int64(v_c, v_groups)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_2 = og_axis_of(view_grad_y, 2)
@@ -6451,7 +6601,9 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_k_2)
+            v_product_3 = og_quotient_int64(v_k_2, v_width) * v_width
+            v_sum_2 = og_modulo_int64(v_k_2, v_width) + v_product_3
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
             v_b = 0
             while v_b < v_n:
                 count_b = min(v_n - v_b, 1024)
@@ -6484,10 +6636,12 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
                             og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
                             og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                             for lane in range(LANES):
-                                v_sum_2 = acc_plain[lane] + (<float64>in_grad_y_3[lane])
-                                v_sum_3 = acc_plain_2[lane] + (<float64>in_grad_y[lane])
-                                acc_plain[lane] = v_sum_2
-                                acc_plain_2[lane] = v_sum_3
+                                v_given = <float64>in_grad_y_3[lane]
+                                v_given_2 = <float64>in_grad_y[lane]
+                                v_sum_3 = acc_plain[lane] + v_given
+                                v_sum_4 = acc_plain_2[lane] + v_given_2
+                                acc_plain[lane] = v_sum_3
+                                acc_plain_2[lane] = v_sum_4
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
@@ -6513,7 +6667,8 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
                         for block in range(0, count_r_s_2, 32):
                             og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
                             for lane in range(LANES):
-                                acc_plain_3[lane] = acc_plain_3[lane] + (<float64>in_grad_y_5[lane])
+                                v_given_3 = <float64>in_grad_y_5[lane]
+                                acc_plain_3[lane] = acc_plain_3[lane] + v_given_3
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain_3[lane], saved_plain_3[lane])
@@ -6522,66 +6677,66 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
                     all_plain[v_b_3 - v_b] = v_plain_3
                 for block in range(0, count_b, 32):
                     for lane in range(LANES):
-                        v_sum_4 = acc_sum[lane] + (all_plain[block + lane])
-                        v_difference = v_sum_4 - acc_sum[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_4, v_difference)
+                        v_sum_5 = acc_sum[lane] + (all_plain[block + lane])
+                        v_difference = v_sum_5 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_5, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
-                        v_sum_5 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum[lane] = v_sum_4
-                        acc_sum_2[lane] = v_sum_5
+                        v_sum_6 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_5
+                        acc_sum_2[lane] = v_sum_6
                 if count_b < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                 v_b += count_b
             for lane in range(16):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
             for lane in range(8):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
             for lane in range(4):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
             for lane in range(2):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
             for lane in range(1):
-                v_sum_6 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_5 = v_sum_6 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
+                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_7 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                v_sum_7 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_6
-                acc_sum_2[lane] = v_sum_7
-            v_sum_8 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            all_sum[v_k_2 - v_k] = v_sum_8
+                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_7
+                acc_sum_2[lane] = v_sum_8
+            v_sum_9 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            all_sum[v_k_2 - v_k] = v_sum_9
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
@@ -6609,22 +6764,20 @@ cdef void run_grad_x_grad_bias_bfloat16_no_weight(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
-        float64 v_product_10
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_float64_2
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_4
+        float64 v_float64_2
+        float64 v_product_8
+        float64 v_product_9
         float64 v_sum_5
+        float64 v_sum_6
     og_open(frame, job, views, 4)
     og_bind(frame, 0, 3, 4, 2)  # grad_x
     og_bind(frame, 1, 0, 4, 2)  # x
@@ -6635,8 +6788,7 @@ cdef void run_grad_x_grad_bias_bfloat16_no_weight(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_n = frame.job.call[2].as_int64
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
@@ -6646,38 +6798,36 @@ cdef void run_grad_x_grad_bias_bfloat16_no_weight(Job* job) noexcept nogil:
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_2 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_3 = ((<float64>0.32 * v_width_2) * v_width_2) * v_float64
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.56 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
-    v_product_5 = (v_product_3 * v_product_2) * v_product_4
-    v_product_6 = ((<float64>21.56 * v_width_2) * v_float64) * v_product_2
-    v_product_7 = (<float64>1.88 * v_float64) * v_product_2
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = ((<float64>5.0 * v_float64) * v_product_2) * v_min_2
-    v_product_10 = ((<float64>0.6 * v_float64) * v_product_2) * v_min_2
-    v_sum = <float64>2.16 + (v_product * v_product_2)
-    v_sum_2 = (v_sum + v_product_5) + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_3 = ((v_sum_2 + v_product_6) + v_product_7) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
+    v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_3 = v_sum_2 + ((<float64>1.88 * v_float64) * v_product)
+    v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_bias_bfloat16_no_weight, 2, 1, False, v_sum_3 + (v_product_10 * v_product_4))
+    og_share(frame, write_grad_x_grad_x_grad_bias_bfloat16_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     v_float64_2 = og_cast_int64_to_float64(v_c, OG_RINT, False)
-    v_product_11 = (<float64>5.08 * v_float64) * v_float64_2
-    v_product_12 = (<float64>0.16 * v_float64) * v_float64_2
-    v_sum_4 = <float64>5.12 + (<float64>5.0 * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_11) + (v_product_12 * v_product_4)
+    v_product_8 = (<float64>5.08 * v_float64) * v_float64_2
+    v_product_9 = (<float64>0.16 * v_float64) * v_float64_2
+    v_sum_5 = <float64>5.74 + (<float64>5.0 * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_8) + (v_product_9 * v_product_4)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_bias_bfloat16_no_weight, 1, LANES, False, v_sum_5)
+    og_share(frame, write_grad_bias_grad_x_grad_bias_bfloat16_no_weight, 1, LANES, False, v_sum_6 + (<float64>1.36 * v_float64_2))
     og_close(frame)
 
 
 # ---- T = bfloat16, weight = None, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6, write_grad_x_grad_x_grad_bias_bfloat16_no_weight.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      write_grad_x_grad_x_grad_bias_bfloat16_no_weight.
 cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
@@ -6695,17 +6845,15 @@ cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
-        float64 v_product_10
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 3)
     og_bind(frame, 0, 2, 4, 2)  # grad_x
     og_bind(frame, 1, 0, 4, 2)  # x
@@ -6715,8 +6863,7 @@ cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_n = frame.job.call[2].as_int64
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
@@ -6726,31 +6873,28 @@ cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_2 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_3 = ((<float64>0.32 * v_width_2) * v_width_2) * v_float64
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.56 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
-    v_product_5 = (v_product_3 * v_product_2) * v_product_4
-    v_product_6 = ((<float64>21.56 * v_width_2) * v_float64) * v_product_2
-    v_product_7 = (<float64>1.88 * v_float64) * v_product_2
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = ((<float64>5.0 * v_float64) * v_product_2) * v_min_2
-    v_product_10 = ((<float64>0.6 * v_float64) * v_product_2) * v_min_2
-    v_sum = <float64>2.16 + (v_product * v_product_2)
-    v_sum_2 = (v_sum + v_product_5) + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_3 = ((v_sum_2 + v_product_6) + v_product_7) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
+    v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_3 = v_sum_2 + ((<float64>1.88 * v_float64) * v_product)
+    v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_bias_bfloat16_no_weight, 2, 1, False, v_sum_3 + (v_product_10 * v_product_4))
+    og_share(frame, write_grad_x_grad_x_grad_bias_bfloat16_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
 # ---- T = float32
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
 cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -7042,9 +7186,9 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
         const float32* in_x_2
         Lanes room_x_2[32]
         float64 v_moved
-        float64 v_difference
+        float64 v_centred
         float64 v_moved_2
-        float64 v_difference_2
+        float64 v_centred_2
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
@@ -7066,7 +7210,7 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
         const float32* in_x_3
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_difference_3
+        float64 v_centred_3
         float64 v_sum_7
         float64 v_eps
         float64 v_sqrt
@@ -7145,11 +7289,11 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
                         for block in range(0, count_r_s, 32):
                             for lane in range(LANES):
                                 v_moved = (<float64>(in_x_2[block + lane])) - v_float64_2
-                                v_difference = v_moved - v_mean_2
+                                v_centred = v_moved - v_mean_2
                                 v_moved_2 = (<float64>(in_x[block + lane])) - v_float64
-                                v_difference_2 = v_moved_2 - v_mean
-                                v_sum_2 = acc_sum[lane] + (v_difference * v_difference)
-                                v_sum_3 = acc_sum_2[lane] + (v_difference_2 * v_difference_2)
+                                v_centred_2 = v_moved_2 - v_mean
+                                v_sum_2 = acc_sum[lane] + (v_centred * v_centred)
+                                v_sum_3 = acc_sum_2[lane] + (v_centred_2 * v_centred_2)
                                 acc_sum[lane] = v_sum_2
                                 acc_sum_2[lane] = v_sum_3
                         if count_r_s < LANES:
@@ -7186,8 +7330,8 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
                         for block in range(0, count_r_s_2, 32):
                             for lane in range(LANES):
                                 v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64_3
-                                v_difference_3 = v_moved_3 - v_mean_3
-                                acc_sum_3[lane] = acc_sum_3[lane] + (v_difference_3 * v_difference_3)
+                                v_centred_3 = v_moved_3 - v_mean_3
+                                acc_sum_3[lane] = acc_sum_3[lane] + (v_centred_3 * v_centred_3)
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
@@ -7260,15 +7404,16 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         float64 saved_sum_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
         int64 v_k_3
         float64 acc_sum_3[LANES]
         float64 acc_plain[LANES]
+        float64 acc_sum_4[LANES]
         int64 v_r_s_2
         int64 count_r_s_2
         float64 saved_sum_3[LANES]
         float64 saved_plain[LANES]
+        float64 saved_sum_4[LANES]
         og_view* view_grad_y = views + 4
         boolean v_test
         int64 v_choice_2
@@ -7282,12 +7427,12 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         og_axis axis_grad_y_3
         const float32* in_grad_y
         Lanes room_grad_y[32]
-        float64 acc_sum_4[LANES]
-        int64 v_k_4
-        int64 v_r_s_3
-        int64 count_r_s_3
-        float64 saved_sum_4[LANES]
-        int64 v_product_4
+        og_view* view_mean = views + 0
+        og_axis axis_mean_1
+        char* at_mean
+        og_axis axis_mean_0
+        char* at_mean_2
+        float64 v_mean
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -7299,134 +7444,158 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         char* at_x_4
         float32 v_x
         float64 v_float64
+        int64 v_product_4
         int64 v_sum_3
         char* at_x_5
         char* at_x_6
         const float32* in_x
         Lanes room_x[32]
-        float64 v_moved
-        float64 v_sum_4
-        float64 v_mean
+        char* at_grad_y_3
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
         char* at_x_7
         const float32* in_x_2
         Lanes room_x_2[32]
-        float64 v_difference
+        float64 v_moved
         float64 v_centred
-        float64 v_product_5
+        float64 v_given
+        float64 v_moved_2
+        float64 v_centred_2
+        float64 v_given_2
+        float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
         float64 v_plain
+        float64 v_sum_7
+        int64 v_k_4
         float64 acc_sum_5[LANES]
-        int64 v_k_5
-        int64 v_r_s_4
-        int64 count_r_s_4
+        float64 acc_plain_2[LANES]
+        int64 v_r_s_3
+        int64 count_r_s_3
         float64 saved_sum_5[LANES]
-        int64 v_sum_6
+        float64 saved_plain_2[LANES]
+        int64 v_sum_8
+        char* at_grad_y_4
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
         char* at_x_8
         const float32* in_x_3
         Lanes room_x_3[32]
-        float64 v_moved_2
-        float64 v_difference_2
-        float64 v_sum_7
-        float64 v_eps
+        float64 v_moved_3
+        float64 v_centred_3
+        float64 v_given_3
+        float64 v_sum_9
+        float64 v_plain_2
         og_view* view_weight = views + 5
         og_axis axis_weight_0
         const float32* in_gain
         Lanes room_gain[32]
-        float64 v_sum_8
-        float64 v_factor_2
         float64 v_weighed
-        float64 v_product_6
-        float64 v_sum_9
+        float64 v_product_5
+        float64 v_sum_10
+        float64 v_difference
+        float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_11
+        float64 v_sum_12
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_10
-        float64 v_sum_11
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_difference_9
-        float64 v_difference_10
-        float64 v_sum_12
         float64 v_sum_13
+        float64 v_sum_14
         float64 v_tilt
-        float64 v_product_7
-        og_view* view_mean = views + 0
-        og_axis axis_mean_1
-        char* at_mean
-        og_axis axis_mean_0
-        char* at_mean_2
-        float64 v_mean_2
+        float64 v_product_6
+        int64 v_choice_3
+        int64 v_sum_15
+        int64 v_sum_16
         char* at_x_9
-        float32 v_x_2
-        float64 v_float64_2
-        char* at_x_10
         const float32* in_x_4
         Lanes room_x_4[32]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        int64 v_k_6
+        int64 v_k_5
         int64 count_k_2
         float64 saved_sum_6[LANES]
         float64 saved_sum_7[LANES]
         Lanes room_plain[32]
         float64* all_plain = <float64*>room_plain
-        int64 v_part
-        int64 v_k_7
-        float64 acc_plain_2[LANES]
+        int64 v_part_2
+        int64 v_k_6
         float64 acc_plain_3[LANES]
-        int64 v_r_s_5
-        int64 count_r_s_5
-        float64 saved_plain_2[LANES]
-        float64 saved_plain_3[LANES]
-        int64 v_sum_14
-        char* at_grad_y_3
-        const float32* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        int64 v_product_8
-        int64 v_sum_15
-        char* at_grad_y_4
-        const float32* in_grad_y_3
-        Lanes room_grad_y_3[32]
-        float64 v_plain_2
-        float64 v_plain_3
-        int64 v_k_8
+        float64 acc_sum_8[LANES]
         float64 acc_plain_4[LANES]
-        int64 v_r_s_6
-        int64 count_r_s_6
+        int64 v_r_s_4
+        int64 count_r_s_4
+        float64 saved_plain_3[LANES]
+        float64 saved_sum_8[LANES]
         float64 saved_plain_4[LANES]
-        int64 v_sum_16
+        int64 v_sum_17
         char* at_grad_y_5
         const float32* in_grad_y_4
         Lanes room_grad_y_4[32]
-        float64 v_plain_4
-        const float32* in_gain_2
-        Lanes room_gain_2[32]
-        float64 v_product_9
-        float64 v_sum_17
-        float64 v_difference_11
-        float64 v_difference_12
-        float64 v_difference_13
-        float64 v_difference_14
-        float64 v_sum_18
-        float64 v_sum_19
-        float64 v_difference_15
-        float64 v_difference_16
-        float64 v_difference_17
-        float64 v_difference_18
-        float64 v_sum_20
-        float64 v_sum_21
-        float64 v_shift
-        char* at_weight
-        float32 v_gain
-        float64 v_float64_3
+        int64 v_product_7
+        int64 v_sum_18
         char* at_grad_y_6
         const float32* in_grad_y_5
         Lanes room_grad_y_5[32]
-        float64 v_product_10
-        float64 v_difference_19
-        float64 v_centred_2
-        float64 v_difference_20
+        char* at_x_10
+        const float32* in_x_5
+        Lanes room_x_5[32]
+        float64 v_moved_4
+        float64 v_centred_4
+        float64 v_given_4
+        float64 v_plain_3
+        float64 v_sum_19
+        float64 v_plain_4
+        int64 v_k_7
+        float64 acc_plain_5[LANES]
+        float64 acc_sum_9[LANES]
+        int64 v_r_s_5
+        int64 count_r_s_5
+        float64 saved_plain_5[LANES]
+        float64 saved_sum_9[LANES]
+        int64 v_sum_20
+        char* at_grad_y_7
+        const float32* in_grad_y_6
+        Lanes room_grad_y_6[32]
+        char* at_x_11
+        const float32* in_x_6
+        Lanes room_x_6[32]
+        float64 v_moved_5
+        float64 v_centred_5
+        float64 v_given_5
+        float64 v_plain_5
+        float64 v_sum_21
+        const float32* in_gain_2
+        Lanes room_gain_2[32]
+        float64 v_product_8
+        float64 v_sum_22
+        float64 v_difference_9
+        float64 v_difference_10
+        float64 v_difference_11
+        float64 v_difference_12
+        float64 v_sum_23
+        float64 v_sum_24
+        float64 v_difference_13
+        float64 v_difference_14
+        float64 v_difference_15
+        float64 v_difference_16
+        float64 v_sum_25
+        float64 v_sum_26
+        float64 v_shift
+        char* at_weight
+        float32 v_gain
+        float64 v_float64_2
+        char* at_grad_y_8
+        const float32* in_grad_y_7
+        Lanes room_grad_y_7[32]
+        float64 v_given_6
+        float64 v_moved_6
+        float64 v_centred_6
+        float64 v_difference_17
+        float64 v_slope
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -7454,23 +7623,22 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_y_2 = og_axis_of(view_grad_y, 2)
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
+    axis_mean_1 = og_axis_of(view_mean, 1)
+    axis_mean_0 = og_axis_of(view_mean, 0)
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
     at_x_2 = og_along(at_x, axis_x_3, <int64>0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    v_eps = frame.job.call[7].as_float64
     axis_weight_0 = og_axis_of(view_weight, 0)
-    axis_mean_1 = og_axis_of(view_mean, 1)
-    axis_mean_0 = og_axis_of(view_mean, 0)
     for v_b in range(first[0], stop_b):
         at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_b)
         at_factor = og_along(view_factor.data, axis_factor_1, v_b)
         at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
+        at_mean = og_along(view_mean.data, axis_mean_1, v_b)
         at_x_3 = og_along(at_x_2, axis_x_0, v_b)
         at_x_5 = og_along(view_x.data, axis_x_0, v_b)
-        at_mean = og_along(view_mean.data, axis_mean_1, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
             v_product_2 = v_max * v_k_group
@@ -7481,6 +7649,11 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
             v_product_3 = v_choice_2 * v_width
+            at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
+            v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
+            at_x_4 = og_along(at_x_3, axis_x_1, v_product_3)
+            v_x = (<const float32*>og_or_zero(at_x_4))[0]
+            v_float64 = <float64>v_x
             v_k_2 = 0
             while v_k_2 < v_width:
                 count_k = min(v_width - v_k_2, 1024)
@@ -7491,41 +7664,18 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                     for lane in range(LANES):
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
-                for v_k_3 in range(v_k_2, v_k_2 + count_k):
+                v_part = count_k // 2
+                v_product_4 = <int64>1 * v_part
+                for v_k_3 in range(v_k_2, v_k_2 + v_part):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
+                        acc_sum_4[lane] = <float64>0.0
                     v_sum_2 = v_k_3 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_2)
-                    for lane in range(LANES):
-                        acc_sum_4[lane] = <float64>0.0
-                    v_product_4 = og_quotient_int64(v_sum_2, v_width) * v_width
-                    at_x_4 = og_along(at_x_3, axis_x_1, v_product_4)
-                    v_x = (<const float32*>og_or_zero(at_x_4))[0]
-                    v_float64 = <float64>v_x
-                    for v_k_4 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_4, 1):
-                            return
-                        v_sum_3 = v_k_4 + v_product_4
-                        at_x_6 = og_along(at_x_5, axis_x_1, v_sum_3)
-                        v_r_s_3 = 0
-                        while v_r_s_3 < v_product:
-                            count_r_s_3 = min(v_product - v_r_s_3, 1024)
-                            count_r_s_3 = og_whole_blocks(count_r_s_3)
-                            if count_r_s_3 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_4[lane] = acc_sum_4[lane]
-                            in_x = <const float32*>og_window_of_two(room_x, count_r_s_3, LANES, 4, at_x_6, axis_x_2, axis_x_3, v_r_s_3)
-                            for block in range(0, count_r_s_3, 32):
-                                for lane in range(LANES):
-                                    v_moved = (<float64>(in_x[block + lane])) - v_float64
-                                    acc_sum_4[lane] = acc_sum_4[lane] + v_moved
-                            if count_r_s_3 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_4[lane], saved_sum_4[lane])
-                            v_r_s_3 += count_r_s_3
-                    v_sum_4 = og_add_lanes_float64(acc_sum_4)
-                    v_mean = v_sum_4 / v_choice
+                    v_sum_3 = (v_k_3 + v_product_4) + v_product_3
+                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_3)
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_3)
                     at_x_7 = og_along(at_x_5, axis_x_1, v_sum_2)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
@@ -7535,279 +7685,316 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                             for lane in range(LANES):
                                 saved_sum_3[lane] = acc_sum_3[lane]
                                 saved_plain[lane] = acc_plain[lane]
+                                saved_sum_4[lane] = acc_sum_4[lane]
                         in_grad_y = <const float32*>og_window_of_two(room_grad_y, count_r_s_2, LANES, 4, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
+                        in_x = <const float32*>og_window_of_two(room_x, count_r_s_2, LANES, 4, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                        in_grad_y_2 = <const float32*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 4, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
                         in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s_2, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
                         for block in range(0, count_r_s_2, 32):
                             for lane in range(LANES):
-                                v_difference = (<float64>(in_x_2[block + lane])) - v_float64
-                                v_centred = v_difference - v_mean
-                                v_product_5 = (<float64>(in_grad_y[block + lane])) * v_centred
-                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_5
+                                v_moved = (<float64>(in_x_2[block + lane])) - v_float64
+                                v_centred = v_moved - v_mean
+                                v_given = <float64>(in_grad_y[block + lane])
+                                v_moved_2 = (<float64>(in_x[block + lane])) - v_float64
+                                v_centred_2 = v_moved_2 - v_mean
+                                v_given_2 = <float64>(in_grad_y_2[block + lane])
+                                v_sum_4 = acc_sum_3[lane] + (v_given * v_centred)
+                                v_sum_5 = acc_sum_4[lane] + (v_given_2 * v_centred_2)
+                                acc_sum_3[lane] = v_sum_4
+                                acc_sum_4[lane] = v_sum_5
                             og_add_values(acc_plain, &in_grad_y[block])
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain[lane], saved_plain[lane])
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                         v_r_s_2 += count_r_s_2
-                    v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
                     v_plain = og_add_lanes_float64(acc_plain)
-                    all_sum[v_k_3 - v_k_2] = v_sum_5
+                    v_sum_7 = og_add_lanes_float64(acc_sum_4)
+                    all_sum[v_k_3 - v_k_2] = v_sum_6
+                    all_sum[v_k_3 + v_product_4 - v_k_2] = v_sum_7
+                for v_k_4 in range(v_k_2 + (count_k & -2), v_k_2 + count_k):
                     for lane in range(LANES):
                         acc_sum_5[lane] = <float64>0.0
-                    for v_k_5 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_5, 1):
-                            return
-                        v_sum_6 = v_k_5 + v_product_4
-                        at_x_8 = og_along(at_x_5, axis_x_1, v_sum_6)
-                        v_r_s_4 = 0
-                        while v_r_s_4 < v_product:
-                            count_r_s_4 = min(v_product - v_r_s_4, 1024)
-                            count_r_s_4 = og_whole_blocks(count_r_s_4)
-                            if count_r_s_4 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_5[lane] = acc_sum_5[lane]
-                            in_x_3 = <const float32*>og_window_of_two(room_x_3, count_r_s_4, LANES, 4, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
-                            for block in range(0, count_r_s_4, 32):
-                                for lane in range(LANES):
-                                    v_moved_2 = (<float64>(in_x_3[block + lane])) - v_float64
-                                    v_difference_2 = v_moved_2 - v_mean
-                                    acc_sum_5[lane] = acc_sum_5[lane] + (v_difference_2 * v_difference_2)
-                            if count_r_s_4 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_5[lane], saved_sum_5[lane])
-                            v_r_s_4 += count_r_s_4
-                    v_sum_7 = og_add_lanes_float64(acc_sum_5)
-                    all_sum_2[v_k_3 - v_k_2] = v_sum_7
+                        acc_plain_2[lane] = <float64>0.0
+                    v_sum_8 = v_k_4 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_8)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_8)
+                    v_r_s_3 = 0
+                    while v_r_s_3 < v_product:
+                        count_r_s_3 = min(v_product - v_r_s_3, 1024)
+                        count_r_s_3 = og_whole_blocks(count_r_s_3)
+                        if count_r_s_3 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_5[lane] = acc_sum_5[lane]
+                                saved_plain_2[lane] = acc_plain_2[lane]
+                        in_grad_y_3 = <const float32*>og_window_of_two(room_grad_y_3, count_r_s_3, LANES, 4, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_3)
+                        in_x_3 = <const float32*>og_window_of_two(room_x_3, count_r_s_3, LANES, 4, at_x_8, axis_x_2, axis_x_3, v_r_s_3)
+                        for block in range(0, count_r_s_3, 32):
+                            for lane in range(LANES):
+                                v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64
+                                v_centred_3 = v_moved_3 - v_mean
+                                v_given_3 = <float64>(in_grad_y_3[block + lane])
+                                acc_sum_5[lane] = acc_sum_5[lane] + (v_given_3 * v_centred_3)
+                            og_add_values(acc_plain_2, &in_grad_y_3[block])
+                        if count_r_s_3 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_5[lane], saved_sum_5[lane])
+                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_2[lane], saved_plain_2[lane])
+                        v_r_s_3 += count_r_s_3
+                    v_sum_9 = og_add_lanes_float64(acc_sum_5)
+                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
+                    all_sum[v_k_4 - v_k_2] = v_sum_9
                 in_gain = <const float32*>og_window(room_gain, count_k, LANES, 4, view_weight.data, axis_weight_0, v_k_2 + v_product_3, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_sum_8 = v_eps + ((all_sum_2[block + lane]) / v_choice)
-                        v_factor_2 = <float64>1.0 / og_sqrt_float64(v_sum_8)
-                        v_weighed = v_factor_2 * (all_sum[block + lane])
-                        v_product_6 = (<float64>(in_gain[block + lane])) * v_weighed
-                        v_sum_9 = acc_sum[lane] + v_product_6
-                        v_difference_3 = v_sum_9 - acc_sum[lane]
-                        v_difference_4 = og_less_by_fma_float64(v_sum_9, v_difference_3)
-                        v_difference_5 = og_less_by_fma_float64(acc_sum[lane], v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(v_product_6, v_difference_3)
-                        v_sum_10 = acc_sum_2[lane] + (v_difference_5 + v_difference_6)
-                        acc_sum[lane] = v_sum_9
-                        acc_sum_2[lane] = v_sum_10
+                        v_weighed = v_factor * (all_sum[block + lane])
+                        v_product_5 = (<float64>(in_gain[block + lane])) * v_weighed
+                        v_sum_10 = acc_sum[lane] + v_product_5
+                        v_difference = v_sum_10 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_10, v_difference)
+                        v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
+                        v_sum_11 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_10
+                        acc_sum_2[lane] = v_sum_11
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                 v_k_2 += count_k
             for lane in range(16):
-                v_sum_11 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_7 = v_sum_11 - acc_sum[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_11, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_7)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_9 + v_difference_10)
-                acc_sum[lane] = v_sum_11
-                acc_sum_2[lane] = v_sum_12
+                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_12 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
+                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_12
+                acc_sum_2[lane] = v_sum_13
             for lane in range(8):
-                v_sum_11 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_7 = v_sum_11 - acc_sum[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_11, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_7)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_9 + v_difference_10)
-                acc_sum[lane] = v_sum_11
-                acc_sum_2[lane] = v_sum_12
+                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_12 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
+                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_12
+                acc_sum_2[lane] = v_sum_13
             for lane in range(4):
-                v_sum_11 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_7 = v_sum_11 - acc_sum[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_11, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_7)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_9 + v_difference_10)
-                acc_sum[lane] = v_sum_11
-                acc_sum_2[lane] = v_sum_12
+                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_12 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
+                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_12
+                acc_sum_2[lane] = v_sum_13
             for lane in range(2):
-                v_sum_11 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_7 = v_sum_11 - acc_sum[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_11, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_7)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_9 + v_difference_10)
-                acc_sum[lane] = v_sum_11
-                acc_sum_2[lane] = v_sum_12
+                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_12 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
+                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_12
+                acc_sum_2[lane] = v_sum_13
             for lane in range(1):
-                v_sum_11 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_7 = v_sum_11 - acc_sum[lane]
-                v_difference_8 = og_less_by_fma_float64(v_sum_11, v_difference_7)
-                v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_7)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_9 + v_difference_10)
-                acc_sum[lane] = v_sum_11
-                acc_sum_2[lane] = v_sum_12
-            v_sum_13 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_tilt = v_sum_13 / v_choice
-            v_product_7 = v_factor * v_tilt
-            at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
-            v_mean_2 = (<const float64*>og_or_zero(at_mean_2))[0]
-            at_x_9 = og_along(at_x_3, axis_x_1, v_product_3)
-            v_x_2 = (<const float32*>og_or_zero(at_x_9))[0]
-            v_float64_2 = <float64>v_x_2
+                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_12 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
+                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_12
+                acc_sum_2[lane] = v_sum_13
+            v_sum_14 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            v_tilt = v_sum_14 / v_choice
+            v_product_6 = v_factor * v_tilt
+            v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+            v_sum_15 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
-            v_k_6 = 0
-            while v_k_6 < v_width:
-                count_k_2 = min(v_width - v_k_6, 1024)
+            v_k_5 = 0
+            while v_k_5 < v_width:
+                count_k_2 = min(v_width - v_k_5, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                if og_is_cancelled(frame, worker, v_k_6, count_k_2):
+                if og_is_cancelled(frame, worker, v_k_5, count_k_2):
                     return
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_sum_6[lane] = acc_sum_6[lane]
                         saved_sum_7[lane] = acc_sum_7[lane]
-                v_part = count_k_2 // 2
-                v_product_8 = <int64>1 * v_part
-                for v_k_7 in range(v_k_6, v_k_6 + v_part):
+                v_part_2 = count_k_2 // 2
+                v_product_7 = <int64>1 * v_part_2
+                for v_k_6 in range(v_k_5, v_k_5 + v_part_2):
                     for lane in range(LANES):
-                        acc_plain_2[lane] = <float64>0.0
                         acc_plain_3[lane] = <float64>0.0
-                    v_sum_14 = v_k_7 + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_14)
-                    v_sum_15 = (v_k_7 + v_product_8) + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_15)
+                        acc_sum_8[lane] = <float64>0.0
+                        acc_plain_4[lane] = <float64>0.0
+                    v_sum_17 = v_k_6 + v_product_3
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_17)
+                    v_sum_18 = (v_k_6 + v_product_7) + v_product_3
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_18)
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_17)
+                    v_r_s_4 = 0
+                    while v_r_s_4 < v_product:
+                        count_r_s_4 = min(v_product - v_r_s_4, 1024)
+                        count_r_s_4 = og_whole_blocks(count_r_s_4)
+                        if count_r_s_4 < LANES:
+                            for lane in range(LANES):
+                                saved_plain_3[lane] = acc_plain_3[lane]
+                                saved_sum_8[lane] = acc_sum_8[lane]
+                                saved_plain_4[lane] = acc_plain_4[lane]
+                        in_grad_y_4 = <const float32*>og_window_of_two(room_grad_y_4, count_r_s_4, LANES, 4, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_grad_y_5 = <const float32*>og_window_of_two(room_grad_y_5, count_r_s_4, LANES, 4, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_x_5 = <const float32*>og_window_of_two(room_x_5, count_r_s_4, LANES, 4, at_x_10, axis_x_2, axis_x_3, v_r_s_4)
+                        for block in range(0, count_r_s_4, 32):
+                            for lane in range(LANES):
+                                v_moved_4 = (<float64>(in_x_5[block + lane])) - v_float64
+                                v_centred_4 = v_moved_4 - v_mean
+                                v_given_4 = <float64>(in_grad_y_4[block + lane])
+                                acc_sum_8[lane] = acc_sum_8[lane] + (v_given_4 * v_centred_4)
+                            og_add_values(acc_plain_3, &in_grad_y_4[block])
+                            og_add_values(acc_plain_4, &in_grad_y_5[block])
+                        if count_r_s_4 < LANES:
+                            for lane in range(LANES):
+                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_sum_8[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_8[lane], saved_sum_8[lane])
+                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_4[lane], saved_plain_4[lane])
+                        v_r_s_4 += count_r_s_4
+                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
+                    v_sum_19 = og_add_lanes_float64(acc_sum_8)
+                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
+                    all_plain[v_k_6 - v_k_5] = v_plain_3
+                    all_plain[v_k_6 + v_product_7 - v_k_5] = v_plain_4
+                for v_k_7 in range(v_k_5 + (count_k_2 & -2), v_k_5 + count_k_2):
+                    for lane in range(LANES):
+                        acc_plain_5[lane] = <float64>0.0
+                        acc_sum_9[lane] = <float64>0.0
+                    v_sum_20 = v_k_7 + v_product_3
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
+                    at_x_11 = og_along(at_x_5, axis_x_1, v_sum_20)
                     v_r_s_5 = 0
                     while v_r_s_5 < v_product:
                         count_r_s_5 = min(v_product - v_r_s_5, 1024)
                         count_r_s_5 = og_whole_blocks(count_r_s_5)
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
-                                saved_plain_2[lane] = acc_plain_2[lane]
-                                saved_plain_3[lane] = acc_plain_3[lane]
-                        in_grad_y_2 = <const float32*>og_window_of_two(room_grad_y_2, count_r_s_5, LANES, 4, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
-                        in_grad_y_3 = <const float32*>og_window_of_two(room_grad_y_3, count_r_s_5, LANES, 4, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
+                                saved_plain_5[lane] = acc_plain_5[lane]
+                                saved_sum_9[lane] = acc_sum_9[lane]
+                        in_grad_y_6 = <const float32*>og_window_of_two(room_grad_y_6, count_r_s_5, LANES, 4, at_grad_y_7, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
+                        in_x_6 = <const float32*>og_window_of_two(room_x_6, count_r_s_5, LANES, 4, at_x_11, axis_x_2, axis_x_3, v_r_s_5)
                         for block in range(0, count_r_s_5, 32):
-                            og_add_values(acc_plain_2, &in_grad_y_2[block])
-                            og_add_values(acc_plain_3, &in_grad_y_3[block])
+                            for lane in range(LANES):
+                                v_moved_5 = (<float64>(in_x_6[block + lane])) - v_float64
+                                v_centred_5 = v_moved_5 - v_mean
+                                v_given_5 = <float64>(in_grad_y_6[block + lane])
+                                acc_sum_9[lane] = acc_sum_9[lane] + (v_given_5 * v_centred_5)
+                            og_add_values(acc_plain_5, &in_grad_y_6[block])
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
-                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_2[lane], saved_plain_2[lane])
-                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_5[lane], saved_plain_5[lane])
+                                acc_sum_9[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_9[lane], saved_sum_9[lane])
                         v_r_s_5 += count_r_s_5
-                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                    all_plain[v_k_7 - v_k_6] = v_plain_2
-                    all_plain[v_k_7 + v_product_8 - v_k_6] = v_plain_3
-                for v_k_8 in range(v_k_6 + (count_k_2 & -2), v_k_6 + count_k_2):
-                    for lane in range(LANES):
-                        acc_plain_4[lane] = <float64>0.0
-                    v_sum_16 = v_k_8 + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_16)
-                    v_r_s_6 = 0
-                    while v_r_s_6 < v_product:
-                        count_r_s_6 = min(v_product - v_r_s_6, 1024)
-                        count_r_s_6 = og_whole_blocks(count_r_s_6)
-                        if count_r_s_6 < LANES:
-                            for lane in range(LANES):
-                                saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_4 = <const float32*>og_window_of_two(room_grad_y_4, count_r_s_6, LANES, 4, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
-                        for block in range(0, count_r_s_6, 32):
-                            og_add_values(acc_plain_4, &in_grad_y_4[block])
-                        if count_r_s_6 < LANES:
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_4[lane], saved_plain_4[lane])
-                        v_r_s_6 += count_r_s_6
-                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                    all_plain[v_k_8 - v_k_6] = v_plain_4
-                in_gain_2 = <const float32*>og_window(room_gain_2, count_k_2, LANES, 4, view_weight.data, axis_weight_0, v_k_6 + v_product_3, <int64>1)
+                    v_plain_5 = og_add_lanes_float64(acc_plain_5)
+                    v_sum_21 = og_add_lanes_float64(acc_sum_9)
+                    all_plain[v_k_7 - v_k_5] = v_plain_5
+                in_gain_2 = <const float32*>og_window(room_gain_2, count_k_2, LANES, 4, view_weight.data, axis_weight_0, v_k_5 + v_product_3, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        v_product_9 = (<float64>(in_gain_2[block + lane])) * (all_plain[block + lane])
-                        v_sum_17 = acc_sum_6[lane] + v_product_9
-                        v_difference_11 = v_sum_17 - acc_sum_6[lane]
-                        v_difference_12 = og_less_by_fma_float64(v_sum_17, v_difference_11)
-                        v_difference_13 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_12)
-                        v_difference_14 = og_less_by_fma_float64(v_product_9, v_difference_11)
-                        v_sum_18 = acc_sum_7[lane] + (v_difference_13 + v_difference_14)
-                        acc_sum_6[lane] = v_sum_17
-                        acc_sum_7[lane] = v_sum_18
+                        v_product_8 = (<float64>(in_gain_2[block + lane])) * (all_plain[block + lane])
+                        v_sum_22 = acc_sum_6[lane] + v_product_8
+                        v_difference_9 = v_sum_22 - acc_sum_6[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_22, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
+                        v_sum_23 = acc_sum_7[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_6[lane] = v_sum_22
+                        acc_sum_7[lane] = v_sum_23
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_6[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_6[lane], saved_sum_6[lane])
                         acc_sum_7[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_7[lane], saved_sum_7[lane])
-                v_k_6 += count_k_2
+                v_k_5 += count_k_2
             for lane in range(16):
-                v_sum_19 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
-                v_difference_15 = v_sum_19 - acc_sum_6[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_19, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_6[lane + 16], v_difference_15)
-                v_sum_20 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_17 + v_difference_18)
-                acc_sum_6[lane] = v_sum_19
-                acc_sum_7[lane] = v_sum_20
+                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+                v_difference_13 = v_sum_24 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 16], v_difference_13)
+                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_24
+                acc_sum_7[lane] = v_sum_25
             for lane in range(8):
-                v_sum_19 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
-                v_difference_15 = v_sum_19 - acc_sum_6[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_19, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_6[lane + 8], v_difference_15)
-                v_sum_20 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_17 + v_difference_18)
-                acc_sum_6[lane] = v_sum_19
-                acc_sum_7[lane] = v_sum_20
+                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+                v_difference_13 = v_sum_24 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 8], v_difference_13)
+                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_24
+                acc_sum_7[lane] = v_sum_25
             for lane in range(4):
-                v_sum_19 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
-                v_difference_15 = v_sum_19 - acc_sum_6[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_19, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_6[lane + 4], v_difference_15)
-                v_sum_20 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_17 + v_difference_18)
-                acc_sum_6[lane] = v_sum_19
-                acc_sum_7[lane] = v_sum_20
+                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+                v_difference_13 = v_sum_24 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 4], v_difference_13)
+                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_24
+                acc_sum_7[lane] = v_sum_25
             for lane in range(2):
-                v_sum_19 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
-                v_difference_15 = v_sum_19 - acc_sum_6[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_19, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_6[lane + 2], v_difference_15)
-                v_sum_20 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_17 + v_difference_18)
-                acc_sum_6[lane] = v_sum_19
-                acc_sum_7[lane] = v_sum_20
+                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+                v_difference_13 = v_sum_24 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 2], v_difference_13)
+                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_24
+                acc_sum_7[lane] = v_sum_25
             for lane in range(1):
-                v_sum_19 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
-                v_difference_15 = v_sum_19 - acc_sum_6[lane]
-                v_difference_16 = og_less_by_fma_float64(v_sum_19, v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_6[lane + 1], v_difference_15)
-                v_sum_20 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_17 + v_difference_18)
-                acc_sum_6[lane] = v_sum_19
-                acc_sum_7[lane] = v_sum_20
-            v_sum_21 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
-            v_shift = v_sum_21 / v_choice
+                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+                v_difference_13 = v_sum_24 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 1], v_difference_13)
+                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_24
+                acc_sum_7[lane] = v_sum_25
+            v_sum_26 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
+            v_shift = v_sum_26 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                at_x_10 = og_along(at_x_5, axis_x_1, v_sum)
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                v_sum_16 = v_sum_15 + v_k
+                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_16)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_16)
                 v_gain = (<const float32*>og_or_zero(at_weight))[0]
-                v_float64_3 = <float64>v_gain
-                at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum)
+                v_float64_2 = <float64>v_gain
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_16)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
                     count_r_s = og_whole_blocks(count_r_s)
                     to_grad_x = <float32*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 4, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_x_4 = <const float32*>og_window_of_two(room_x_4, count_r_s, LANES, 4, at_x_10, axis_x_2, axis_x_3, v_r_s)
+                    in_x_4 = <const float32*>og_window_of_two(room_x_4, count_r_s, LANES, 4, at_x_9, axis_x_2, axis_x_3, v_r_s)
                     og_fetch_ahead(in_x_4, count_r_s * 4, axis_x_1)
-                    in_grad_y_5 = <const float32*>og_window_of_two(room_grad_y_5, count_r_s, LANES, 4, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_5, count_r_s * 4, axis_grad_y_1)
+                    in_grad_y_7 = <const float32*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 4, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                    og_fetch_ahead(in_grad_y_7, count_r_s * 4, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
-                            v_product_10 = (<float64>(in_grad_y_5[block + lane])) * v_float64_3
-                            v_difference_19 = (<float64>(in_x_4[block + lane])) - v_float64_2
-                            v_centred_2 = v_difference_19 - v_mean_2
-                            v_difference_20 = (v_product_10 - v_shift) - (v_centred_2 * v_product_7)
-                            out_product[lane] = <float32>(v_factor * v_difference_20)
+                            v_given_6 = <float64>(in_grad_y_7[block + lane])
+                            v_moved_6 = (<float64>(in_x_4[block + lane])) - v_float64
+                            v_centred_6 = v_moved_6 - v_mean
+                            v_difference_17 = ((v_given_6 * v_float64_2) - v_shift) - (v_centred_6 * v_product_6)
+                            v_slope = v_factor * v_difference_17
+                            out_product[lane] = <float32>v_slope
                         og_put_out(to_grad_x + block, out_product, far_grad_x)
                     if to_grad_x == <float32*>room_grad_x:
                         og_drain_of_two(room_grad_x, count_r_s, LANES, 4, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
@@ -7873,7 +8060,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         float64 saved_sum_3[LANES]
         float64 saved_plain_2[LANES]
         og_view* view_grad_y = views + 4
+        boolean v_test
+        int64 v_choice
+        int64 v_choice_2
         int64 v_sum
+        int64 v_sum_2
         og_axis axis_grad_y_1
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -7883,7 +8074,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         const float32* in_grad_y
         Lanes room_grad_y[32]
         int64 v_product_3
-        int64 v_sum_2
+        int64 v_sum_3
         char* at_grad_y_3
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
@@ -7893,8 +8084,6 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         og_axis axis_mean_1
         char* at_mean_2
         float64 v_mean
-        boolean v_test
-        int64 v_choice
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -7910,10 +8099,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         char* at_x_6
         const float32* in_x
         Lanes room_x[32]
+        float64 v_given
+        float64 v_moved
         float64 v_centred
-        float64 v_product_4
         float64 v_plain
-        float64 v_sum_3
+        float64 v_sum_4
         float64 v_plain_2
         int64 v_b_3
         float64 acc_plain_3[LANES]
@@ -7933,24 +8123,24 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         char* at_x_8
         const float32* in_x_2
         Lanes room_x_2[32]
-        float64 v_difference
+        float64 v_given_2
+        float64 v_moved_2
         float64 v_centred_2
-        float64 v_product_5
         float64 v_plain_3
-        float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
+        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_difference_5
-        float64 v_sum_6
         float64 v_sum_7
+        float64 v_sum_8
+        float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_difference_9
-        float64 v_sum_8
         float64 v_sum_9
+        float64 v_sum_10
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         int64 v_b_4
@@ -7972,7 +8162,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         char* at_grad_y_5
         const float32* in_grad_y_4
         Lanes room_grad_y_4[32]
-        int64 v_product_6
+        int64 v_product_4
         char* at_mean_4
         float64 v_mean_3
         char* at_x_9
@@ -7992,17 +8182,17 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         char* at_x_12
         const float32* in_x_4
         Lanes room_x_4[32]
-        float64 v_difference_10
+        float64 v_given_3
+        float64 v_moved_3
         float64 v_centred_3
-        float64 v_product_7
-        float64 v_difference_11
+        float64 v_given_4
+        float64 v_moved_4
         float64 v_centred_4
-        float64 v_product_8
-        float64 v_sum_10
         float64 v_sum_11
         float64 v_sum_12
-        float64 v_plain_4
         float64 v_sum_13
+        float64 v_plain_4
+        float64 v_sum_14
         int64 v_b_6
         float64 acc_sum_9[LANES]
         float64 acc_plain_5[LANES]
@@ -8021,10 +8211,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         char* at_x_14
         const float32* in_x_5
         Lanes room_x_5[32]
-        float64 v_difference_12
+        float64 v_given_5
+        float64 v_moved_5
         float64 v_centred_5
-        float64 v_product_9
-        float64 v_sum_14
+        float64 v_sum_15
         float64 v_plain_5
         og_view* view_factor = views + 2
         og_axis axis_factor_0
@@ -8033,19 +8223,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_15
+        float64 v_sum_16
+        float64 v_difference_9
+        float64 v_difference_10
+        float64 v_difference_11
+        float64 v_difference_12
+        float64 v_sum_17
+        float64 v_sum_18
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_16
-        float64 v_sum_17
-        float64 v_difference_17
-        float64 v_difference_18
-        float64 v_difference_19
-        float64 v_difference_20
-        float64 v_sum_18
         float64 v_sum_19
+        float64 v_sum_20
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     v_c = frame.job.call[3].as_int64
@@ -8058,13 +8248,13 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
+    v_test = v_width > <int64>0
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_2 = og_axis_of(view_grad_y, 2)
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
-    v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
@@ -8076,8 +8266,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
-        at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum = v_choice_2 + (v_choice * v_width)
+        at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
@@ -8092,9 +8284,9 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum = v_product + v_k_2
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum)
+                v_sum_2 = v_sum + v_k_2
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -8111,8 +8303,8 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                             acc_sum_3[lane] = <float64>0.0
                             acc_plain_2[lane] = <float64>0.0
                         at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
-                        v_sum_2 = v_b_2 + v_product_3
-                        at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum_2)
+                        v_sum_3 = v_b_2 + v_product_3
+                        at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum_3)
                         at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2)
                         v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
                         at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
@@ -8135,9 +8327,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                             og_fetch_ahead(in_x, count_r_s * 4, axis_x_0)
                             for block in range(0, count_r_s, 32):
                                 for lane in range(LANES):
-                                    v_centred = ((<float64>(in_x[block + lane])) - v_float64) - v_mean
-                                    v_product_4 = (<float64>(in_grad_y[block + lane])) * v_centred
-                                    acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                                    v_given = <float64>(in_grad_y[block + lane])
+                                    v_moved = (<float64>(in_x[block + lane])) - v_float64
+                                    v_centred = v_moved - v_mean
+                                    acc_sum_3[lane] = acc_sum_3[lane] + (v_given * v_centred)
                                 og_add_values(acc_plain, &in_grad_y[block])
                                 og_add_values(acc_plain_2, &in_grad_y_2[block])
                             if count_r_s < LANES:
@@ -8147,10 +8340,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                                     acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s, acc_plain_2[lane], saved_plain_2[lane])
                             v_r_s += count_r_s
                         v_plain = og_add_lanes_float64(acc_plain)
-                        v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
                         v_plain_2 = og_add_lanes_float64(acc_plain_2)
                         all_plain[v_b_2 - v_b] = v_plain
-                        all_plain[v_sum_2 - v_b] = v_plain_2
+                        all_plain[v_sum_3 - v_b] = v_plain_2
                     for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                         for lane in range(LANES):
                             acc_plain_3[lane] = <float64>0.0
@@ -8176,10 +8369,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                             og_fetch_ahead(in_x_2, count_r_s_2 * 4, axis_x_0)
                             for block in range(0, count_r_s_2, 32):
                                 for lane in range(LANES):
-                                    v_difference = (<float64>(in_x_2[block + lane])) - v_float64_2
-                                    v_centred_2 = v_difference - v_mean_2
-                                    v_product_5 = (<float64>(in_grad_y_3[block + lane])) * v_centred_2
-                                    acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                                    v_given_2 = <float64>(in_grad_y_3[block + lane])
+                                    v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
+                                    v_centred_2 = v_moved_2 - v_mean_2
+                                    acc_sum_4[lane] = acc_sum_4[lane] + (v_given_2 * v_centred_2)
                                 og_add_values(acc_plain_3, &in_grad_y_3[block])
                             if count_r_s_2 < LANES:
                                 for lane in range(LANES):
@@ -8187,70 +8380,70 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_r_s_2 += count_r_s_2
                         v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_4)
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
                         all_plain[v_b_3 - v_b] = v_plain_3
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
-                            v_sum_5 = acc_sum[lane] + (all_plain[block + lane])
-                            v_difference_2 = v_sum_5 - acc_sum[lane]
-                            v_difference_3 = og_less_by_fma_float64(v_sum_5, v_difference_2)
-                            v_difference_4 = og_less_by_fma_float64(acc_sum[lane], v_difference_3)
-                            v_difference_5 = og_less_by_fma_float64(all_plain[block + lane], v_difference_2)
-                            v_sum_6 = acc_sum_2[lane] + (v_difference_4 + v_difference_5)
-                            acc_sum[lane] = v_sum_5
-                            acc_sum_2[lane] = v_sum_6
+                            v_sum_6 = acc_sum[lane] + (all_plain[block + lane])
+                            v_difference = v_sum_6 - acc_sum[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_6, v_difference)
+                            v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
+                            v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
+                            v_sum_7 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum[lane] = v_sum_6
+                            acc_sum_2[lane] = v_sum_7
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_7 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_6 = v_sum_7 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_7, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_6)
-                    v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_8 + v_difference_9)
-                    acc_sum[lane] = v_sum_7
-                    acc_sum_2[lane] = v_sum_8
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
                 for lane in range(8):
-                    v_sum_7 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_6 = v_sum_7 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_7, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_6)
-                    v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_8 + v_difference_9)
-                    acc_sum[lane] = v_sum_7
-                    acc_sum_2[lane] = v_sum_8
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
                 for lane in range(4):
-                    v_sum_7 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_6 = v_sum_7 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_7, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_6)
-                    v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_8 + v_difference_9)
-                    acc_sum[lane] = v_sum_7
-                    acc_sum_2[lane] = v_sum_8
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
                 for lane in range(2):
-                    v_sum_7 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_6 = v_sum_7 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_7, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_6)
-                    v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_8 + v_difference_9)
-                    acc_sum[lane] = v_sum_7
-                    acc_sum_2[lane] = v_sum_8
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
                 for lane in range(1):
-                    v_sum_7 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_6 = v_sum_7 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_7, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_6)
-                    v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_8 + v_difference_9)
-                    acc_sum[lane] = v_sum_7
-                    acc_sum_2[lane] = v_sum_8
-                v_sum_9 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_9
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
+                v_sum_10 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_10
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float64>0.0
                     acc_sum_6[lane] = <float64>0.0
@@ -8263,20 +8456,20 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                             saved_sum_5[lane] = acc_sum_5[lane]
                             saved_sum_6[lane] = acc_sum_6[lane]
                     v_part_2 = count_b_2 // 2
-                    v_product_6 = <int64>1 * v_part_2
+                    v_product_4 = <int64>1 * v_part_2
                     for v_b_5 in range(v_b_4, v_b_4 + v_part_2):
                         for lane in range(LANES):
                             acc_sum_7[lane] = <float64>0.0
                             acc_plain_4[lane] = <float64>0.0
                             acc_sum_8[lane] = <float64>0.0
                         at_grad_y_5 = og_along(at_grad_y, axis_grad_y_0, v_b_5)
-                        at_mean_4 = og_along(at_mean, axis_mean_1, v_b_5 + v_product_6)
+                        at_mean_4 = og_along(at_mean, axis_mean_1, v_b_5 + v_product_4)
                         v_mean_3 = (<const float64*>og_or_zero(at_mean_4))[0]
-                        at_x_9 = og_along(at_x_3, axis_x_0, v_b_5 + v_product_6)
+                        at_x_9 = og_along(at_x_3, axis_x_0, v_b_5 + v_product_4)
                         v_x_3 = (<const float32*>og_or_zero(at_x_9))[0]
                         v_float64_3 = <float64>v_x_3
-                        at_x_10 = og_along(at_x_5, axis_x_0, v_b_5 + v_product_6)
-                        at_grad_y_6 = og_along(at_grad_y, axis_grad_y_0, v_b_5 + v_product_6)
+                        at_x_10 = og_along(at_x_5, axis_x_0, v_b_5 + v_product_4)
+                        at_grad_y_6 = og_along(at_grad_y, axis_grad_y_0, v_b_5 + v_product_4)
                         at_mean_5 = og_along(at_mean, axis_mean_1, v_b_5)
                         v_mean_4 = (<const float64*>og_or_zero(at_mean_5))[0]
                         at_x_11 = og_along(at_x_3, axis_x_0, v_b_5)
@@ -8300,16 +8493,16 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                             og_fetch_ahead(in_x_4, count_r_s_3 * 4, axis_x_0)
                             for block in range(0, count_r_s_3, 32):
                                 for lane in range(LANES):
-                                    v_difference_10 = (<float64>(in_x_4[block + lane])) - v_float64_4
-                                    v_centred_3 = v_difference_10 - v_mean_4
-                                    v_product_7 = (<float64>(in_grad_y_4[block + lane])) * v_centred_3
-                                    v_difference_11 = (<float64>(in_x_3[block + lane])) - v_float64_3
-                                    v_centred_4 = v_difference_11 - v_mean_3
-                                    v_product_8 = (<float64>(in_grad_y_5[block + lane])) * v_centred_4
-                                    v_sum_10 = acc_sum_7[lane] + v_product_7
-                                    v_sum_11 = acc_sum_8[lane] + v_product_8
-                                    acc_sum_7[lane] = v_sum_10
-                                    acc_sum_8[lane] = v_sum_11
+                                    v_given_3 = <float64>(in_grad_y_4[block + lane])
+                                    v_moved_3 = (<float64>(in_x_4[block + lane])) - v_float64_4
+                                    v_centred_3 = v_moved_3 - v_mean_4
+                                    v_given_4 = <float64>(in_grad_y_5[block + lane])
+                                    v_moved_4 = (<float64>(in_x_3[block + lane])) - v_float64_3
+                                    v_centred_4 = v_moved_4 - v_mean_3
+                                    v_sum_11 = acc_sum_7[lane] + (v_given_3 * v_centred_3)
+                                    v_sum_12 = acc_sum_8[lane] + (v_given_4 * v_centred_4)
+                                    acc_sum_7[lane] = v_sum_11
+                                    acc_sum_8[lane] = v_sum_12
                                 og_add_values(acc_plain_4, &in_grad_y_4[block])
                             if count_r_s_3 < LANES:
                                 for lane in range(LANES):
@@ -8317,11 +8510,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                                     acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_4[lane], saved_plain_4[lane])
                                     acc_sum_8[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_8[lane], saved_sum_8[lane])
                             v_r_s_3 += count_r_s_3
-                        v_sum_12 = og_add_lanes_float64(acc_sum_7)
+                        v_sum_13 = og_add_lanes_float64(acc_sum_7)
                         v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                        v_sum_13 = og_add_lanes_float64(acc_sum_8)
-                        all_sum_3[v_b_5 - v_b_4] = v_sum_12
-                        all_sum_3[v_b_5 + v_product_6 - v_b_4] = v_sum_13
+                        v_sum_14 = og_add_lanes_float64(acc_sum_8)
+                        all_sum_3[v_b_5 - v_b_4] = v_sum_13
+                        all_sum_3[v_b_5 + v_product_4 - v_b_4] = v_sum_14
                     for v_b_6 in range(v_b_4 + (count_b_2 & -2), v_b_4 + count_b_2):
                         for lane in range(LANES):
                             acc_sum_9[lane] = <float64>0.0
@@ -8347,83 +8540,83 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                             og_fetch_ahead(in_x_5, count_r_s_4 * 4, axis_x_0)
                             for block in range(0, count_r_s_4, 32):
                                 for lane in range(LANES):
-                                    v_difference_12 = (<float64>(in_x_5[block + lane])) - v_float64_5
-                                    v_centred_5 = v_difference_12 - v_mean_5
-                                    v_product_9 = (<float64>(in_grad_y_6[block + lane])) * v_centred_5
-                                    acc_sum_9[lane] = acc_sum_9[lane] + v_product_9
+                                    v_given_5 = <float64>(in_grad_y_6[block + lane])
+                                    v_moved_5 = (<float64>(in_x_5[block + lane])) - v_float64_5
+                                    v_centred_5 = v_moved_5 - v_mean_5
+                                    acc_sum_9[lane] = acc_sum_9[lane] + (v_given_5 * v_centred_5)
                                 og_add_values(acc_plain_5, &in_grad_y_6[block])
                             if count_r_s_4 < LANES:
                                 for lane in range(LANES):
                                     acc_sum_9[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_9[lane], saved_sum_9[lane])
                                     acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_5[lane], saved_plain_5[lane])
                             v_r_s_4 += count_r_s_4
-                        v_sum_14 = og_add_lanes_float64(acc_sum_9)
+                        v_sum_15 = og_add_lanes_float64(acc_sum_9)
                         v_plain_5 = og_add_lanes_float64(acc_plain_5)
-                        all_sum_3[v_b_6 - v_b_4] = v_sum_14
+                        all_sum_3[v_b_6 - v_b_4] = v_sum_15
                     in_factor = <const float64*>og_window(room_factor, count_b_2, LANES, 8, at_factor, axis_factor_1, v_b_4, <int64>1)
                     for block in range(0, count_b_2, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_3[block + lane])
-                            v_sum_15 = acc_sum_5[lane] + v_weighed
-                            v_difference_13 = v_sum_15 - acc_sum_5[lane]
-                            v_difference_14 = og_less_by_fma_float64(v_sum_15, v_difference_13)
-                            v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
-                            v_difference_16 = og_less_by_fma_float64(v_weighed, v_difference_13)
-                            v_sum_16 = acc_sum_6[lane] + (v_difference_15 + v_difference_16)
-                            acc_sum_5[lane] = v_sum_15
-                            acc_sum_6[lane] = v_sum_16
+                            v_sum_16 = acc_sum_5[lane] + v_weighed
+                            v_difference_9 = v_sum_16 - acc_sum_5[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_16, v_difference_9)
+                            v_difference_11 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_10)
+                            v_difference_12 = og_less_by_fma_float64(v_weighed, v_difference_9)
+                            v_sum_17 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
+                            acc_sum_5[lane] = v_sum_16
+                            acc_sum_6[lane] = v_sum_17
                     if count_b_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_5[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_5[lane], saved_sum_5[lane])
                             acc_sum_6[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_6[lane], saved_sum_6[lane])
                     v_b_4 += count_b_2
                 for lane in range(16):
-                    v_sum_17 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-                    v_difference_17 = v_sum_17 - acc_sum_5[lane]
-                    v_difference_18 = og_less_by_fma_float64(v_sum_17, v_difference_17)
-                    v_difference_19 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_18)
-                    v_difference_20 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_17)
-                    v_sum_18 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_19 + v_difference_20)
-                    acc_sum_5[lane] = v_sum_17
-                    acc_sum_6[lane] = v_sum_18
+                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_13)
+                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_18
+                    acc_sum_6[lane] = v_sum_19
                 for lane in range(8):
-                    v_sum_17 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-                    v_difference_17 = v_sum_17 - acc_sum_5[lane]
-                    v_difference_18 = og_less_by_fma_float64(v_sum_17, v_difference_17)
-                    v_difference_19 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_18)
-                    v_difference_20 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_17)
-                    v_sum_18 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_19 + v_difference_20)
-                    acc_sum_5[lane] = v_sum_17
-                    acc_sum_6[lane] = v_sum_18
+                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_13)
+                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_18
+                    acc_sum_6[lane] = v_sum_19
                 for lane in range(4):
-                    v_sum_17 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-                    v_difference_17 = v_sum_17 - acc_sum_5[lane]
-                    v_difference_18 = og_less_by_fma_float64(v_sum_17, v_difference_17)
-                    v_difference_19 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_18)
-                    v_difference_20 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_17)
-                    v_sum_18 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_19 + v_difference_20)
-                    acc_sum_5[lane] = v_sum_17
-                    acc_sum_6[lane] = v_sum_18
+                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_13)
+                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_18
+                    acc_sum_6[lane] = v_sum_19
                 for lane in range(2):
-                    v_sum_17 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-                    v_difference_17 = v_sum_17 - acc_sum_5[lane]
-                    v_difference_18 = og_less_by_fma_float64(v_sum_17, v_difference_17)
-                    v_difference_19 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_18)
-                    v_difference_20 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_17)
-                    v_sum_18 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_19 + v_difference_20)
-                    acc_sum_5[lane] = v_sum_17
-                    acc_sum_6[lane] = v_sum_18
+                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_13)
+                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_18
+                    acc_sum_6[lane] = v_sum_19
                 for lane in range(1):
-                    v_sum_17 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-                    v_difference_17 = v_sum_17 - acc_sum_5[lane]
-                    v_difference_18 = og_less_by_fma_float64(v_sum_17, v_difference_17)
-                    v_difference_19 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_18)
-                    v_difference_20 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_17)
-                    v_sum_18 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_19 + v_difference_20)
-                    acc_sum_5[lane] = v_sum_17
-                    acc_sum_6[lane] = v_sum_18
-                v_sum_19 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
-                all_sum_2[v_k_2 - v_k] = v_sum_19
+                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_13)
+                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_18
+                    acc_sum_6[lane] = v_sum_19
+                v_sum_20 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
+                all_sum_2[v_k_2 - v_k] = v_sum_20
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum_2[block + lane])
@@ -8464,20 +8657,18 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
         float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_product_8
-        int64 v_product_9
+        int64 v_product_8
         int64 v_min
         float64 v_min_2
+        float64 v_product_9
         float64 v_product_10
-        float64 v_product_11
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
+        float64 v_product_11
         float64 v_product_12
-        float64 v_product_13
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_bind(frame, 1, 0, 4, 4)  # x
     og_bind(frame, 3, 4, 4, 4)  # grad_x
@@ -8490,8 +8681,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
@@ -8521,35 +8711,32 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
     og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_7 = ((<float64>0.3 * v_width_2) * v_width_2) * v_float64
-    v_product_8 = ((<float64>11.54 * v_width_2) * v_float64) * v_product
-    v_product_9 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_9)
+    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    v_product_7 = ((<float64>0.4 * v_width_2) * v_float64) * v_product
+    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
-    v_product_11 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.16 + (v_product_6 * v_product)
-    v_sum_5 = v_sum_4 + ((v_product_7 * v_product) * v_product_4)
-    v_sum_6 = v_sum_5 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_7 = ((v_sum_6 + v_product_8) + v_product_10) + (v_product_11 * v_product_4)
+    v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_10 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
+    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_7)
-    v_product_12 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
-    v_product_13 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_8 = <float64>1.55 + ((<float64>10.18 * v_float64) * v_product)
-    v_sum_9 = (v_sum_8 + v_product_12) + (v_product_13 * v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
+    v_product_12 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum_7 = <float64>1.55 + ((<float64>10.18 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32, 1, 1, False, v_sum_9 + (<float64>10.76 * v_product))
+    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
     og_close(frame)
 
 
 # ---- T = float32, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6, write_mean_grad_x_grad_weight_grad_bias_float32, write_factor_grad_x_grad_weight_grad_bias_float32,
-#      write_grad_x_grad_x_grad_weight_grad_bias_float32.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      write_mean_grad_x_grad_weight_grad_bias_float32, write_factor_grad_x_grad_weight_grad_bias_float32, write_grad_x_grad_x_grad_weight_grad_bias_float32.
 cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -8617,7 +8804,9 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         char* at_x_4
         float32 v_x
         float64 v_float64
+        int64 v_choice_2
         int64 v_sum
+        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const float32* in_x
@@ -8642,15 +8831,16 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         char* at_grad_y_3
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float64 v_difference
+        float64 v_given
+        float64 v_moved
         float64 v_centred
-        float64 v_product_4
+        float64 v_given_2
+        float64 v_moved_2
         float64 v_centred_2
-        float64 v_product_5
-        float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
         int64 v_b_3
         float64 acc_sum_5[LANES]
         int64 v_r_s_2
@@ -8667,10 +8857,10 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         char* at_grad_y_4
         const float32* in_grad_y_3
         Lanes room_grad_y_3[32]
-        float64 v_difference_2
+        float64 v_given_3
+        float64 v_moved_3
         float64 v_centred_3
-        float64 v_product_6
-        float64 v_sum_6
+        float64 v_sum_7
         og_view* view_factor = views + 2
         og_axis axis_factor_0
         char* at_factor
@@ -8678,19 +8868,19 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_7
+        float64 v_sum_8
+        float64 v_difference
+        float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_9
+        float64 v_sum_10
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_8
-        float64 v_sum_9
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_difference_9
-        float64 v_difference_10
-        float64 v_sum_10
         float64 v_sum_11
+        float64 v_sum_12
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     v_c = frame.job.call[3].as_int64
@@ -8723,6 +8913,8 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum = v_choice_2 + (v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
         while v_k < v_min:
@@ -8734,9 +8926,9 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum = v_product + v_k_2
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum)
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
+                v_sum_2 = v_sum + v_k_2
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -8781,24 +8973,25 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
                             og_fetch_ahead(in_grad_y_2, count_r_s * 4, axis_grad_y_0)
                             for block in range(0, count_r_s, 32):
                                 for lane in range(LANES):
-                                    v_difference = (<float64>(in_x_2[block + lane])) - v_float64_2
-                                    v_centred = v_difference - v_mean_2
-                                    v_product_4 = (<float64>(in_grad_y_2[block + lane])) * v_centred
-                                    v_centred_2 = ((<float64>(in_x[block + lane])) - v_float64) - v_mean
-                                    v_product_5 = (<float64>(in_grad_y[block + lane])) * v_centred_2
-                                    v_sum_2 = acc_sum_3[lane] + v_product_4
-                                    v_sum_3 = acc_sum_4[lane] + v_product_5
-                                    acc_sum_3[lane] = v_sum_2
-                                    acc_sum_4[lane] = v_sum_3
+                                    v_given = <float64>(in_grad_y_2[block + lane])
+                                    v_moved = (<float64>(in_x_2[block + lane])) - v_float64_2
+                                    v_centred = v_moved - v_mean_2
+                                    v_given_2 = <float64>(in_grad_y[block + lane])
+                                    v_moved_2 = (<float64>(in_x[block + lane])) - v_float64
+                                    v_centred_2 = v_moved_2 - v_mean
+                                    v_sum_3 = acc_sum_3[lane] + (v_given * v_centred)
+                                    v_sum_4 = acc_sum_4[lane] + (v_given_2 * v_centred_2)
+                                    acc_sum_3[lane] = v_sum_3
+                                    acc_sum_4[lane] = v_sum_4
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_3[lane], saved_sum_3[lane])
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_4[lane], saved_sum_4[lane])
                             v_r_s += count_r_s
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_b_2 - v_b] = v_sum_4
-                        all_sum_2[v_b_2 + v_product_3 - v_b] = v_sum_5
+                        v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                        v_sum_6 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_b_2 - v_b] = v_sum_5
+                        all_sum_2[v_b_2 + v_product_3 - v_b] = v_sum_6
                     for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                         for lane in range(LANES):
                             acc_sum_5[lane] = <float64>0.0
@@ -8822,80 +9015,80 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
                             og_fetch_ahead(in_grad_y_3, count_r_s_2 * 4, axis_grad_y_0)
                             for block in range(0, count_r_s_2, 32):
                                 for lane in range(LANES):
-                                    v_difference_2 = (<float64>(in_x_3[block + lane])) - v_float64_3
-                                    v_centred_3 = v_difference_2 - v_mean_3
-                                    v_product_6 = (<float64>(in_grad_y_3[block + lane])) * v_centred_3
-                                    acc_sum_5[lane] = acc_sum_5[lane] + v_product_6
+                                    v_given_3 = <float64>(in_grad_y_3[block + lane])
+                                    v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64_3
+                                    v_centred_3 = v_moved_3 - v_mean_3
+                                    acc_sum_5[lane] = acc_sum_5[lane] + (v_given_3 * v_centred_3)
                             if count_r_s_2 < LANES:
                                 for lane in range(LANES):
                                     acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_5[lane], saved_sum_5[lane])
                             v_r_s_2 += count_r_s_2
-                        v_sum_6 = og_add_lanes_float64(acc_sum_5)
-                        all_sum_2[v_b_3 - v_b] = v_sum_6
+                        v_sum_7 = og_add_lanes_float64(acc_sum_5)
+                        all_sum_2[v_b_3 - v_b] = v_sum_7
                     in_factor = <const float64*>og_window(room_factor, count_b, LANES, 8, at_factor, axis_factor_1, v_b, <int64>1)
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_2[block + lane])
-                            v_sum_7 = acc_sum[lane] + v_weighed
-                            v_difference_3 = v_sum_7 - acc_sum[lane]
-                            v_difference_4 = og_less_by_fma_float64(v_sum_7, v_difference_3)
-                            v_difference_5 = og_less_by_fma_float64(acc_sum[lane], v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(v_weighed, v_difference_3)
-                            v_sum_8 = acc_sum_2[lane] + (v_difference_5 + v_difference_6)
-                            acc_sum[lane] = v_sum_7
-                            acc_sum_2[lane] = v_sum_8
+                            v_sum_8 = acc_sum[lane] + v_weighed
+                            v_difference = v_sum_8 - acc_sum[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_8, v_difference)
+                            v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
+                            v_difference_4 = og_less_by_fma_float64(v_weighed, v_difference)
+                            v_sum_9 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum[lane] = v_sum_8
+                            acc_sum_2[lane] = v_sum_9
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_7 = v_sum_9 - acc_sum[lane]
-                    v_difference_8 = og_less_by_fma_float64(v_sum_9, v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                    v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_7)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_9 + v_difference_10)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_5 = v_sum_10 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
                 for lane in range(8):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_7 = v_sum_9 - acc_sum[lane]
-                    v_difference_8 = og_less_by_fma_float64(v_sum_9, v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                    v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_7)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_9 + v_difference_10)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_5 = v_sum_10 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
                 for lane in range(4):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_7 = v_sum_9 - acc_sum[lane]
-                    v_difference_8 = og_less_by_fma_float64(v_sum_9, v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                    v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_7)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_9 + v_difference_10)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_5 = v_sum_10 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
                 for lane in range(2):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_7 = v_sum_9 - acc_sum[lane]
-                    v_difference_8 = og_less_by_fma_float64(v_sum_9, v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                    v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_7)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_9 + v_difference_10)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_5 = v_sum_10 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
                 for lane in range(1):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_7 = v_sum_9 - acc_sum[lane]
-                    v_difference_8 = og_less_by_fma_float64(v_sum_9, v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                    v_difference_10 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_7)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_9 + v_difference_10)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
-                v_sum_11 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_11
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_5 = v_sum_10 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
+                v_sum_12 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_12
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -8931,20 +9124,18 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
         float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_product_8
-        int64 v_product_9
+        int64 v_product_8
         int64 v_min
         float64 v_min_2
+        float64 v_product_9
         float64 v_product_10
-        float64 v_product_11
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
+        float64 v_product_11
         float64 v_product_12
-        float64 v_product_13
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
     og_open(frame, job, views, 7)
     og_bind(frame, 1, 0, 4, 4)  # x
     og_bind(frame, 3, 3, 4, 4)  # grad_x
@@ -8956,8 +9147,7 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
@@ -8987,34 +9177,31 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
     og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_7 = ((<float64>0.3 * v_width_2) * v_width_2) * v_float64
-    v_product_8 = ((<float64>11.54 * v_width_2) * v_float64) * v_product
-    v_product_9 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_9)
+    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    v_product_7 = ((<float64>0.4 * v_width_2) * v_float64) * v_product
+    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
-    v_product_11 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.16 + (v_product_6 * v_product)
-    v_sum_5 = v_sum_4 + ((v_product_7 * v_product) * v_product_4)
-    v_sum_6 = v_sum_5 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_7 = ((v_sum_6 + v_product_8) + v_product_10) + (v_product_11 * v_product_4)
+    v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_10 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
+    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_7)
-    v_product_12 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
-    v_product_13 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
-    v_sum_8 = <float64>1.55 + ((<float64>5.18 * v_float64) * v_product)
-    v_sum_9 = (v_sum_8 + v_product_12) + (v_product_13 * v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
+    v_product_12 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
+    v_sum_7 = <float64>1.55 + ((<float64>5.18 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_x_grad_weight_float32_no_bias, 1, 1, False, v_sum_9 + (<float64>5.76 * v_product))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_float32_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
     og_close(frame)
 
 
 # ---- T = float32, weight = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
 cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -9095,7 +9282,7 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
         const float32* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
+        float64 v_centred
         float64 v_sum_5
         float64 v_sqrt
         float64 v_factor
@@ -9107,15 +9294,16 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
         float64 saved_sum_4[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
         int64 v_k_5
         float64 acc_sum_5[LANES]
         float64 acc_plain[LANES]
+        float64 acc_sum_6[LANES]
         int64 v_r_s_4
         int64 count_r_s_4
         float64 saved_sum_5[LANES]
         float64 saved_plain[LANES]
+        float64 saved_sum_6[LANES]
         og_view* view_grad_y = views + 2
         int64 v_sum_6
         og_axis axis_grad_y_0
@@ -9126,123 +9314,130 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
         og_axis axis_grad_y_3
         const float32* in_grad_y
         Lanes room_grad_y[32]
-        float64 acc_sum_6[LANES]
-        int64 v_k_6
-        int64 v_r_s_5
-        int64 count_r_s_5
-        float64 saved_sum_6[LANES]
         int64 v_product_4
-        char* at_x_8
-        float32 v_x_2
-        float64 v_float64_2
         int64 v_sum_7
-        char* at_x_9
+        char* at_x_8
         const float32* in_x_3
         Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_sum_8
-        float64 v_mean_2
-        char* at_x_10
+        char* at_grad_y_3
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        char* at_x_9
         const float32* in_x_4
         Lanes room_x_4[32]
-        float64 v_difference_2
-        float64 v_centred
-        float64 v_product_5
+        float64 v_moved_3
+        float64 v_centred_2
+        float64 v_given
+        float64 v_moved_4
+        float64 v_centred_3
+        float64 v_given_2
+        float64 v_sum_8
         float64 v_sum_9
+        float64 v_sum_10
         float64 v_plain
+        float64 v_sum_11
+        int64 v_k_6
         float64 acc_sum_7[LANES]
-        int64 v_k_7
-        int64 v_r_s_6
-        int64 count_r_s_6
+        float64 acc_plain_2[LANES]
+        int64 v_r_s_5
+        int64 count_r_s_5
         float64 saved_sum_7[LANES]
-        int64 v_sum_10
-        char* at_x_11
+        float64 saved_plain_2[LANES]
+        int64 v_sum_12
+        char* at_grad_y_4
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        char* at_x_10
         const float32* in_x_5
         Lanes room_x_5[32]
-        float64 v_moved_4
-        float64 v_difference_3
-        float64 v_sum_11
-        float64 v_sum_12
-        float64 v_factor_2
-        float64 v_weighed
-        float64 v_product_6
+        float64 v_moved_5
+        float64 v_centred_4
+        float64 v_given_3
         float64 v_sum_13
+        float64 v_plain_2
+        float64 v_weighed
+        float64 v_product_5
+        float64 v_sum_14
+        float64 v_difference
+        float64 v_difference_2
+        float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_15
+        float64 v_sum_16
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_14
-        float64 v_sum_15
         float64 v_difference_8
-        float64 v_difference_9
-        float64 v_difference_10
-        float64 v_difference_11
-        float64 v_sum_16
         float64 v_sum_17
+        float64 v_sum_18
         float64 v_tilt
-        float64 v_product_7
-        char* at_x_12
+        float64 v_product_6
+        int64 v_choice_3
+        int64 v_sum_19
+        int64 v_sum_20
+        char* at_x_11
         const float32* in_x_6
         Lanes room_x_6[32]
         float64 acc_sum_8[LANES]
         float64 acc_sum_9[LANES]
-        int64 v_k_8
+        int64 v_k_7
         int64 count_k_2
         float64 saved_sum_8[LANES]
         float64 saved_sum_9[LANES]
         Lanes room_plain[32]
         float64* all_plain = <float64*>room_plain
-        int64 v_part
-        int64 v_k_9
-        float64 acc_plain_2[LANES]
+        int64 v_part_2
+        int64 v_k_8
         float64 acc_plain_3[LANES]
-        int64 v_r_s_7
-        int64 count_r_s_7
-        float64 saved_plain_2[LANES]
-        float64 saved_plain_3[LANES]
-        int64 v_sum_18
-        char* at_grad_y_3
-        const float32* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        int64 v_product_8
-        int64 v_sum_19
-        char* at_grad_y_4
-        const float32* in_grad_y_3
-        Lanes room_grad_y_3[32]
-        float64 v_plain_2
-        float64 v_plain_3
-        int64 v_k_10
         float64 acc_plain_4[LANES]
-        int64 v_r_s_8
-        int64 count_r_s_8
+        int64 v_r_s_6
+        int64 count_r_s_6
+        float64 saved_plain_3[LANES]
         float64 saved_plain_4[LANES]
-        int64 v_sum_20
+        int64 v_sum_21
         char* at_grad_y_5
         const float32* in_grad_y_4
         Lanes room_grad_y_4[32]
-        float64 v_plain_4
-        float64 v_product_9
-        float64 v_sum_21
-        float64 v_difference_12
-        float64 v_difference_13
-        float64 v_difference_14
-        float64 v_difference_15
-        float64 v_sum_22
-        float64 v_sum_23
-        float64 v_difference_16
-        float64 v_difference_17
-        float64 v_difference_18
-        float64 v_difference_19
-        float64 v_sum_24
-        float64 v_sum_25
-        float64 v_shift
+        int64 v_product_7
+        int64 v_sum_22
         char* at_grad_y_6
         const float32* in_grad_y_5
         Lanes room_grad_y_5[32]
-        float64 v_product_10
-        float64 v_difference_20
-        float64 v_centred_2
-        float64 v_difference_21
+        float64 v_plain_3
+        float64 v_plain_4
+        int64 v_k_9
+        float64 acc_plain_5[LANES]
+        int64 v_r_s_7
+        int64 count_r_s_7
+        float64 saved_plain_5[LANES]
+        int64 v_sum_23
+        char* at_grad_y_7
+        const float32* in_grad_y_6
+        Lanes room_grad_y_6[32]
+        float64 v_plain_5
+        float64 v_product_8
+        float64 v_sum_24
+        float64 v_difference_9
+        float64 v_difference_10
+        float64 v_difference_11
+        float64 v_difference_12
+        float64 v_sum_25
+        float64 v_sum_26
+        float64 v_difference_13
+        float64 v_difference_14
+        float64 v_difference_15
+        float64 v_difference_16
+        float64 v_sum_27
+        float64 v_sum_28
+        float64 v_shift
+        char* at_grad_y_8
+        const float32* in_grad_y_7
+        Lanes room_grad_y_7[32]
+        float64 v_given_4
+        float64 v_moved_6
+        float64 v_centred_5
+        float64 v_difference_17
+        float64 v_slope
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -9331,8 +9526,8 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                     for block in range(0, count_r_s_2, 32):
                         for lane in range(LANES):
                             v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64
-                            v_difference = v_moved_2 - v_mean
-                            acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
+                            v_centred = v_moved_2 - v_mean
+                            acc_sum[lane] = acc_sum[lane] + (v_centred * v_centred)
                     if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
@@ -9353,42 +9548,19 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                     for lane in range(LANES):
                         saved_sum_3[lane] = acc_sum_3[lane]
                         saved_sum_4[lane] = acc_sum_4[lane]
-                for v_k_5 in range(v_k_4, v_k_4 + count_k):
+                v_part = count_k // 2
+                v_product_4 = <int64>1 * v_part
+                for v_k_5 in range(v_k_4, v_k_4 + v_part):
                     for lane in range(LANES):
                         acc_sum_5[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
+                        acc_sum_6[lane] = <float64>0.0
                     v_sum_6 = v_k_5 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_6)
-                    for lane in range(LANES):
-                        acc_sum_6[lane] = <float64>0.0
-                    v_product_4 = og_quotient_int64(v_sum_6, v_width) * v_width
-                    at_x_8 = og_along(at_x_3, axis_x_1, v_product_4)
-                    v_x_2 = (<const float32*>og_or_zero(at_x_8))[0]
-                    v_float64_2 = <float64>v_x_2
-                    for v_k_6 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_6, 1):
-                            return
-                        v_sum_7 = v_k_6 + v_product_4
-                        at_x_9 = og_along(at_x_5, axis_x_1, v_sum_7)
-                        v_r_s_5 = 0
-                        while v_r_s_5 < v_product:
-                            count_r_s_5 = min(v_product - v_r_s_5, 1024)
-                            count_r_s_5 = og_whole_blocks(count_r_s_5)
-                            if count_r_s_5 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_6[lane] = acc_sum_6[lane]
-                            in_x_3 = <const float32*>og_window_of_two(room_x_3, count_r_s_5, LANES, 4, at_x_9, axis_x_2, axis_x_3, v_r_s_5)
-                            for block in range(0, count_r_s_5, 32):
-                                for lane in range(LANES):
-                                    v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64_2
-                                    acc_sum_6[lane] = acc_sum_6[lane] + v_moved_3
-                            if count_r_s_5 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_6[lane], saved_sum_6[lane])
-                            v_r_s_5 += count_r_s_5
-                    v_sum_8 = og_add_lanes_float64(acc_sum_6)
-                    v_mean_2 = v_sum_8 / v_choice
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_6)
+                    v_sum_7 = (v_k_5 + v_product_4) + v_product_3
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_7)
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_7)
+                    at_x_9 = og_along(at_x_5, axis_x_1, v_sum_6)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -9397,269 +9569,289 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                             for lane in range(LANES):
                                 saved_sum_5[lane] = acc_sum_5[lane]
                                 saved_plain[lane] = acc_plain[lane]
+                                saved_sum_6[lane] = acc_sum_6[lane]
                         in_grad_y = <const float32*>og_window_of_two(room_grad_y, count_r_s_4, LANES, 4, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
-                        in_x_4 = <const float32*>og_window_of_two(room_x_4, count_r_s_4, LANES, 4, at_x_10, axis_x_2, axis_x_3, v_r_s_4)
+                        in_x_3 = <const float32*>og_window_of_two(room_x_3, count_r_s_4, LANES, 4, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_2 = <const float32*>og_window_of_two(room_grad_y_2, count_r_s_4, LANES, 4, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_x_4 = <const float32*>og_window_of_two(room_x_4, count_r_s_4, LANES, 4, at_x_9, axis_x_2, axis_x_3, v_r_s_4)
                         for block in range(0, count_r_s_4, 32):
                             for lane in range(LANES):
-                                v_difference_2 = (<float64>(in_x_4[block + lane])) - v_float64_2
-                                v_centred = v_difference_2 - v_mean_2
-                                v_product_5 = (<float64>(in_grad_y[block + lane])) * v_centred
-                                acc_sum_5[lane] = acc_sum_5[lane] + v_product_5
+                                v_moved_3 = (<float64>(in_x_4[block + lane])) - v_float64
+                                v_centred_2 = v_moved_3 - v_mean
+                                v_given = <float64>(in_grad_y[block + lane])
+                                v_moved_4 = (<float64>(in_x_3[block + lane])) - v_float64
+                                v_centred_3 = v_moved_4 - v_mean
+                                v_given_2 = <float64>(in_grad_y_2[block + lane])
+                                v_sum_8 = acc_sum_5[lane] + (v_given * v_centred_2)
+                                v_sum_9 = acc_sum_6[lane] + (v_given_2 * v_centred_3)
+                                acc_sum_5[lane] = v_sum_8
+                                acc_sum_6[lane] = v_sum_9
                             og_add_values(acc_plain, &in_grad_y[block])
                         if count_r_s_4 < LANES:
                             for lane in range(LANES):
                                 acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_5[lane], saved_sum_5[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain[lane], saved_plain[lane])
+                                acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_6[lane], saved_sum_6[lane])
                         v_r_s_4 += count_r_s_4
-                    v_sum_9 = og_add_lanes_float64(acc_sum_5)
+                    v_sum_10 = og_add_lanes_float64(acc_sum_5)
                     v_plain = og_add_lanes_float64(acc_plain)
-                    all_sum[v_k_5 - v_k_4] = v_sum_9
+                    v_sum_11 = og_add_lanes_float64(acc_sum_6)
+                    all_sum[v_k_5 - v_k_4] = v_sum_10
+                    all_sum[v_k_5 + v_product_4 - v_k_4] = v_sum_11
+                for v_k_6 in range(v_k_4 + (count_k & -2), v_k_4 + count_k):
                     for lane in range(LANES):
                         acc_sum_7[lane] = <float64>0.0
-                    for v_k_7 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_7, 1):
-                            return
-                        v_sum_10 = v_k_7 + v_product_4
-                        at_x_11 = og_along(at_x_5, axis_x_1, v_sum_10)
-                        v_r_s_6 = 0
-                        while v_r_s_6 < v_product:
-                            count_r_s_6 = min(v_product - v_r_s_6, 1024)
-                            count_r_s_6 = og_whole_blocks(count_r_s_6)
-                            if count_r_s_6 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_7[lane] = acc_sum_7[lane]
-                            in_x_5 = <const float32*>og_window_of_two(room_x_5, count_r_s_6, LANES, 4, at_x_11, axis_x_2, axis_x_3, v_r_s_6)
-                            for block in range(0, count_r_s_6, 32):
-                                for lane in range(LANES):
-                                    v_moved_4 = (<float64>(in_x_5[block + lane])) - v_float64_2
-                                    v_difference_3 = v_moved_4 - v_mean_2
-                                    acc_sum_7[lane] = acc_sum_7[lane] + (v_difference_3 * v_difference_3)
-                            if count_r_s_6 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_6, acc_sum_7[lane], saved_sum_7[lane])
-                            v_r_s_6 += count_r_s_6
-                    v_sum_11 = og_add_lanes_float64(acc_sum_7)
-                    all_sum_2[v_k_5 - v_k_4] = v_sum_11
+                        acc_plain_2[lane] = <float64>0.0
+                    v_sum_12 = v_k_6 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_12)
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_12)
+                    v_r_s_5 = 0
+                    while v_r_s_5 < v_product:
+                        count_r_s_5 = min(v_product - v_r_s_5, 1024)
+                        count_r_s_5 = og_whole_blocks(count_r_s_5)
+                        if count_r_s_5 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_7[lane] = acc_sum_7[lane]
+                                saved_plain_2[lane] = acc_plain_2[lane]
+                        in_grad_y_3 = <const float32*>og_window_of_two(room_grad_y_3, count_r_s_5, LANES, 4, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
+                        in_x_5 = <const float32*>og_window_of_two(room_x_5, count_r_s_5, LANES, 4, at_x_10, axis_x_2, axis_x_3, v_r_s_5)
+                        for block in range(0, count_r_s_5, 32):
+                            for lane in range(LANES):
+                                v_moved_5 = (<float64>(in_x_5[block + lane])) - v_float64
+                                v_centred_4 = v_moved_5 - v_mean
+                                v_given_3 = <float64>(in_grad_y_3[block + lane])
+                                acc_sum_7[lane] = acc_sum_7[lane] + (v_given_3 * v_centred_4)
+                            og_add_values(acc_plain_2, &in_grad_y_3[block])
+                        if count_r_s_5 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_7[lane], saved_sum_7[lane])
+                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_2[lane], saved_plain_2[lane])
+                        v_r_s_5 += count_r_s_5
+                    v_sum_13 = og_add_lanes_float64(acc_sum_7)
+                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
+                    all_sum[v_k_6 - v_k_4] = v_sum_13
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_sum_12 = v_eps + ((all_sum_2[block + lane]) / v_choice)
-                        v_factor_2 = <float64>1.0 / og_sqrt_float64(v_sum_12)
-                        v_weighed = v_factor_2 * (all_sum[block + lane])
-                        v_product_6 = <float64>1.0 * v_weighed
-                        v_sum_13 = acc_sum_3[lane] + v_product_6
-                        v_difference_4 = v_sum_13 - acc_sum_3[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_13, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(v_product_6, v_difference_4)
-                        v_sum_14 = acc_sum_4[lane] + (v_difference_6 + v_difference_7)
-                        acc_sum_3[lane] = v_sum_13
-                        acc_sum_4[lane] = v_sum_14
+                        v_weighed = v_factor * (all_sum[block + lane])
+                        v_product_5 = <float64>1.0 * v_weighed
+                        v_sum_14 = acc_sum_3[lane] + v_product_5
+                        v_difference = v_sum_14 - acc_sum_3[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_14, v_difference)
+                        v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
+                        v_sum_15 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum_3[lane] = v_sum_14
+                        acc_sum_4[lane] = v_sum_15
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum_3[lane] = og_select_float64(lane < <int>count_k, acc_sum_3[lane], saved_sum_3[lane])
                         acc_sum_4[lane] = og_select_float64(lane < <int>count_k, acc_sum_4[lane], saved_sum_4[lane])
                 v_k_4 += count_k
             for lane in range(16):
-                v_sum_15 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                v_difference_8 = v_sum_15 - acc_sum_3[lane]
-                v_difference_9 = og_less_by_fma_float64(v_sum_15, v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_9)
-                v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_8)
-                v_sum_16 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_10 + v_difference_11)
-                acc_sum_3[lane] = v_sum_15
-                acc_sum_4[lane] = v_sum_16
+                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+                v_difference_5 = v_sum_16 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_5)
+                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_16
+                acc_sum_4[lane] = v_sum_17
             for lane in range(8):
-                v_sum_15 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                v_difference_8 = v_sum_15 - acc_sum_3[lane]
-                v_difference_9 = og_less_by_fma_float64(v_sum_15, v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_9)
-                v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_8)
-                v_sum_16 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_10 + v_difference_11)
-                acc_sum_3[lane] = v_sum_15
-                acc_sum_4[lane] = v_sum_16
+                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+                v_difference_5 = v_sum_16 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_5)
+                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_16
+                acc_sum_4[lane] = v_sum_17
             for lane in range(4):
-                v_sum_15 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                v_difference_8 = v_sum_15 - acc_sum_3[lane]
-                v_difference_9 = og_less_by_fma_float64(v_sum_15, v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_9)
-                v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_8)
-                v_sum_16 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_10 + v_difference_11)
-                acc_sum_3[lane] = v_sum_15
-                acc_sum_4[lane] = v_sum_16
+                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+                v_difference_5 = v_sum_16 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_5)
+                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_16
+                acc_sum_4[lane] = v_sum_17
             for lane in range(2):
-                v_sum_15 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                v_difference_8 = v_sum_15 - acc_sum_3[lane]
-                v_difference_9 = og_less_by_fma_float64(v_sum_15, v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_9)
-                v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_8)
-                v_sum_16 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_10 + v_difference_11)
-                acc_sum_3[lane] = v_sum_15
-                acc_sum_4[lane] = v_sum_16
+                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+                v_difference_5 = v_sum_16 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_5)
+                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_16
+                acc_sum_4[lane] = v_sum_17
             for lane in range(1):
-                v_sum_15 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                v_difference_8 = v_sum_15 - acc_sum_3[lane]
-                v_difference_9 = og_less_by_fma_float64(v_sum_15, v_difference_8)
-                v_difference_10 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_9)
-                v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_8)
-                v_sum_16 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_10 + v_difference_11)
-                acc_sum_3[lane] = v_sum_15
-                acc_sum_4[lane] = v_sum_16
-            v_sum_17 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
-            v_tilt = v_sum_17 / v_choice
-            v_product_7 = v_factor * v_tilt
+                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+                v_difference_5 = v_sum_16 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
+                v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_5)
+                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_16
+                acc_sum_4[lane] = v_sum_17
+            v_sum_18 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
+            v_tilt = v_sum_18 / v_choice
+            v_product_6 = v_factor * v_tilt
+            v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+            v_sum_19 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_8[lane] = <float64>0.0
                 acc_sum_9[lane] = <float64>0.0
-            v_k_8 = 0
-            while v_k_8 < v_width:
-                count_k_2 = min(v_width - v_k_8, 1024)
+            v_k_7 = 0
+            while v_k_7 < v_width:
+                count_k_2 = min(v_width - v_k_7, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                if og_is_cancelled(frame, worker, v_k_8, count_k_2):
+                if og_is_cancelled(frame, worker, v_k_7, count_k_2):
                     return
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_sum_8[lane] = acc_sum_8[lane]
                         saved_sum_9[lane] = acc_sum_9[lane]
-                v_part = count_k_2 // 2
-                v_product_8 = <int64>1 * v_part
-                for v_k_9 in range(v_k_8, v_k_8 + v_part):
+                v_part_2 = count_k_2 // 2
+                v_product_7 = <int64>1 * v_part_2
+                for v_k_8 in range(v_k_7, v_k_7 + v_part_2):
                     for lane in range(LANES):
-                        acc_plain_2[lane] = <float64>0.0
                         acc_plain_3[lane] = <float64>0.0
-                    v_sum_18 = v_k_9 + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_18)
-                    v_sum_19 = (v_k_9 + v_product_8) + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_19)
+                        acc_plain_4[lane] = <float64>0.0
+                    v_sum_21 = v_k_8 + v_product_3
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_21)
+                    v_sum_22 = (v_k_8 + v_product_7) + v_product_3
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_22)
+                    v_r_s_6 = 0
+                    while v_r_s_6 < v_product:
+                        count_r_s_6 = min(v_product - v_r_s_6, 1024)
+                        count_r_s_6 = og_whole_blocks(count_r_s_6)
+                        if count_r_s_6 < LANES:
+                            for lane in range(LANES):
+                                saved_plain_3[lane] = acc_plain_3[lane]
+                                saved_plain_4[lane] = acc_plain_4[lane]
+                        in_grad_y_4 = <const float32*>og_window_of_two(room_grad_y_4, count_r_s_6, LANES, 4, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
+                        in_grad_y_5 = <const float32*>og_window_of_two(room_grad_y_5, count_r_s_6, LANES, 4, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
+                        for block in range(0, count_r_s_6, 32):
+                            og_add_values(acc_plain_3, &in_grad_y_4[block])
+                            og_add_values(acc_plain_4, &in_grad_y_5[block])
+                        if count_r_s_6 < LANES:
+                            for lane in range(LANES):
+                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_4[lane], saved_plain_4[lane])
+                        v_r_s_6 += count_r_s_6
+                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
+                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
+                    all_plain[v_k_8 - v_k_7] = v_plain_3
+                    all_plain[v_k_8 + v_product_7 - v_k_7] = v_plain_4
+                for v_k_9 in range(v_k_7 + (count_k_2 & -2), v_k_7 + count_k_2):
+                    for lane in range(LANES):
+                        acc_plain_5[lane] = <float64>0.0
+                    v_sum_23 = v_k_9 + v_product_3
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_23)
                     v_r_s_7 = 0
                     while v_r_s_7 < v_product:
                         count_r_s_7 = min(v_product - v_r_s_7, 1024)
                         count_r_s_7 = og_whole_blocks(count_r_s_7)
                         if count_r_s_7 < LANES:
                             for lane in range(LANES):
-                                saved_plain_2[lane] = acc_plain_2[lane]
-                                saved_plain_3[lane] = acc_plain_3[lane]
-                        in_grad_y_2 = <const float32*>og_window_of_two(room_grad_y_2, count_r_s_7, LANES, 4, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
-                        in_grad_y_3 = <const float32*>og_window_of_two(room_grad_y_3, count_r_s_7, LANES, 4, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
+                                saved_plain_5[lane] = acc_plain_5[lane]
+                        in_grad_y_6 = <const float32*>og_window_of_two(room_grad_y_6, count_r_s_7, LANES, 4, at_grad_y_7, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
                         for block in range(0, count_r_s_7, 32):
-                            og_add_values(acc_plain_2, &in_grad_y_2[block])
-                            og_add_values(acc_plain_3, &in_grad_y_3[block])
+                            og_add_values(acc_plain_5, &in_grad_y_6[block])
                         if count_r_s_7 < LANES:
                             for lane in range(LANES):
-                                acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_2[lane], saved_plain_2[lane])
-                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_5[lane], saved_plain_5[lane])
                         v_r_s_7 += count_r_s_7
-                    v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                    all_plain[v_k_9 - v_k_8] = v_plain_2
-                    all_plain[v_k_9 + v_product_8 - v_k_8] = v_plain_3
-                for v_k_10 in range(v_k_8 + (count_k_2 & -2), v_k_8 + count_k_2):
-                    for lane in range(LANES):
-                        acc_plain_4[lane] = <float64>0.0
-                    v_sum_20 = v_k_10 + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
-                    v_r_s_8 = 0
-                    while v_r_s_8 < v_product:
-                        count_r_s_8 = min(v_product - v_r_s_8, 1024)
-                        count_r_s_8 = og_whole_blocks(count_r_s_8)
-                        if count_r_s_8 < LANES:
-                            for lane in range(LANES):
-                                saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_4 = <const float32*>og_window_of_two(room_grad_y_4, count_r_s_8, LANES, 4, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_8)
-                        for block in range(0, count_r_s_8, 32):
-                            og_add_values(acc_plain_4, &in_grad_y_4[block])
-                        if count_r_s_8 < LANES:
-                            for lane in range(LANES):
-                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_8, acc_plain_4[lane], saved_plain_4[lane])
-                        v_r_s_8 += count_r_s_8
-                    v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                    all_plain[v_k_10 - v_k_8] = v_plain_4
+                    v_plain_5 = og_add_lanes_float64(acc_plain_5)
+                    all_plain[v_k_9 - v_k_7] = v_plain_5
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        v_product_9 = <float64>1.0 * (all_plain[block + lane])
-                        v_sum_21 = acc_sum_8[lane] + v_product_9
-                        v_difference_12 = v_sum_21 - acc_sum_8[lane]
-                        v_difference_13 = og_less_by_fma_float64(v_sum_21, v_difference_12)
-                        v_difference_14 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_13)
-                        v_difference_15 = og_less_by_fma_float64(v_product_9, v_difference_12)
-                        v_sum_22 = acc_sum_9[lane] + (v_difference_14 + v_difference_15)
-                        acc_sum_8[lane] = v_sum_21
-                        acc_sum_9[lane] = v_sum_22
+                        v_product_8 = <float64>1.0 * (all_plain[block + lane])
+                        v_sum_24 = acc_sum_8[lane] + v_product_8
+                        v_difference_9 = v_sum_24 - acc_sum_8[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_24, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
+                        v_sum_25 = acc_sum_9[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_8[lane] = v_sum_24
+                        acc_sum_9[lane] = v_sum_25
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_8[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_8[lane], saved_sum_8[lane])
                         acc_sum_9[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_9[lane], saved_sum_9[lane])
-                v_k_8 += count_k_2
+                v_k_7 += count_k_2
             for lane in range(16):
-                v_sum_23 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
-                v_difference_16 = v_sum_23 - acc_sum_8[lane]
-                v_difference_17 = og_less_by_fma_float64(v_sum_23, v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_17)
-                v_difference_19 = og_less_by_fma_float64(acc_sum_8[lane + 16], v_difference_16)
-                v_sum_24 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_18 + v_difference_19)
-                acc_sum_8[lane] = v_sum_23
-                acc_sum_9[lane] = v_sum_24
+                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
+                v_difference_13 = v_sum_26 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 16], v_difference_13)
+                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_26
+                acc_sum_9[lane] = v_sum_27
             for lane in range(8):
-                v_sum_23 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
-                v_difference_16 = v_sum_23 - acc_sum_8[lane]
-                v_difference_17 = og_less_by_fma_float64(v_sum_23, v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_17)
-                v_difference_19 = og_less_by_fma_float64(acc_sum_8[lane + 8], v_difference_16)
-                v_sum_24 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_18 + v_difference_19)
-                acc_sum_8[lane] = v_sum_23
-                acc_sum_9[lane] = v_sum_24
+                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
+                v_difference_13 = v_sum_26 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 8], v_difference_13)
+                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_26
+                acc_sum_9[lane] = v_sum_27
             for lane in range(4):
-                v_sum_23 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
-                v_difference_16 = v_sum_23 - acc_sum_8[lane]
-                v_difference_17 = og_less_by_fma_float64(v_sum_23, v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_17)
-                v_difference_19 = og_less_by_fma_float64(acc_sum_8[lane + 4], v_difference_16)
-                v_sum_24 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_18 + v_difference_19)
-                acc_sum_8[lane] = v_sum_23
-                acc_sum_9[lane] = v_sum_24
+                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
+                v_difference_13 = v_sum_26 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 4], v_difference_13)
+                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_26
+                acc_sum_9[lane] = v_sum_27
             for lane in range(2):
-                v_sum_23 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
-                v_difference_16 = v_sum_23 - acc_sum_8[lane]
-                v_difference_17 = og_less_by_fma_float64(v_sum_23, v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_17)
-                v_difference_19 = og_less_by_fma_float64(acc_sum_8[lane + 2], v_difference_16)
-                v_sum_24 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_18 + v_difference_19)
-                acc_sum_8[lane] = v_sum_23
-                acc_sum_9[lane] = v_sum_24
+                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
+                v_difference_13 = v_sum_26 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 2], v_difference_13)
+                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_26
+                acc_sum_9[lane] = v_sum_27
             for lane in range(1):
-                v_sum_23 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
-                v_difference_16 = v_sum_23 - acc_sum_8[lane]
-                v_difference_17 = og_less_by_fma_float64(v_sum_23, v_difference_16)
-                v_difference_18 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_17)
-                v_difference_19 = og_less_by_fma_float64(acc_sum_8[lane + 1], v_difference_16)
-                v_sum_24 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_18 + v_difference_19)
-                acc_sum_8[lane] = v_sum_23
-                acc_sum_9[lane] = v_sum_24
-            v_sum_25 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
-            v_shift = v_sum_25 / v_choice
+                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
+                v_difference_13 = v_sum_26 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 1], v_difference_13)
+                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_26
+                acc_sum_9[lane] = v_sum_27
+            v_sum_28 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
+            v_shift = v_sum_28 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                at_x_12 = og_along(at_x_5, axis_x_1, v_sum)
-                at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum)
+                v_sum_20 = v_sum_19 + v_k
+                at_x_11 = og_along(at_x_5, axis_x_1, v_sum_20)
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
                     count_r_s = og_whole_blocks(count_r_s)
                     to_grad_x = <float32*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 4, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_x_6 = <const float32*>og_window_of_two(room_x_6, count_r_s, LANES, 4, at_x_12, axis_x_2, axis_x_3, v_r_s)
+                    in_x_6 = <const float32*>og_window_of_two(room_x_6, count_r_s, LANES, 4, at_x_11, axis_x_2, axis_x_3, v_r_s)
                     og_fetch_ahead(in_x_6, count_r_s * 4, axis_x_1)
-                    in_grad_y_5 = <const float32*>og_window_of_two(room_grad_y_5, count_r_s, LANES, 4, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_5, count_r_s * 4, axis_grad_y_1)
+                    in_grad_y_7 = <const float32*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 4, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                    og_fetch_ahead(in_grad_y_7, count_r_s * 4, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
-                            v_product_10 = (<float64>(in_grad_y_5[block + lane])) * <float64>1.0
-                            v_difference_20 = (<float64>(in_x_6[block + lane])) - v_float64
-                            v_centred_2 = v_difference_20 - v_mean
-                            v_difference_21 = (v_product_10 - v_shift) - (v_centred_2 * v_product_7)
-                            out_product[lane] = <float32>(v_factor * v_difference_21)
+                            v_given_4 = <float64>(in_grad_y_7[block + lane])
+                            v_moved_6 = (<float64>(in_x_6[block + lane])) - v_float64
+                            v_centred_5 = v_moved_6 - v_mean
+                            v_difference_17 = ((v_given_4 * <float64>1.0) - v_shift) - (v_centred_5 * v_product_6)
+                            v_slope = v_factor * v_difference_17
+                            out_product[lane] = <float32>v_slope
                         og_put_out(to_grad_x + block, out_product, far_grad_x)
                     if to_grad_x == <float32*>room_grad_x:
                         og_drain_of_two(room_grad_x, count_r_s, LANES, 4, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
@@ -9708,6 +9900,11 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
         float64 saved_plain[LANES]
         float64 saved_plain_2[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_c
+        int64 v_groups
+        int64 v_width
+        int64 v_product_2
+        int64 v_sum
         og_axis axis_grad_y_1
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -9716,8 +9913,8 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
         og_axis axis_grad_y_3
         const float32* in_grad_y
         Lanes room_grad_y[32]
-        int64 v_product_2
-        int64 v_sum
+        int64 v_product_3
+        int64 v_sum_2
         char* at_grad_y_3
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
@@ -9732,19 +9929,19 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
         const float32* in_grad_y_3
         Lanes room_grad_y_3[32]
         float64 v_plain_3
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_5
         float64 v_sum_6
+        float64 v_sum_7
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
@@ -9752,6 +9949,9 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product = v_h * v_w
+    v_c = frame.job.call[3].as_int64
+    v_groups = frame.job.call[4].as_int64
+    v_width = og_quotient_int64(v_c, v_groups)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_2 = og_axis_of(view_grad_y, 2)
@@ -9766,7 +9966,9 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_k_2)
+            v_product_2 = og_quotient_int64(v_k_2, v_width) * v_width
+            v_sum = og_modulo_int64(v_k_2, v_width) + v_product_2
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
             v_b = 0
             while v_b < v_n:
                 count_b = min(v_n - v_b, 1024)
@@ -9776,14 +9978,14 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
                 v_part = count_b // 2
-                v_product_2 = <int64>1 * v_part
+                v_product_3 = <int64>1 * v_part
                 for v_b_2 in range(v_b, v_b + v_part):
                     for lane in range(LANES):
                         acc_plain[lane] = <float64>0.0
                         acc_plain_2[lane] = <float64>0.0
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
-                    v_sum = v_b_2 + v_product_2
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum)
+                    v_sum_2 = v_b_2 + v_product_3
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum_2)
                     v_r_s = 0
                     while v_r_s < v_product:
                         count_r_s = min(v_product - v_r_s, 1024)
@@ -9806,7 +10008,7 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
                     v_plain = og_add_lanes_float64(acc_plain)
                     v_plain_2 = og_add_lanes_float64(acc_plain_2)
                     all_plain[v_b_2 - v_b] = v_plain
-                    all_plain[v_sum - v_b] = v_plain_2
+                    all_plain[v_sum_2 - v_b] = v_plain_2
                 for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                     for lane in range(LANES):
                         acc_plain_3[lane] = <float64>0.0
@@ -9830,66 +10032,66 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
                     all_plain[v_b_3 - v_b] = v_plain_3
                 for block in range(0, count_b, 32):
                     for lane in range(LANES):
-                        v_sum_2 = acc_sum[lane] + (all_plain[block + lane])
-                        v_difference = v_sum_2 - acc_sum[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                        v_sum_3 = acc_sum[lane] + (all_plain[block + lane])
+                        v_difference = v_sum_3 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
-                        v_sum_3 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum[lane] = v_sum_2
-                        acc_sum_2[lane] = v_sum_3
+                        v_sum_4 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_3
+                        acc_sum_2[lane] = v_sum_4
                 if count_b < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                 v_b += count_b
             for lane in range(16):
-                v_sum_4 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_5 = v_sum_4 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_4
-                acc_sum_2[lane] = v_sum_5
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(8):
-                v_sum_4 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_5 = v_sum_4 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_4
-                acc_sum_2[lane] = v_sum_5
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(4):
-                v_sum_4 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_5 = v_sum_4 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_4
-                acc_sum_2[lane] = v_sum_5
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(2):
-                v_sum_4 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_5 = v_sum_4 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_4
-                acc_sum_2[lane] = v_sum_5
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(1):
-                v_sum_4 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_5 = v_sum_4 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_4
-                acc_sum_2[lane] = v_sum_5
-            v_sum_6 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            all_sum[v_k_2 - v_k] = v_sum_6
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
+            v_sum_7 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            all_sum[v_k_2 - v_k] = v_sum_7
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
@@ -9917,21 +10119,18 @@ cdef void run_grad_x_grad_bias_float32_no_weight(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
-        float64 v_product_10
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
         float64 v_float64_2
-        float64 v_product_11
-        float64 v_product_12
+        float64 v_product_8
+        float64 v_product_9
         float64 v_sum_5
         float64 v_sum_6
     og_open(frame, job, views, 4)
@@ -9944,8 +10143,7 @@ cdef void run_grad_x_grad_bias_float32_no_weight(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_n = frame.job.call[2].as_int64
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
@@ -9955,39 +10153,36 @@ cdef void run_grad_x_grad_bias_float32_no_weight(Job* job) noexcept nogil:
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_2 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_3 = ((<float64>0.3 * v_width_2) * v_width_2) * v_float64
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.52 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
-    v_product_5 = (v_product_3 * v_product_2) * v_product_4
-    v_product_6 = ((<float64>21.54 * v_width_2) * v_float64) * v_product_2
-    v_product_7 = (<float64>1.86 * v_float64) * v_product_2
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = ((<float64>5.0 * v_float64) * v_product_2) * v_min_2
-    v_product_10 = (<float64>0.56 * v_float64) * v_product_2
-    v_sum = <float64>2.16 + (v_product * v_product_2)
-    v_sum_2 = (v_sum + v_product_5) + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_3 = ((v_sum_2 + v_product_6) + v_product_7) + v_product_9
-    v_sum_4 = v_sum_3 + ((v_product_10 * v_min_2) * v_product_4)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
+    v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_3 = v_sum_2 + ((<float64>1.86 * v_float64) * v_product)
+    v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_bias_float32_no_weight, 2, 1, False, v_sum_4)
+    og_share(frame, write_grad_x_grad_x_grad_bias_float32_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     v_float64_2 = og_cast_int64_to_float64(v_c, OG_RINT, False)
-    v_product_11 = (<float64>5.08 * v_float64) * v_float64_2
-    v_product_12 = (<float64>0.14 * v_float64) * v_float64_2
-    v_sum_5 = <float64>5.12 + (<float64>5.0 * v_float64)
-    v_sum_6 = (v_sum_5 + v_product_11) + (v_product_12 * v_product_4)
+    v_product_8 = (<float64>5.08 * v_float64) * v_float64_2
+    v_product_9 = (<float64>0.14 * v_float64) * v_float64_2
+    v_sum_5 = <float64>5.74 + (<float64>5.0 * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_8) + (v_product_9 * v_product_4)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_bias_float32_no_weight, 1, LANES, False, v_sum_6)
+    og_share(frame, write_grad_bias_grad_x_grad_bias_float32_no_weight, 1, LANES, False, v_sum_6 + (<float64>1.36 * v_float64_2))
     og_close(frame)
 
 
 # ---- T = float32, weight = None, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6, write_grad_x_grad_x_grad_bias_float32_no_weight.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      write_grad_x_grad_x_grad_bias_float32_no_weight.
 cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
@@ -10005,14 +10200,11 @@ cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
-        float64 v_product_10
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -10026,8 +10218,7 @@ cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_n = frame.job.call[2].as_int64
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
@@ -10037,32 +10228,28 @@ cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_2 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_3 = ((<float64>0.3 * v_width_2) * v_width_2) * v_float64
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.52 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
-    v_product_5 = (v_product_3 * v_product_2) * v_product_4
-    v_product_6 = ((<float64>21.54 * v_width_2) * v_float64) * v_product_2
-    v_product_7 = (<float64>1.86 * v_float64) * v_product_2
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = ((<float64>5.0 * v_float64) * v_product_2) * v_min_2
-    v_product_10 = (<float64>0.56 * v_float64) * v_product_2
-    v_sum = <float64>2.16 + (v_product * v_product_2)
-    v_sum_2 = (v_sum + v_product_5) + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_3 = ((v_sum_2 + v_product_6) + v_product_7) + v_product_9
-    v_sum_4 = v_sum_3 + ((v_product_10 * v_min_2) * v_product_4)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
+    v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_3 = v_sum_2 + ((<float64>1.86 * v_float64) * v_product)
+    v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_bias_float32_no_weight, 2, 1, False, v_sum_4)
+    og_share(frame, write_grad_x_grad_x_grad_bias_float32_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
 # ---- T = float64
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
 cdef void write_mean_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -10331,19 +10518,19 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float64(void* context, int64
         const float64* in_x
         Lanes room_x[32]
         float64 v_moved
-        float64 v_difference
+        float64 v_centred
         float64 v_product_3
         float64 v_sum_2
+        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_difference_5
         float64 v_sum_3
         float64 v_sum_4
+        float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_difference_9
         float64 v_sum_5
         float64 v_sum_6
         float64 v_eps
@@ -10412,14 +10599,14 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float64(void* context, int64
                         for block in range(0, count_r_s, 32):
                             for lane in range(LANES):
                                 v_moved = (in_x[block + lane]) - v_x
-                                v_difference = v_moved - v_mean
-                                v_product_3 = v_difference * v_difference
+                                v_centred = v_moved - v_mean
+                                v_product_3 = v_centred * v_centred
                                 v_sum_2 = acc_sum[lane] + v_product_3
-                                v_difference_2 = v_sum_2 - acc_sum[lane]
-                                v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
-                                v_difference_4 = og_less_by_fma_float64(acc_sum[lane], v_difference_3)
-                                v_difference_5 = og_less_by_fma_float64(v_product_3, v_difference_2)
-                                v_sum_3 = acc_sum_2[lane] + (v_difference_4 + v_difference_5)
+                                v_difference = v_sum_2 - acc_sum[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(v_product_3, v_difference)
+                                v_sum_3 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
                                 acc_sum[lane] = v_sum_2
                                 acc_sum_2[lane] = v_sum_3
                         if count_r_s < LANES:
@@ -10429,47 +10616,47 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float64(void* context, int64
                         v_r_s += count_r_s
                 for lane in range(16):
                     v_sum_4 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_6 = v_sum_4 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_4, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_6)
-                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_8 + v_difference_9)
+                    v_difference_5 = v_sum_4 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
+                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
                     acc_sum[lane] = v_sum_4
                     acc_sum_2[lane] = v_sum_5
                 for lane in range(8):
                     v_sum_4 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_6 = v_sum_4 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_4, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_6)
-                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_8 + v_difference_9)
+                    v_difference_5 = v_sum_4 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
+                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
                     acc_sum[lane] = v_sum_4
                     acc_sum_2[lane] = v_sum_5
                 for lane in range(4):
                     v_sum_4 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_6 = v_sum_4 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_4, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_6)
-                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_8 + v_difference_9)
+                    v_difference_5 = v_sum_4 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
+                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
                     acc_sum[lane] = v_sum_4
                     acc_sum_2[lane] = v_sum_5
                 for lane in range(2):
                     v_sum_4 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_6 = v_sum_4 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_4, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_6)
-                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_8 + v_difference_9)
+                    v_difference_5 = v_sum_4 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
+                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
                     acc_sum[lane] = v_sum_4
                     acc_sum_2[lane] = v_sum_5
                 for lane in range(1):
                     v_sum_4 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_6 = v_sum_4 - acc_sum[lane]
-                    v_difference_7 = og_less_by_fma_float64(v_sum_4, v_difference_6)
-                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
-                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_6)
-                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_8 + v_difference_9)
+                    v_difference_5 = v_sum_4 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
+                    v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
                     acc_sum[lane] = v_sum_4
                     acc_sum_2[lane] = v_sum_5
                 v_sum_6 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
@@ -10519,7 +10706,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         Lanes room_grad_x[32]
         float64* to_grad_x
         bint far_grad_x
-        float64 out_product[LANES]
+        float64 out_slope[LANES]
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
@@ -10540,8 +10727,6 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         float64 saved_sum_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
         int64 v_k_3
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
@@ -10564,16 +10749,14 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         char* at_grad_y_2
         og_axis axis_grad_y_2
         og_axis axis_grad_y_3
-        const float64* in_grad_y
-        Lanes room_grad_y[32]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        int64 v_k_4
-        int64 v_r_s_3
-        int64 count_r_s_3
-        float64 saved_sum_5[LANES]
-        float64 saved_sum_6[LANES]
-        int64 v_product_4
+        const float64* in_given
+        Lanes room_given[32]
+        og_view* view_mean = views + 0
+        og_axis axis_mean_1
+        char* at_mean
+        og_axis axis_mean_0
+        char* at_mean_2
+        float64 v_mean
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -10584,43 +10767,47 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         og_axis axis_x_1
         char* at_x_4
         float64 v_x
-        int64 v_sum_3
         char* at_x_5
         char* at_x_6
         const float64* in_x
         Lanes room_x[32]
         float64 v_moved
-        float64 v_sum_4
+        float64 v_centred
+        float64 v_product_4
+        float64 v_sum_3
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_4
         float64 v_sum_5
-        float64 v_sum_6
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
+        float64 v_sum_6
         float64 v_sum_7
-        float64 v_sum_8
-        float64 v_mean
-        char* at_x_7
-        const float64* in_x_2
-        Lanes room_x_2[32]
-        float64 v_centred
-        float64 v_product_5
-        float64 v_sum_9
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
+        float64 v_sum_8
+        float64 v_sum_9
         float64 v_sum_10
-        float64 v_sum_11
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
+        float64 v_sum_11
         float64 v_sum_12
+        float64 v_plain
+        boolean v_test_2
+        og_view* view_weight = views + 5
+        og_axis axis_weight_0
+        const float64* in_gain
+        Lanes room_gain[32]
+        float64 v_weighed
+        float64 v_product_5
         float64 v_sum_13
         float64 v_difference_17
         float64 v_difference_18
@@ -10628,137 +10815,103 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         float64 v_difference_20
         float64 v_sum_14
         float64 v_sum_15
-        float64 v_sum_16
         float64 v_difference_21
         float64 v_difference_22
         float64 v_difference_23
         float64 v_difference_24
+        float64 v_sum_16
         float64 v_sum_17
-        float64 v_sum_18
-        float64 v_plain
-        boolean v_test_2
+        float64 v_tilt
+        float64 v_product_6
+        int64 v_choice_3
+        int64 v_sum_18
+        int64 v_sum_19
+        char* at_x_7
+        const float64* in_x_2
+        Lanes room_x_2[32]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        int64 v_k_4
+        int64 count_k_2
+        float64 saved_sum_5[LANES]
+        float64 saved_sum_6[LANES]
+        Lanes room_plain[32]
+        float64* all_plain = <float64*>room_plain
+        int64 v_k_5
+        float64 acc_plain_3[LANES]
+        float64 acc_plain_4[LANES]
         float64 acc_sum_7[LANES]
         float64 acc_sum_8[LANES]
-        int64 v_k_5
-        int64 v_r_s_4
-        int64 count_r_s_4
+        int64 v_r_s_3
+        int64 count_r_s_3
+        float64 saved_plain_3[LANES]
+        float64 saved_plain_4[LANES]
         float64 saved_sum_7[LANES]
         float64 saved_sum_8[LANES]
-        int64 v_sum_19
+        int64 v_sum_20
         char* at_x_8
         const float64* in_x_3
         Lanes room_x_3[32]
+        char* at_grad_y_3
+        const float64* in_given_2
+        Lanes room_given_2[32]
         float64 v_moved_2
+        float64 v_centred_2
+        float64 v_product_7
+        float64 v_sum_21
         float64 v_difference_25
-        float64 v_product_6
-        float64 v_sum_20
         float64 v_difference_26
         float64 v_difference_27
         float64 v_difference_28
-        float64 v_difference_29
-        float64 v_sum_21
         float64 v_sum_22
+        float64 v_sum_23
+        float64 v_difference_29
         float64 v_difference_30
         float64 v_difference_31
         float64 v_difference_32
-        float64 v_difference_33
-        float64 v_sum_23
         float64 v_sum_24
-        float64 v_eps
-        og_view* view_weight = views + 5
-        og_axis axis_weight_0
-        const float64* in_gain
-        Lanes room_gain[32]
         float64 v_sum_25
-        float64 v_factor_2
-        float64 v_weighed
-        float64 v_product_7
         float64 v_sum_26
+        float64 v_difference_33
         float64 v_difference_34
         float64 v_difference_35
         float64 v_difference_36
-        float64 v_difference_37
         float64 v_sum_27
         float64 v_sum_28
+        float64 v_difference_37
         float64 v_difference_38
         float64 v_difference_39
         float64 v_difference_40
-        float64 v_difference_41
         float64 v_sum_29
+        float64 v_plain_2
+        boolean v_test_3
         float64 v_sum_30
-        float64 v_tilt
+        const float64* in_gain_2
+        Lanes room_gain_2[32]
         float64 v_product_8
-        og_view* view_mean = views + 0
-        og_axis axis_mean_1
-        char* at_mean
-        og_axis axis_mean_0
-        char* at_mean_2
-        float64 v_mean_2
-        char* at_x_9
-        float64 v_x_2
-        char* at_x_10
-        const float64* in_x_4
-        Lanes room_x_4[32]
-        float64 acc_sum_9[LANES]
-        float64 acc_sum_10[LANES]
-        int64 v_k_6
-        int64 count_k_2
-        float64 saved_sum_9[LANES]
-        float64 saved_sum_10[LANES]
-        Lanes room_plain[32]
-        float64* all_plain = <float64*>room_plain
-        int64 v_k_7
-        float64 acc_plain_3[LANES]
-        float64 acc_plain_4[LANES]
-        int64 v_r_s_5
-        int64 count_r_s_5
-        float64 saved_plain_3[LANES]
-        float64 saved_plain_4[LANES]
-        int64 v_sum_31
-        char* at_grad_y_3
-        const float64* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        float64 v_sum_32
+        float64 v_sum_31
+        float64 v_difference_41
         float64 v_difference_42
         float64 v_difference_43
         float64 v_difference_44
-        float64 v_difference_45
+        float64 v_sum_32
         float64 v_sum_33
-        float64 v_sum_34
-        float64 v_sum_35
+        float64 v_difference_45
         float64 v_difference_46
         float64 v_difference_47
         float64 v_difference_48
-        float64 v_difference_49
-        float64 v_sum_36
-        float64 v_plain_2
-        boolean v_test_3
-        const float64* in_gain_2
-        Lanes room_gain_2[32]
-        float64 v_product_9
-        float64 v_sum_37
-        float64 v_difference_50
-        float64 v_difference_51
-        float64 v_difference_52
-        float64 v_difference_53
-        float64 v_sum_38
-        float64 v_sum_39
-        float64 v_sum_40
-        float64 v_difference_54
-        float64 v_difference_55
-        float64 v_difference_56
-        float64 v_difference_57
-        float64 v_sum_41
-        float64 v_sum_42
+        float64 v_sum_34
+        float64 v_sum_35
         float64 v_shift
         char* at_weight
         float64 v_gain
         char* at_grad_y_4
-        const float64* in_grad_y_3
-        Lanes room_grad_y_3[32]
-        float64 v_difference_58
-        float64 v_centred_2
-        float64 v_difference_59
+        const float64* in_given_3
+        Lanes room_given_3[32]
+        float64 v_difference_49
+        float64 v_moved_3
+        float64 v_centred_3
+        float64 v_difference_50
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -10786,23 +10939,22 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_y_2 = og_axis_of(view_grad_y, 2)
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
+    axis_mean_1 = og_axis_of(view_mean, 1)
+    axis_mean_0 = og_axis_of(view_mean, 0)
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
     at_x_2 = og_along(at_x, axis_x_3, <int64>0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    v_eps = frame.job.call[7].as_float64
     axis_weight_0 = og_axis_of(view_weight, 0)
-    axis_mean_1 = og_axis_of(view_mean, 1)
-    axis_mean_0 = og_axis_of(view_mean, 0)
     for v_b in range(first[0], stop_b):
         at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_b)
         at_factor = og_along(view_factor.data, axis_factor_1, v_b)
         at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
+        at_mean = og_along(view_mean.data, axis_mean_1, v_b)
         at_x_3 = og_along(at_x_2, axis_x_0, v_b)
         at_x_5 = og_along(view_x.data, axis_x_0, v_b)
-        at_mean = og_along(view_mean.data, axis_mean_1, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
             v_product_2 = v_max * v_k_group
@@ -10813,6 +10965,10 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
             v_product_3 = v_choice_2 * v_width
+            at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
+            v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
+            at_x_4 = og_along(at_x_3, axis_x_1, v_product_3)
+            v_x = (<const float64*>og_or_zero(at_x_4))[0]
             v_k_2 = 0
             while v_k_2 < v_width:
                 count_k = min(v_width - v_k_2, 1024)
@@ -10831,90 +10987,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
                         acc_plain_2[lane] = <float64>0.0
                     v_sum_2 = v_k_3 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_2)
-                    for lane in range(LANES):
-                        acc_sum_5[lane] = <float64>0.0
-                        acc_sum_6[lane] = <float64>0.0
-                    v_product_4 = og_quotient_int64(v_sum_2, v_width) * v_width
-                    at_x_4 = og_along(at_x_3, axis_x_1, v_product_4)
-                    v_x = (<const float64*>og_or_zero(at_x_4))[0]
-                    for v_k_4 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_4, 1):
-                            return
-                        v_sum_3 = v_k_4 + v_product_4
-                        at_x_6 = og_along(at_x_5, axis_x_1, v_sum_3)
-                        v_r_s_3 = 0
-                        while v_r_s_3 < v_product:
-                            count_r_s_3 = min(v_product - v_r_s_3, 1024)
-                            count_r_s_3 = og_whole_blocks(count_r_s_3)
-                            if count_r_s_3 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_5[lane] = acc_sum_5[lane]
-                                    saved_sum_6[lane] = acc_sum_6[lane]
-                            in_x = <const float64*>og_window_of_two(room_x, count_r_s_3, LANES, 8, at_x_6, axis_x_2, axis_x_3, v_r_s_3)
-                            for block in range(0, count_r_s_3, 32):
-                                for lane in range(LANES):
-                                    v_moved = (in_x[block + lane]) - v_x
-                                    v_sum_4 = acc_sum_5[lane] + v_moved
-                                    v_difference = v_sum_4 - acc_sum_5[lane]
-                                    v_difference_2 = og_less_by_fma_float64(v_sum_4, v_difference)
-                                    v_difference_3 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_2)
-                                    v_difference_4 = og_less_by_fma_float64(v_moved, v_difference)
-                                    v_sum_5 = acc_sum_6[lane] + (v_difference_3 + v_difference_4)
-                                    acc_sum_5[lane] = v_sum_4
-                                    acc_sum_6[lane] = v_sum_5
-                            if count_r_s_3 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_5[lane], saved_sum_5[lane])
-                                    acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_6[lane], saved_sum_6[lane])
-                            v_r_s_3 += count_r_s_3
-                    for lane in range(16):
-                        v_sum_6 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-                        v_difference_5 = v_sum_6 - acc_sum_5[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_5)
-                        v_sum_7 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_7 + v_difference_8)
-                        acc_sum_5[lane] = v_sum_6
-                        acc_sum_6[lane] = v_sum_7
-                    for lane in range(8):
-                        v_sum_6 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-                        v_difference_5 = v_sum_6 - acc_sum_5[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_5)
-                        v_sum_7 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_7 + v_difference_8)
-                        acc_sum_5[lane] = v_sum_6
-                        acc_sum_6[lane] = v_sum_7
-                    for lane in range(4):
-                        v_sum_6 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-                        v_difference_5 = v_sum_6 - acc_sum_5[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_5)
-                        v_sum_7 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_7 + v_difference_8)
-                        acc_sum_5[lane] = v_sum_6
-                        acc_sum_6[lane] = v_sum_7
-                    for lane in range(2):
-                        v_sum_6 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-                        v_difference_5 = v_sum_6 - acc_sum_5[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_5)
-                        v_sum_7 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_7 + v_difference_8)
-                        acc_sum_5[lane] = v_sum_6
-                        acc_sum_6[lane] = v_sum_7
-                    for lane in range(1):
-                        v_sum_6 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-                        v_difference_5 = v_sum_6 - acc_sum_5[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_5)
-                        v_sum_7 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_7 + v_difference_8)
-                        acc_sum_5[lane] = v_sum_6
-                        acc_sum_6[lane] = v_sum_7
-                    v_sum_8 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
-                    v_mean = v_sum_8 / v_choice
-                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_2)
+                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -10925,28 +10998,29 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
                                 saved_sum_4[lane] = acc_sum_4[lane]
                                 saved_plain[lane] = acc_plain[lane]
                                 saved_plain_2[lane] = acc_plain_2[lane]
-                        in_grad_y = <const float64*>og_window_of_two(room_grad_y, count_r_s_2, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
-                        in_x_2 = <const float64*>og_window_of_two(room_x_2, count_r_s_2, LANES, 8, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
+                        in_given = <const float64*>og_window_of_two(room_given, count_r_s_2, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
+                        in_x = <const float64*>og_window_of_two(room_x, count_r_s_2, LANES, 8, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
                         for block in range(0, count_r_s_2, 32):
                             for lane in range(LANES):
-                                v_centred = ((in_x_2[block + lane]) - v_x) - v_mean
-                                v_product_5 = (in_grad_y[block + lane]) * v_centred
-                                v_sum_9 = acc_sum_3[lane] + v_product_5
-                                v_difference_9 = v_sum_9 - acc_sum_3[lane]
-                                v_difference_10 = og_less_by_fma_float64(v_sum_9, v_difference_9)
-                                v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_10)
-                                v_difference_12 = og_less_by_fma_float64(v_product_5, v_difference_9)
-                                v_sum_10 = acc_sum_4[lane] + (v_difference_11 + v_difference_12)
-                                v_sum_11 = acc_plain[lane] + (in_grad_y[block + lane])
-                                v_difference_13 = v_sum_11 - acc_plain[lane]
-                                v_difference_14 = og_less_by_fma_float64(v_sum_11, v_difference_13)
-                                v_difference_15 = og_less_by_fma_float64(acc_plain[lane], v_difference_14)
-                                v_difference_16 = og_less_by_fma_float64(in_grad_y[block + lane], v_difference_13)
-                                v_sum_12 = acc_plain_2[lane] + (v_difference_15 + v_difference_16)
-                                acc_sum_3[lane] = v_sum_9
-                                acc_sum_4[lane] = v_sum_10
-                                acc_plain[lane] = v_sum_11
-                                acc_plain_2[lane] = v_sum_12
+                                v_moved = (in_x[block + lane]) - v_x
+                                v_centred = v_moved - v_mean
+                                v_product_4 = (in_given[block + lane]) * v_centred
+                                v_sum_3 = acc_sum_3[lane] + v_product_4
+                                v_difference = v_sum_3 - acc_sum_3[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(v_product_4, v_difference)
+                                v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                                v_sum_5 = acc_plain[lane] + (in_given[block + lane])
+                                v_difference_5 = v_sum_5 - acc_plain[lane]
+                                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                                v_difference_7 = og_less_by_fma_float64(acc_plain[lane], v_difference_6)
+                                v_difference_8 = og_less_by_fma_float64(in_given[block + lane], v_difference_5)
+                                v_sum_6 = acc_plain_2[lane] + (v_difference_7 + v_difference_8)
+                                acc_sum_3[lane] = v_sum_3
+                                acc_sum_4[lane] = v_sum_4
+                                acc_plain[lane] = v_sum_5
+                                acc_plain_2[lane] = v_sum_6
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
@@ -10955,444 +11029,415 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
                                 acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain_2[lane], saved_plain_2[lane])
                         v_r_s_2 += count_r_s_2
                     for lane in range(16):
-                        v_sum_13 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                        v_difference_17 = v_sum_13 - acc_sum_3[lane]
-                        v_difference_18 = og_less_by_fma_float64(v_sum_13, v_difference_17)
-                        v_difference_19 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_18)
-                        v_difference_20 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_17)
-                        v_sum_14 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_19 + v_difference_20)
-                        v_sum_15 = acc_plain_2[lane] + (acc_plain_2[lane + 16])
-                        v_sum_16 = acc_plain[lane] + (acc_plain[lane + 16])
-                        v_difference_21 = v_sum_16 - acc_plain[lane]
-                        v_difference_22 = og_less_by_fma_float64(v_sum_16, v_difference_21)
-                        v_difference_23 = og_less_by_fma_float64(acc_plain[lane], v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_plain[lane + 16], v_difference_21)
-                        v_sum_17 = v_sum_15 + (v_difference_23 + v_difference_24)
-                        acc_sum_3[lane] = v_sum_13
-                        acc_sum_4[lane] = v_sum_14
-                        acc_plain[lane] = v_sum_16
-                        acc_plain_2[lane] = v_sum_17
+                        v_sum_7 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+                        v_difference_9 = v_sum_7 - acc_sum_3[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_9)
+                        v_sum_8 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_11 + v_difference_12)
+                        v_sum_9 = acc_plain_2[lane] + (acc_plain_2[lane + 16])
+                        v_sum_10 = acc_plain[lane] + (acc_plain[lane + 16])
+                        v_difference_13 = v_sum_10 - acc_plain[lane]
+                        v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
+                        v_difference_15 = og_less_by_fma_float64(acc_plain[lane], v_difference_14)
+                        v_difference_16 = og_less_by_fma_float64(acc_plain[lane + 16], v_difference_13)
+                        v_sum_11 = v_sum_9 + (v_difference_15 + v_difference_16)
+                        acc_sum_3[lane] = v_sum_7
+                        acc_sum_4[lane] = v_sum_8
+                        acc_plain[lane] = v_sum_10
+                        acc_plain_2[lane] = v_sum_11
                     for lane in range(8):
-                        v_sum_13 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                        v_difference_17 = v_sum_13 - acc_sum_3[lane]
-                        v_difference_18 = og_less_by_fma_float64(v_sum_13, v_difference_17)
-                        v_difference_19 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_18)
-                        v_difference_20 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_17)
-                        v_sum_14 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_19 + v_difference_20)
-                        v_sum_15 = acc_plain_2[lane] + (acc_plain_2[lane + 8])
-                        v_sum_16 = acc_plain[lane] + (acc_plain[lane + 8])
-                        v_difference_21 = v_sum_16 - acc_plain[lane]
-                        v_difference_22 = og_less_by_fma_float64(v_sum_16, v_difference_21)
-                        v_difference_23 = og_less_by_fma_float64(acc_plain[lane], v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_plain[lane + 8], v_difference_21)
-                        v_sum_17 = v_sum_15 + (v_difference_23 + v_difference_24)
-                        acc_sum_3[lane] = v_sum_13
-                        acc_sum_4[lane] = v_sum_14
-                        acc_plain[lane] = v_sum_16
-                        acc_plain_2[lane] = v_sum_17
+                        v_sum_7 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+                        v_difference_9 = v_sum_7 - acc_sum_3[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_9)
+                        v_sum_8 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_11 + v_difference_12)
+                        v_sum_9 = acc_plain_2[lane] + (acc_plain_2[lane + 8])
+                        v_sum_10 = acc_plain[lane] + (acc_plain[lane + 8])
+                        v_difference_13 = v_sum_10 - acc_plain[lane]
+                        v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
+                        v_difference_15 = og_less_by_fma_float64(acc_plain[lane], v_difference_14)
+                        v_difference_16 = og_less_by_fma_float64(acc_plain[lane + 8], v_difference_13)
+                        v_sum_11 = v_sum_9 + (v_difference_15 + v_difference_16)
+                        acc_sum_3[lane] = v_sum_7
+                        acc_sum_4[lane] = v_sum_8
+                        acc_plain[lane] = v_sum_10
+                        acc_plain_2[lane] = v_sum_11
                     for lane in range(4):
-                        v_sum_13 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                        v_difference_17 = v_sum_13 - acc_sum_3[lane]
-                        v_difference_18 = og_less_by_fma_float64(v_sum_13, v_difference_17)
-                        v_difference_19 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_18)
-                        v_difference_20 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_17)
-                        v_sum_14 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_19 + v_difference_20)
-                        v_sum_15 = acc_plain_2[lane] + (acc_plain_2[lane + 4])
-                        v_sum_16 = acc_plain[lane] + (acc_plain[lane + 4])
-                        v_difference_21 = v_sum_16 - acc_plain[lane]
-                        v_difference_22 = og_less_by_fma_float64(v_sum_16, v_difference_21)
-                        v_difference_23 = og_less_by_fma_float64(acc_plain[lane], v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_plain[lane + 4], v_difference_21)
-                        v_sum_17 = v_sum_15 + (v_difference_23 + v_difference_24)
-                        acc_sum_3[lane] = v_sum_13
-                        acc_sum_4[lane] = v_sum_14
-                        acc_plain[lane] = v_sum_16
-                        acc_plain_2[lane] = v_sum_17
+                        v_sum_7 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+                        v_difference_9 = v_sum_7 - acc_sum_3[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_9)
+                        v_sum_8 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_11 + v_difference_12)
+                        v_sum_9 = acc_plain_2[lane] + (acc_plain_2[lane + 4])
+                        v_sum_10 = acc_plain[lane] + (acc_plain[lane + 4])
+                        v_difference_13 = v_sum_10 - acc_plain[lane]
+                        v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
+                        v_difference_15 = og_less_by_fma_float64(acc_plain[lane], v_difference_14)
+                        v_difference_16 = og_less_by_fma_float64(acc_plain[lane + 4], v_difference_13)
+                        v_sum_11 = v_sum_9 + (v_difference_15 + v_difference_16)
+                        acc_sum_3[lane] = v_sum_7
+                        acc_sum_4[lane] = v_sum_8
+                        acc_plain[lane] = v_sum_10
+                        acc_plain_2[lane] = v_sum_11
                     for lane in range(2):
-                        v_sum_13 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                        v_difference_17 = v_sum_13 - acc_sum_3[lane]
-                        v_difference_18 = og_less_by_fma_float64(v_sum_13, v_difference_17)
-                        v_difference_19 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_18)
-                        v_difference_20 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_17)
-                        v_sum_14 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_19 + v_difference_20)
-                        v_sum_15 = acc_plain_2[lane] + (acc_plain_2[lane + 2])
-                        v_sum_16 = acc_plain[lane] + (acc_plain[lane + 2])
-                        v_difference_21 = v_sum_16 - acc_plain[lane]
-                        v_difference_22 = og_less_by_fma_float64(v_sum_16, v_difference_21)
-                        v_difference_23 = og_less_by_fma_float64(acc_plain[lane], v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_plain[lane + 2], v_difference_21)
-                        v_sum_17 = v_sum_15 + (v_difference_23 + v_difference_24)
-                        acc_sum_3[lane] = v_sum_13
-                        acc_sum_4[lane] = v_sum_14
-                        acc_plain[lane] = v_sum_16
-                        acc_plain_2[lane] = v_sum_17
+                        v_sum_7 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+                        v_difference_9 = v_sum_7 - acc_sum_3[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_9)
+                        v_sum_8 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_11 + v_difference_12)
+                        v_sum_9 = acc_plain_2[lane] + (acc_plain_2[lane + 2])
+                        v_sum_10 = acc_plain[lane] + (acc_plain[lane + 2])
+                        v_difference_13 = v_sum_10 - acc_plain[lane]
+                        v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
+                        v_difference_15 = og_less_by_fma_float64(acc_plain[lane], v_difference_14)
+                        v_difference_16 = og_less_by_fma_float64(acc_plain[lane + 2], v_difference_13)
+                        v_sum_11 = v_sum_9 + (v_difference_15 + v_difference_16)
+                        acc_sum_3[lane] = v_sum_7
+                        acc_sum_4[lane] = v_sum_8
+                        acc_plain[lane] = v_sum_10
+                        acc_plain_2[lane] = v_sum_11
                     for lane in range(1):
-                        v_sum_13 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                        v_difference_17 = v_sum_13 - acc_sum_3[lane]
-                        v_difference_18 = og_less_by_fma_float64(v_sum_13, v_difference_17)
-                        v_difference_19 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_18)
-                        v_difference_20 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_17)
-                        v_sum_14 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_19 + v_difference_20)
-                        v_sum_15 = acc_plain_2[lane] + (acc_plain_2[lane + 1])
-                        v_sum_16 = acc_plain[lane] + (acc_plain[lane + 1])
-                        v_difference_21 = v_sum_16 - acc_plain[lane]
-                        v_difference_22 = og_less_by_fma_float64(v_sum_16, v_difference_21)
-                        v_difference_23 = og_less_by_fma_float64(acc_plain[lane], v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_plain[lane + 1], v_difference_21)
-                        v_sum_17 = v_sum_15 + (v_difference_23 + v_difference_24)
-                        acc_sum_3[lane] = v_sum_13
-                        acc_sum_4[lane] = v_sum_14
-                        acc_plain[lane] = v_sum_16
-                        acc_plain_2[lane] = v_sum_17
-                    v_sum_18 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
+                        v_sum_7 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+                        v_difference_9 = v_sum_7 - acc_sum_3[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_9)
+                        v_sum_8 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_11 + v_difference_12)
+                        v_sum_9 = acc_plain_2[lane] + (acc_plain_2[lane + 1])
+                        v_sum_10 = acc_plain[lane] + (acc_plain[lane + 1])
+                        v_difference_13 = v_sum_10 - acc_plain[lane]
+                        v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
+                        v_difference_15 = og_less_by_fma_float64(acc_plain[lane], v_difference_14)
+                        v_difference_16 = og_less_by_fma_float64(acc_plain[lane + 1], v_difference_13)
+                        v_sum_11 = v_sum_9 + (v_difference_15 + v_difference_16)
+                        acc_sum_3[lane] = v_sum_7
+                        acc_sum_4[lane] = v_sum_8
+                        acc_plain[lane] = v_sum_10
+                        acc_plain_2[lane] = v_sum_11
+                    v_sum_12 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
                     v_test_2 = og_abs_float64(acc_plain_2[0]) > <float64>0.0
                     v_plain = og_select_float64(v_test_2, acc_plain[0] + acc_plain_2[0], acc_plain[0])
-                    all_sum[v_k_3 - v_k_2] = v_sum_18
-                    for lane in range(LANES):
-                        acc_sum_7[lane] = <float64>0.0
-                        acc_sum_8[lane] = <float64>0.0
-                    for v_k_5 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_5, 1):
-                            return
-                        v_sum_19 = v_k_5 + v_product_4
-                        at_x_8 = og_along(at_x_5, axis_x_1, v_sum_19)
-                        v_r_s_4 = 0
-                        while v_r_s_4 < v_product:
-                            count_r_s_4 = min(v_product - v_r_s_4, 1024)
-                            count_r_s_4 = og_whole_blocks(count_r_s_4)
-                            if count_r_s_4 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_7[lane] = acc_sum_7[lane]
-                                    saved_sum_8[lane] = acc_sum_8[lane]
-                            in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s_4, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
-                            for block in range(0, count_r_s_4, 32):
-                                for lane in range(LANES):
-                                    v_moved_2 = (in_x_3[block + lane]) - v_x
-                                    v_difference_25 = v_moved_2 - v_mean
-                                    v_product_6 = v_difference_25 * v_difference_25
-                                    v_sum_20 = acc_sum_7[lane] + v_product_6
-                                    v_difference_26 = v_sum_20 - acc_sum_7[lane]
-                                    v_difference_27 = og_less_by_fma_float64(v_sum_20, v_difference_26)
-                                    v_difference_28 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_27)
-                                    v_difference_29 = og_less_by_fma_float64(v_product_6, v_difference_26)
-                                    v_sum_21 = acc_sum_8[lane] + (v_difference_28 + v_difference_29)
-                                    acc_sum_7[lane] = v_sum_20
-                                    acc_sum_8[lane] = v_sum_21
-                            if count_r_s_4 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_7[lane], saved_sum_7[lane])
-                                    acc_sum_8[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_8[lane], saved_sum_8[lane])
-                            v_r_s_4 += count_r_s_4
-                    for lane in range(16):
-                        v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
-                        v_difference_30 = v_sum_22 - acc_sum_7[lane]
-                        v_difference_31 = og_less_by_fma_float64(v_sum_22, v_difference_30)
-                        v_difference_32 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_31)
-                        v_difference_33 = og_less_by_fma_float64(acc_sum_7[lane + 16], v_difference_30)
-                        v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (v_difference_32 + v_difference_33)
-                        acc_sum_7[lane] = v_sum_22
-                        acc_sum_8[lane] = v_sum_23
-                    for lane in range(8):
-                        v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
-                        v_difference_30 = v_sum_22 - acc_sum_7[lane]
-                        v_difference_31 = og_less_by_fma_float64(v_sum_22, v_difference_30)
-                        v_difference_32 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_31)
-                        v_difference_33 = og_less_by_fma_float64(acc_sum_7[lane + 8], v_difference_30)
-                        v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (v_difference_32 + v_difference_33)
-                        acc_sum_7[lane] = v_sum_22
-                        acc_sum_8[lane] = v_sum_23
-                    for lane in range(4):
-                        v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
-                        v_difference_30 = v_sum_22 - acc_sum_7[lane]
-                        v_difference_31 = og_less_by_fma_float64(v_sum_22, v_difference_30)
-                        v_difference_32 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_31)
-                        v_difference_33 = og_less_by_fma_float64(acc_sum_7[lane + 4], v_difference_30)
-                        v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (v_difference_32 + v_difference_33)
-                        acc_sum_7[lane] = v_sum_22
-                        acc_sum_8[lane] = v_sum_23
-                    for lane in range(2):
-                        v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
-                        v_difference_30 = v_sum_22 - acc_sum_7[lane]
-                        v_difference_31 = og_less_by_fma_float64(v_sum_22, v_difference_30)
-                        v_difference_32 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_31)
-                        v_difference_33 = og_less_by_fma_float64(acc_sum_7[lane + 2], v_difference_30)
-                        v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (v_difference_32 + v_difference_33)
-                        acc_sum_7[lane] = v_sum_22
-                        acc_sum_8[lane] = v_sum_23
-                    for lane in range(1):
-                        v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
-                        v_difference_30 = v_sum_22 - acc_sum_7[lane]
-                        v_difference_31 = og_less_by_fma_float64(v_sum_22, v_difference_30)
-                        v_difference_32 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_31)
-                        v_difference_33 = og_less_by_fma_float64(acc_sum_7[lane + 1], v_difference_30)
-                        v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (v_difference_32 + v_difference_33)
-                        acc_sum_7[lane] = v_sum_22
-                        acc_sum_8[lane] = v_sum_23
-                    v_sum_24 = og_select_float64(og_abs_float64(acc_sum_8[0]) > <float64>0.0, acc_sum_7[0] + acc_sum_8[0], acc_sum_7[0])
-                    all_sum_2[v_k_3 - v_k_2] = v_sum_24
+                    all_sum[v_k_3 - v_k_2] = v_sum_12
                 in_gain = <const float64*>og_window(room_gain, count_k, LANES, 8, view_weight.data, axis_weight_0, v_k_2 + v_product_3, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_sum_25 = v_eps + ((all_sum_2[block + lane]) / v_choice)
-                        v_factor_2 = <float64>1.0 / og_sqrt_float64(v_sum_25)
-                        v_weighed = v_factor_2 * (all_sum[block + lane])
-                        v_product_7 = (in_gain[block + lane]) * v_weighed
-                        v_sum_26 = acc_sum[lane] + v_product_7
-                        v_difference_34 = v_sum_26 - acc_sum[lane]
-                        v_difference_35 = og_less_by_fma_float64(v_sum_26, v_difference_34)
-                        v_difference_36 = og_less_by_fma_float64(acc_sum[lane], v_difference_35)
-                        v_difference_37 = og_less_by_fma_float64(v_product_7, v_difference_34)
-                        v_sum_27 = acc_sum_2[lane] + (v_difference_36 + v_difference_37)
-                        acc_sum[lane] = v_sum_26
-                        acc_sum_2[lane] = v_sum_27
+                        v_weighed = v_factor * (all_sum[block + lane])
+                        v_product_5 = (in_gain[block + lane]) * v_weighed
+                        v_sum_13 = acc_sum[lane] + v_product_5
+                        v_difference_17 = v_sum_13 - acc_sum[lane]
+                        v_difference_18 = og_less_by_fma_float64(v_sum_13, v_difference_17)
+                        v_difference_19 = og_less_by_fma_float64(acc_sum[lane], v_difference_18)
+                        v_difference_20 = og_less_by_fma_float64(v_product_5, v_difference_17)
+                        v_sum_14 = acc_sum_2[lane] + (v_difference_19 + v_difference_20)
+                        acc_sum[lane] = v_sum_13
+                        acc_sum_2[lane] = v_sum_14
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                 v_k_2 += count_k
             for lane in range(16):
-                v_sum_28 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_38 = v_sum_28 - acc_sum[lane]
-                v_difference_39 = og_less_by_fma_float64(v_sum_28, v_difference_38)
-                v_difference_40 = og_less_by_fma_float64(acc_sum[lane], v_difference_39)
-                v_difference_41 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_38)
-                v_sum_29 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_40 + v_difference_41)
-                acc_sum[lane] = v_sum_28
-                acc_sum_2[lane] = v_sum_29
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_21 = v_sum_15 - acc_sum[lane]
+                v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
+                v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
+                v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_21)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_23 + v_difference_24)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(8):
-                v_sum_28 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_38 = v_sum_28 - acc_sum[lane]
-                v_difference_39 = og_less_by_fma_float64(v_sum_28, v_difference_38)
-                v_difference_40 = og_less_by_fma_float64(acc_sum[lane], v_difference_39)
-                v_difference_41 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_38)
-                v_sum_29 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_40 + v_difference_41)
-                acc_sum[lane] = v_sum_28
-                acc_sum_2[lane] = v_sum_29
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_21 = v_sum_15 - acc_sum[lane]
+                v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
+                v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
+                v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_21)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_23 + v_difference_24)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(4):
-                v_sum_28 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_38 = v_sum_28 - acc_sum[lane]
-                v_difference_39 = og_less_by_fma_float64(v_sum_28, v_difference_38)
-                v_difference_40 = og_less_by_fma_float64(acc_sum[lane], v_difference_39)
-                v_difference_41 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_38)
-                v_sum_29 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_40 + v_difference_41)
-                acc_sum[lane] = v_sum_28
-                acc_sum_2[lane] = v_sum_29
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_21 = v_sum_15 - acc_sum[lane]
+                v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
+                v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
+                v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_21)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_23 + v_difference_24)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(2):
-                v_sum_28 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_38 = v_sum_28 - acc_sum[lane]
-                v_difference_39 = og_less_by_fma_float64(v_sum_28, v_difference_38)
-                v_difference_40 = og_less_by_fma_float64(acc_sum[lane], v_difference_39)
-                v_difference_41 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_38)
-                v_sum_29 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_40 + v_difference_41)
-                acc_sum[lane] = v_sum_28
-                acc_sum_2[lane] = v_sum_29
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_21 = v_sum_15 - acc_sum[lane]
+                v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
+                v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
+                v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_21)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_23 + v_difference_24)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
             for lane in range(1):
-                v_sum_28 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_38 = v_sum_28 - acc_sum[lane]
-                v_difference_39 = og_less_by_fma_float64(v_sum_28, v_difference_38)
-                v_difference_40 = og_less_by_fma_float64(acc_sum[lane], v_difference_39)
-                v_difference_41 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_38)
-                v_sum_29 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_40 + v_difference_41)
-                acc_sum[lane] = v_sum_28
-                acc_sum_2[lane] = v_sum_29
-            v_sum_30 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_tilt = v_sum_30 / v_choice
-            v_product_8 = v_factor * v_tilt
-            at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
-            v_mean_2 = (<const float64*>og_or_zero(at_mean_2))[0]
-            at_x_9 = og_along(at_x_3, axis_x_1, v_product_3)
-            v_x_2 = (<const float64*>og_or_zero(at_x_9))[0]
+                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_21 = v_sum_15 - acc_sum[lane]
+                v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
+                v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
+                v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_21)
+                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_23 + v_difference_24)
+                acc_sum[lane] = v_sum_15
+                acc_sum_2[lane] = v_sum_16
+            v_sum_17 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            v_tilt = v_sum_17 / v_choice
+            v_product_6 = v_factor * v_tilt
+            v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+            v_sum_18 = v_choice_3 + v_product_3
             for lane in range(LANES):
-                acc_sum_9[lane] = <float64>0.0
-                acc_sum_10[lane] = <float64>0.0
-            v_k_6 = 0
-            while v_k_6 < v_width:
-                count_k_2 = min(v_width - v_k_6, 1024)
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
+            v_k_4 = 0
+            while v_k_4 < v_width:
+                count_k_2 = min(v_width - v_k_4, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                if og_is_cancelled(frame, worker, v_k_6, count_k_2):
+                if og_is_cancelled(frame, worker, v_k_4, count_k_2):
                     return
                 if count_k_2 < LANES:
                     for lane in range(LANES):
-                        saved_sum_9[lane] = acc_sum_9[lane]
-                        saved_sum_10[lane] = acc_sum_10[lane]
-                for v_k_7 in range(v_k_6, v_k_6 + count_k_2):
+                        saved_sum_5[lane] = acc_sum_5[lane]
+                        saved_sum_6[lane] = acc_sum_6[lane]
+                for v_k_5 in range(v_k_4, v_k_4 + count_k_2):
                     for lane in range(LANES):
                         acc_plain_3[lane] = <float64>0.0
                         acc_plain_4[lane] = <float64>0.0
-                    v_sum_31 = v_k_7 + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_31)
-                    v_r_s_5 = 0
-                    while v_r_s_5 < v_product:
-                        count_r_s_5 = min(v_product - v_r_s_5, 1024)
-                        count_r_s_5 = og_whole_blocks(count_r_s_5)
-                        if count_r_s_5 < LANES:
+                        acc_sum_7[lane] = <float64>0.0
+                        acc_sum_8[lane] = <float64>0.0
+                    v_sum_20 = v_k_5 + v_product_3
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_20)
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
+                    v_r_s_3 = 0
+                    while v_r_s_3 < v_product:
+                        count_r_s_3 = min(v_product - v_r_s_3, 1024)
+                        count_r_s_3 = og_whole_blocks(count_r_s_3)
+                        if count_r_s_3 < LANES:
                             for lane in range(LANES):
                                 saved_plain_3[lane] = acc_plain_3[lane]
                                 saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_2 = <const float64*>og_window_of_two(room_grad_y_2, count_r_s_5, LANES, 8, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
-                        for block in range(0, count_r_s_5, 32):
+                                saved_sum_7[lane] = acc_sum_7[lane]
+                                saved_sum_8[lane] = acc_sum_8[lane]
+                        in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s_3, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s_3)
+                        in_given_2 = <const float64*>og_window_of_two(room_given_2, count_r_s_3, LANES, 8, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_3)
+                        for block in range(0, count_r_s_3, 32):
                             for lane in range(LANES):
-                                v_sum_32 = acc_plain_3[lane] + (in_grad_y_2[block + lane])
-                                v_difference_42 = v_sum_32 - acc_plain_3[lane]
-                                v_difference_43 = og_less_by_fma_float64(v_sum_32, v_difference_42)
-                                v_difference_44 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_43)
-                                v_difference_45 = og_less_by_fma_float64(in_grad_y_2[block + lane], v_difference_42)
-                                v_sum_33 = acc_plain_4[lane] + (v_difference_44 + v_difference_45)
-                                acc_plain_3[lane] = v_sum_32
-                                acc_plain_4[lane] = v_sum_33
-                        if count_r_s_5 < LANES:
+                                v_moved_2 = (in_x_3[block + lane]) - v_x
+                                v_centred_2 = v_moved_2 - v_mean
+                                v_product_7 = (in_given_2[block + lane]) * v_centred_2
+                                v_sum_21 = acc_plain_3[lane] + (in_given_2[block + lane])
+                                v_difference_25 = v_sum_21 - acc_plain_3[lane]
+                                v_difference_26 = og_less_by_fma_float64(v_sum_21, v_difference_25)
+                                v_difference_27 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_26)
+                                v_difference_28 = og_less_by_fma_float64(in_given_2[block + lane], v_difference_25)
+                                v_sum_22 = acc_plain_4[lane] + (v_difference_27 + v_difference_28)
+                                v_sum_23 = acc_sum_7[lane] + v_product_7
+                                v_difference_29 = v_sum_23 - acc_sum_7[lane]
+                                v_difference_30 = og_less_by_fma_float64(v_sum_23, v_difference_29)
+                                v_difference_31 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_30)
+                                v_difference_32 = og_less_by_fma_float64(v_product_7, v_difference_29)
+                                v_sum_24 = acc_sum_8[lane] + (v_difference_31 + v_difference_32)
+                                acc_plain_3[lane] = v_sum_21
+                                acc_plain_4[lane] = v_sum_22
+                                acc_sum_7[lane] = v_sum_23
+                                acc_sum_8[lane] = v_sum_24
+                        if count_r_s_3 < LANES:
                             for lane in range(LANES):
-                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_3[lane], saved_plain_3[lane])
-                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_4[lane], saved_plain_4[lane])
-                        v_r_s_5 += count_r_s_5
+                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_4[lane], saved_plain_4[lane])
+                                acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_7[lane], saved_sum_7[lane])
+                                acc_sum_8[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_8[lane], saved_sum_8[lane])
+                        v_r_s_3 += count_r_s_3
                     for lane in range(16):
-                        v_sum_34 = acc_plain_4[lane] + (acc_plain_4[lane + 16])
-                        v_sum_35 = acc_plain_3[lane] + (acc_plain_3[lane + 16])
-                        v_difference_46 = v_sum_35 - acc_plain_3[lane]
-                        v_difference_47 = og_less_by_fma_float64(v_sum_35, v_difference_46)
-                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_plain_3[lane + 16], v_difference_46)
-                        v_sum_36 = v_sum_34 + (v_difference_48 + v_difference_49)
-                        acc_plain_3[lane] = v_sum_35
-                        acc_plain_4[lane] = v_sum_36
+                        v_sum_25 = acc_plain_4[lane] + (acc_plain_4[lane + 16])
+                        v_sum_26 = acc_plain_3[lane] + (acc_plain_3[lane + 16])
+                        v_difference_33 = v_sum_26 - acc_plain_3[lane]
+                        v_difference_34 = og_less_by_fma_float64(v_sum_26, v_difference_33)
+                        v_difference_35 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_34)
+                        v_difference_36 = og_less_by_fma_float64(acc_plain_3[lane + 16], v_difference_33)
+                        v_sum_27 = v_sum_25 + (v_difference_35 + v_difference_36)
+                        v_sum_28 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
+                        v_difference_37 = v_sum_28 - acc_sum_7[lane]
+                        v_difference_38 = og_less_by_fma_float64(v_sum_28, v_difference_37)
+                        v_difference_39 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_38)
+                        v_difference_40 = og_less_by_fma_float64(acc_sum_7[lane + 16], v_difference_37)
+                        v_sum_29 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (v_difference_39 + v_difference_40)
+                        acc_plain_3[lane] = v_sum_26
+                        acc_plain_4[lane] = v_sum_27
+                        acc_sum_7[lane] = v_sum_28
+                        acc_sum_8[lane] = v_sum_29
                     for lane in range(8):
-                        v_sum_34 = acc_plain_4[lane] + (acc_plain_4[lane + 8])
-                        v_sum_35 = acc_plain_3[lane] + (acc_plain_3[lane + 8])
-                        v_difference_46 = v_sum_35 - acc_plain_3[lane]
-                        v_difference_47 = og_less_by_fma_float64(v_sum_35, v_difference_46)
-                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_plain_3[lane + 8], v_difference_46)
-                        v_sum_36 = v_sum_34 + (v_difference_48 + v_difference_49)
-                        acc_plain_3[lane] = v_sum_35
-                        acc_plain_4[lane] = v_sum_36
+                        v_sum_25 = acc_plain_4[lane] + (acc_plain_4[lane + 8])
+                        v_sum_26 = acc_plain_3[lane] + (acc_plain_3[lane + 8])
+                        v_difference_33 = v_sum_26 - acc_plain_3[lane]
+                        v_difference_34 = og_less_by_fma_float64(v_sum_26, v_difference_33)
+                        v_difference_35 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_34)
+                        v_difference_36 = og_less_by_fma_float64(acc_plain_3[lane + 8], v_difference_33)
+                        v_sum_27 = v_sum_25 + (v_difference_35 + v_difference_36)
+                        v_sum_28 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
+                        v_difference_37 = v_sum_28 - acc_sum_7[lane]
+                        v_difference_38 = og_less_by_fma_float64(v_sum_28, v_difference_37)
+                        v_difference_39 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_38)
+                        v_difference_40 = og_less_by_fma_float64(acc_sum_7[lane + 8], v_difference_37)
+                        v_sum_29 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (v_difference_39 + v_difference_40)
+                        acc_plain_3[lane] = v_sum_26
+                        acc_plain_4[lane] = v_sum_27
+                        acc_sum_7[lane] = v_sum_28
+                        acc_sum_8[lane] = v_sum_29
                     for lane in range(4):
-                        v_sum_34 = acc_plain_4[lane] + (acc_plain_4[lane + 4])
-                        v_sum_35 = acc_plain_3[lane] + (acc_plain_3[lane + 4])
-                        v_difference_46 = v_sum_35 - acc_plain_3[lane]
-                        v_difference_47 = og_less_by_fma_float64(v_sum_35, v_difference_46)
-                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_plain_3[lane + 4], v_difference_46)
-                        v_sum_36 = v_sum_34 + (v_difference_48 + v_difference_49)
-                        acc_plain_3[lane] = v_sum_35
-                        acc_plain_4[lane] = v_sum_36
+                        v_sum_25 = acc_plain_4[lane] + (acc_plain_4[lane + 4])
+                        v_sum_26 = acc_plain_3[lane] + (acc_plain_3[lane + 4])
+                        v_difference_33 = v_sum_26 - acc_plain_3[lane]
+                        v_difference_34 = og_less_by_fma_float64(v_sum_26, v_difference_33)
+                        v_difference_35 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_34)
+                        v_difference_36 = og_less_by_fma_float64(acc_plain_3[lane + 4], v_difference_33)
+                        v_sum_27 = v_sum_25 + (v_difference_35 + v_difference_36)
+                        v_sum_28 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
+                        v_difference_37 = v_sum_28 - acc_sum_7[lane]
+                        v_difference_38 = og_less_by_fma_float64(v_sum_28, v_difference_37)
+                        v_difference_39 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_38)
+                        v_difference_40 = og_less_by_fma_float64(acc_sum_7[lane + 4], v_difference_37)
+                        v_sum_29 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (v_difference_39 + v_difference_40)
+                        acc_plain_3[lane] = v_sum_26
+                        acc_plain_4[lane] = v_sum_27
+                        acc_sum_7[lane] = v_sum_28
+                        acc_sum_8[lane] = v_sum_29
                     for lane in range(2):
-                        v_sum_34 = acc_plain_4[lane] + (acc_plain_4[lane + 2])
-                        v_sum_35 = acc_plain_3[lane] + (acc_plain_3[lane + 2])
-                        v_difference_46 = v_sum_35 - acc_plain_3[lane]
-                        v_difference_47 = og_less_by_fma_float64(v_sum_35, v_difference_46)
-                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_plain_3[lane + 2], v_difference_46)
-                        v_sum_36 = v_sum_34 + (v_difference_48 + v_difference_49)
-                        acc_plain_3[lane] = v_sum_35
-                        acc_plain_4[lane] = v_sum_36
+                        v_sum_25 = acc_plain_4[lane] + (acc_plain_4[lane + 2])
+                        v_sum_26 = acc_plain_3[lane] + (acc_plain_3[lane + 2])
+                        v_difference_33 = v_sum_26 - acc_plain_3[lane]
+                        v_difference_34 = og_less_by_fma_float64(v_sum_26, v_difference_33)
+                        v_difference_35 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_34)
+                        v_difference_36 = og_less_by_fma_float64(acc_plain_3[lane + 2], v_difference_33)
+                        v_sum_27 = v_sum_25 + (v_difference_35 + v_difference_36)
+                        v_sum_28 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
+                        v_difference_37 = v_sum_28 - acc_sum_7[lane]
+                        v_difference_38 = og_less_by_fma_float64(v_sum_28, v_difference_37)
+                        v_difference_39 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_38)
+                        v_difference_40 = og_less_by_fma_float64(acc_sum_7[lane + 2], v_difference_37)
+                        v_sum_29 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (v_difference_39 + v_difference_40)
+                        acc_plain_3[lane] = v_sum_26
+                        acc_plain_4[lane] = v_sum_27
+                        acc_sum_7[lane] = v_sum_28
+                        acc_sum_8[lane] = v_sum_29
                     for lane in range(1):
-                        v_sum_34 = acc_plain_4[lane] + (acc_plain_4[lane + 1])
-                        v_sum_35 = acc_plain_3[lane] + (acc_plain_3[lane + 1])
-                        v_difference_46 = v_sum_35 - acc_plain_3[lane]
-                        v_difference_47 = og_less_by_fma_float64(v_sum_35, v_difference_46)
-                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_plain_3[lane + 1], v_difference_46)
-                        v_sum_36 = v_sum_34 + (v_difference_48 + v_difference_49)
-                        acc_plain_3[lane] = v_sum_35
-                        acc_plain_4[lane] = v_sum_36
+                        v_sum_25 = acc_plain_4[lane] + (acc_plain_4[lane + 1])
+                        v_sum_26 = acc_plain_3[lane] + (acc_plain_3[lane + 1])
+                        v_difference_33 = v_sum_26 - acc_plain_3[lane]
+                        v_difference_34 = og_less_by_fma_float64(v_sum_26, v_difference_33)
+                        v_difference_35 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_34)
+                        v_difference_36 = og_less_by_fma_float64(acc_plain_3[lane + 1], v_difference_33)
+                        v_sum_27 = v_sum_25 + (v_difference_35 + v_difference_36)
+                        v_sum_28 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
+                        v_difference_37 = v_sum_28 - acc_sum_7[lane]
+                        v_difference_38 = og_less_by_fma_float64(v_sum_28, v_difference_37)
+                        v_difference_39 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_38)
+                        v_difference_40 = og_less_by_fma_float64(acc_sum_7[lane + 1], v_difference_37)
+                        v_sum_29 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (v_difference_39 + v_difference_40)
+                        acc_plain_3[lane] = v_sum_26
+                        acc_plain_4[lane] = v_sum_27
+                        acc_sum_7[lane] = v_sum_28
+                        acc_sum_8[lane] = v_sum_29
                     v_test_3 = og_abs_float64(acc_plain_4[0]) > <float64>0.0
                     v_plain_2 = og_select_float64(v_test_3, acc_plain_3[0] + acc_plain_4[0], acc_plain_3[0])
-                    all_plain[v_k_7 - v_k_6] = v_plain_2
-                in_gain_2 = <const float64*>og_window(room_gain_2, count_k_2, LANES, 8, view_weight.data, axis_weight_0, v_k_6 + v_product_3, <int64>1)
+                    v_sum_30 = og_select_float64(og_abs_float64(acc_sum_8[0]) > <float64>0.0, acc_sum_7[0] + acc_sum_8[0], acc_sum_7[0])
+                    all_plain[v_k_5 - v_k_4] = v_plain_2
+                in_gain_2 = <const float64*>og_window(room_gain_2, count_k_2, LANES, 8, view_weight.data, axis_weight_0, v_k_4 + v_product_3, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        v_product_9 = (in_gain_2[block + lane]) * (all_plain[block + lane])
-                        v_sum_37 = acc_sum_9[lane] + v_product_9
-                        v_difference_50 = v_sum_37 - acc_sum_9[lane]
-                        v_difference_51 = og_less_by_fma_float64(v_sum_37, v_difference_50)
-                        v_difference_52 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_51)
-                        v_difference_53 = og_less_by_fma_float64(v_product_9, v_difference_50)
-                        v_sum_38 = acc_sum_10[lane] + (v_difference_52 + v_difference_53)
-                        acc_sum_9[lane] = v_sum_37
-                        acc_sum_10[lane] = v_sum_38
+                        v_product_8 = (in_gain_2[block + lane]) * (all_plain[block + lane])
+                        v_sum_31 = acc_sum_5[lane] + v_product_8
+                        v_difference_41 = v_sum_31 - acc_sum_5[lane]
+                        v_difference_42 = og_less_by_fma_float64(v_sum_31, v_difference_41)
+                        v_difference_43 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_42)
+                        v_difference_44 = og_less_by_fma_float64(v_product_8, v_difference_41)
+                        v_sum_32 = acc_sum_6[lane] + (v_difference_43 + v_difference_44)
+                        acc_sum_5[lane] = v_sum_31
+                        acc_sum_6[lane] = v_sum_32
                 if count_k_2 < LANES:
                     for lane in range(LANES):
-                        acc_sum_9[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_9[lane], saved_sum_9[lane])
-                        acc_sum_10[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_10[lane], saved_sum_10[lane])
-                v_k_6 += count_k_2
+                        acc_sum_5[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_5[lane], saved_sum_5[lane])
+                        acc_sum_6[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_6[lane], saved_sum_6[lane])
+                v_k_4 += count_k_2
             for lane in range(16):
-                v_sum_39 = acc_sum_10[lane] + (acc_sum_10[lane + 16])
-                v_sum_40 = acc_sum_9[lane] + (acc_sum_9[lane + 16])
-                v_difference_54 = v_sum_40 - acc_sum_9[lane]
-                v_difference_55 = og_less_by_fma_float64(v_sum_40, v_difference_54)
-                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_9[lane + 16], v_difference_54)
-                v_sum_41 = v_sum_39 + (v_difference_56 + v_difference_57)
-                acc_sum_9[lane] = v_sum_40
-                acc_sum_10[lane] = v_sum_41
+                v_sum_33 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+                v_difference_45 = v_sum_33 - acc_sum_5[lane]
+                v_difference_46 = og_less_by_fma_float64(v_sum_33, v_difference_45)
+                v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
+                v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_45)
+                v_sum_34 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_47 + v_difference_48)
+                acc_sum_5[lane] = v_sum_33
+                acc_sum_6[lane] = v_sum_34
             for lane in range(8):
-                v_sum_39 = acc_sum_10[lane] + (acc_sum_10[lane + 8])
-                v_sum_40 = acc_sum_9[lane] + (acc_sum_9[lane + 8])
-                v_difference_54 = v_sum_40 - acc_sum_9[lane]
-                v_difference_55 = og_less_by_fma_float64(v_sum_40, v_difference_54)
-                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_9[lane + 8], v_difference_54)
-                v_sum_41 = v_sum_39 + (v_difference_56 + v_difference_57)
-                acc_sum_9[lane] = v_sum_40
-                acc_sum_10[lane] = v_sum_41
+                v_sum_33 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+                v_difference_45 = v_sum_33 - acc_sum_5[lane]
+                v_difference_46 = og_less_by_fma_float64(v_sum_33, v_difference_45)
+                v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
+                v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_45)
+                v_sum_34 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_47 + v_difference_48)
+                acc_sum_5[lane] = v_sum_33
+                acc_sum_6[lane] = v_sum_34
             for lane in range(4):
-                v_sum_39 = acc_sum_10[lane] + (acc_sum_10[lane + 4])
-                v_sum_40 = acc_sum_9[lane] + (acc_sum_9[lane + 4])
-                v_difference_54 = v_sum_40 - acc_sum_9[lane]
-                v_difference_55 = og_less_by_fma_float64(v_sum_40, v_difference_54)
-                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_9[lane + 4], v_difference_54)
-                v_sum_41 = v_sum_39 + (v_difference_56 + v_difference_57)
-                acc_sum_9[lane] = v_sum_40
-                acc_sum_10[lane] = v_sum_41
+                v_sum_33 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+                v_difference_45 = v_sum_33 - acc_sum_5[lane]
+                v_difference_46 = og_less_by_fma_float64(v_sum_33, v_difference_45)
+                v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
+                v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_45)
+                v_sum_34 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_47 + v_difference_48)
+                acc_sum_5[lane] = v_sum_33
+                acc_sum_6[lane] = v_sum_34
             for lane in range(2):
-                v_sum_39 = acc_sum_10[lane] + (acc_sum_10[lane + 2])
-                v_sum_40 = acc_sum_9[lane] + (acc_sum_9[lane + 2])
-                v_difference_54 = v_sum_40 - acc_sum_9[lane]
-                v_difference_55 = og_less_by_fma_float64(v_sum_40, v_difference_54)
-                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_9[lane + 2], v_difference_54)
-                v_sum_41 = v_sum_39 + (v_difference_56 + v_difference_57)
-                acc_sum_9[lane] = v_sum_40
-                acc_sum_10[lane] = v_sum_41
+                v_sum_33 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+                v_difference_45 = v_sum_33 - acc_sum_5[lane]
+                v_difference_46 = og_less_by_fma_float64(v_sum_33, v_difference_45)
+                v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
+                v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_45)
+                v_sum_34 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_47 + v_difference_48)
+                acc_sum_5[lane] = v_sum_33
+                acc_sum_6[lane] = v_sum_34
             for lane in range(1):
-                v_sum_39 = acc_sum_10[lane] + (acc_sum_10[lane + 1])
-                v_sum_40 = acc_sum_9[lane] + (acc_sum_9[lane + 1])
-                v_difference_54 = v_sum_40 - acc_sum_9[lane]
-                v_difference_55 = og_less_by_fma_float64(v_sum_40, v_difference_54)
-                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_9[lane + 1], v_difference_54)
-                v_sum_41 = v_sum_39 + (v_difference_56 + v_difference_57)
-                acc_sum_9[lane] = v_sum_40
-                acc_sum_10[lane] = v_sum_41
-            v_sum_42 = og_select_float64(og_abs_float64(acc_sum_10[0]) > <float64>0.0, acc_sum_9[0] + acc_sum_10[0], acc_sum_9[0])
-            v_shift = v_sum_42 / v_choice
+                v_sum_33 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+                v_difference_45 = v_sum_33 - acc_sum_5[lane]
+                v_difference_46 = og_less_by_fma_float64(v_sum_33, v_difference_45)
+                v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
+                v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_45)
+                v_sum_34 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_47 + v_difference_48)
+                acc_sum_5[lane] = v_sum_33
+                acc_sum_6[lane] = v_sum_34
+            v_sum_35 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
+            v_shift = v_sum_35 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                at_x_10 = og_along(at_x_5, axis_x_1, v_sum)
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                v_sum_19 = v_sum_18 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_19)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_19)
                 v_gain = (<const float64*>og_or_zero(at_weight))[0]
-                at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum)
+                at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_19)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
                     count_r_s = og_whole_blocks(count_r_s)
                     to_grad_x = <float64*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 8, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_x_4 = <const float64*>og_window_of_two(room_x_4, count_r_s, LANES, 8, at_x_10, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 8, axis_x_1)
-                    in_grad_y_3 = <const float64*>og_window_of_two(room_grad_y_3, count_r_s, LANES, 8, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_3, count_r_s * 8, axis_grad_y_1)
+                    in_x_2 = <const float64*>og_window_of_two(room_x_2, count_r_s, LANES, 8, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_2, count_r_s * 8, axis_x_1)
+                    in_given_3 = <const float64*>og_window_of_two(room_given_3, count_r_s, LANES, 8, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                    og_fetch_ahead(in_given_3, count_r_s * 8, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
-                            v_difference_58 = ((in_grad_y_3[block + lane]) * v_gain) - v_shift
-                            v_centred_2 = ((in_x_4[block + lane]) - v_x_2) - v_mean_2
-                            v_difference_59 = v_difference_58 - (v_centred_2 * v_product_8)
-                            out_product[lane] = v_factor * v_difference_59
-                        og_put_out(to_grad_x + block, out_product, far_grad_x)
+                            v_difference_49 = ((in_given_3[block + lane]) * v_gain) - v_shift
+                            v_moved_3 = (in_x_2[block + lane]) - v_x
+                            v_centred_3 = v_moved_3 - v_mean
+                            v_difference_50 = v_difference_49 - (v_centred_3 * v_product_6)
+                            out_slope[lane] = v_factor * v_difference_50
+                        og_put_out(to_grad_x + block, out_slope, far_grad_x)
                     if to_grad_x == <float64*>room_grad_x:
                         og_drain_of_two(room_grad_x, count_r_s, LANES, 8, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     v_r_s += count_r_s
@@ -11475,7 +11520,9 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
         og_axis axis_x_0
         char* at_x_4
         float64 v_x
+        int64 v_choice_2
         int64 v_sum
+        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const float64* in_x
@@ -11487,51 +11534,52 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
         char* at_grad_y_2
         og_axis axis_grad_y_2
         og_axis axis_grad_y_3
-        const float64* in_grad_y
-        Lanes room_grad_y[32]
+        const float64* in_given
+        Lanes room_given[32]
+        float64 v_moved
         float64 v_centred
         float64 v_product_3
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_5
         float64 v_sum_6
         float64 v_sum_7
+        float64 v_sum_8
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_8
         float64 v_sum_9
+        float64 v_sum_10
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_10
+        float64 v_sum_11
         float64 v_plain
         boolean v_test_2
-        float64 v_sum_11
         float64 v_sum_12
+        float64 v_sum_13
         float64 v_difference_17
         float64 v_difference_18
         float64 v_difference_19
         float64 v_difference_20
-        float64 v_sum_13
         float64 v_sum_14
+        float64 v_sum_15
         float64 v_difference_21
         float64 v_difference_22
         float64 v_difference_23
         float64 v_difference_24
-        float64 v_sum_15
         float64 v_sum_16
+        float64 v_sum_17
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         int64 v_b_3
@@ -11552,8 +11600,8 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
         float64 saved_plain_3[LANES]
         float64 saved_plain_4[LANES]
         char* at_grad_y_3
-        const float64* in_grad_y_2
-        Lanes room_grad_y_2[32]
+        const float64* in_given_2
+        Lanes room_given_2[32]
         char* at_mean_3
         float64 v_mean_2
         char* at_x_7
@@ -11561,34 +11609,35 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
         char* at_x_8
         const float64* in_x_2
         Lanes room_x_2[32]
+        float64 v_moved_2
         float64 v_centred_2
         float64 v_product_4
-        float64 v_sum_17
+        float64 v_sum_18
         float64 v_difference_25
         float64 v_difference_26
         float64 v_difference_27
         float64 v_difference_28
-        float64 v_sum_18
         float64 v_sum_19
+        float64 v_sum_20
         float64 v_difference_29
         float64 v_difference_30
         float64 v_difference_31
         float64 v_difference_32
-        float64 v_sum_20
         float64 v_sum_21
+        float64 v_sum_22
         float64 v_difference_33
         float64 v_difference_34
         float64 v_difference_35
         float64 v_difference_36
-        float64 v_sum_22
         float64 v_sum_23
         float64 v_sum_24
+        float64 v_sum_25
         float64 v_difference_37
         float64 v_difference_38
         float64 v_difference_39
         float64 v_difference_40
-        float64 v_sum_25
         float64 v_sum_26
+        float64 v_sum_27
         float64 v_plain_2
         boolean v_test_3
         og_view* view_factor = views + 2
@@ -11598,19 +11647,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_27
+        float64 v_sum_28
         float64 v_difference_41
         float64 v_difference_42
         float64 v_difference_43
         float64 v_difference_44
-        float64 v_sum_28
         float64 v_sum_29
+        float64 v_sum_30
         float64 v_difference_45
         float64 v_difference_46
         float64 v_difference_47
         float64 v_difference_48
-        float64 v_sum_30
         float64 v_sum_31
+        float64 v_sum_32
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     v_c = frame.job.call[3].as_int64
@@ -11644,6 +11693,8 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum = v_choice_2 + (v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
         while v_k < v_min:
@@ -11657,9 +11708,9 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum = v_product + v_k_2
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum)
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
+                v_sum_2 = v_sum + v_k_2
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -11692,28 +11743,29 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
                                     saved_sum_4[lane] = acc_sum_4[lane]
                             in_x = <const float64*>og_window_of_two(room_x, count_r_s, LANES, 8, at_x_6, axis_x_2, axis_x_3, v_r_s)
                             og_fetch_ahead(in_x, count_r_s * 8, axis_x_0)
-                            in_grad_y = <const float64*>og_window_of_two(room_grad_y, count_r_s, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                            og_fetch_ahead(in_grad_y, count_r_s * 8, axis_grad_y_0)
+                            in_given = <const float64*>og_window_of_two(room_given, count_r_s, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                            og_fetch_ahead(in_given, count_r_s * 8, axis_grad_y_0)
                             for block in range(0, count_r_s, 32):
                                 for lane in range(LANES):
-                                    v_centred = ((in_x[block + lane]) - v_x) - v_mean
-                                    v_product_3 = (in_grad_y[block + lane]) * v_centred
-                                    v_sum_2 = acc_plain[lane] + (in_grad_y[block + lane])
-                                    v_difference = v_sum_2 - acc_plain[lane]
-                                    v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                    v_moved = (in_x[block + lane]) - v_x
+                                    v_centred = v_moved - v_mean
+                                    v_product_3 = (in_given[block + lane]) * v_centred
+                                    v_sum_3 = acc_plain[lane] + (in_given[block + lane])
+                                    v_difference = v_sum_3 - acc_plain[lane]
+                                    v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
                                     v_difference_3 = og_less_by_fma_float64(acc_plain[lane], v_difference_2)
-                                    v_difference_4 = og_less_by_fma_float64(in_grad_y[block + lane], v_difference)
-                                    v_sum_3 = acc_plain_2[lane] + (v_difference_3 + v_difference_4)
-                                    v_sum_4 = acc_sum_3[lane] + v_product_3
-                                    v_difference_5 = v_sum_4 - acc_sum_3[lane]
-                                    v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                                    v_difference_4 = og_less_by_fma_float64(in_given[block + lane], v_difference)
+                                    v_sum_4 = acc_plain_2[lane] + (v_difference_3 + v_difference_4)
+                                    v_sum_5 = acc_sum_3[lane] + v_product_3
+                                    v_difference_5 = v_sum_5 - acc_sum_3[lane]
+                                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                                     v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                                     v_difference_8 = og_less_by_fma_float64(v_product_3, v_difference_5)
-                                    v_sum_5 = acc_sum_4[lane] + (v_difference_7 + v_difference_8)
-                                    acc_plain[lane] = v_sum_2
-                                    acc_plain_2[lane] = v_sum_3
-                                    acc_sum_3[lane] = v_sum_4
-                                    acc_sum_4[lane] = v_sum_5
+                                    v_sum_6 = acc_sum_4[lane] + (v_difference_7 + v_difference_8)
+                                    acc_plain[lane] = v_sum_3
+                                    acc_plain_2[lane] = v_sum_4
+                                    acc_sum_3[lane] = v_sum_5
+                                    acc_sum_4[lane] = v_sum_6
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
@@ -11722,161 +11774,161 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_4[lane], saved_sum_4[lane])
                             v_r_s += count_r_s
                         for lane in range(16):
-                            v_sum_6 = acc_plain_2[lane] + (acc_plain_2[lane + 16])
-                            v_sum_7 = acc_plain[lane] + (acc_plain[lane + 16])
-                            v_difference_9 = v_sum_7 - acc_plain[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                            v_sum_7 = acc_plain_2[lane] + (acc_plain_2[lane + 16])
+                            v_sum_8 = acc_plain[lane] + (acc_plain[lane + 16])
+                            v_difference_9 = v_sum_8 - acc_plain[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_8, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_plain[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(acc_plain[lane + 16], v_difference_9)
-                            v_sum_8 = v_sum_6 + (v_difference_11 + v_difference_12)
-                            v_sum_9 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                            v_difference_13 = v_sum_9 - acc_sum_3[lane]
-                            v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                            v_sum_9 = v_sum_7 + (v_difference_11 + v_difference_12)
+                            v_sum_10 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+                            v_difference_13 = v_sum_10 - acc_sum_3[lane]
+                            v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                             v_difference_15 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_14)
                             v_difference_16 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_13)
-                            v_sum_10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_15 + v_difference_16)
-                            acc_plain[lane] = v_sum_7
-                            acc_plain_2[lane] = v_sum_8
-                            acc_sum_3[lane] = v_sum_9
-                            acc_sum_4[lane] = v_sum_10
+                            v_sum_11 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_15 + v_difference_16)
+                            acc_plain[lane] = v_sum_8
+                            acc_plain_2[lane] = v_sum_9
+                            acc_sum_3[lane] = v_sum_10
+                            acc_sum_4[lane] = v_sum_11
                         for lane in range(8):
-                            v_sum_6 = acc_plain_2[lane] + (acc_plain_2[lane + 8])
-                            v_sum_7 = acc_plain[lane] + (acc_plain[lane + 8])
-                            v_difference_9 = v_sum_7 - acc_plain[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                            v_sum_7 = acc_plain_2[lane] + (acc_plain_2[lane + 8])
+                            v_sum_8 = acc_plain[lane] + (acc_plain[lane + 8])
+                            v_difference_9 = v_sum_8 - acc_plain[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_8, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_plain[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(acc_plain[lane + 8], v_difference_9)
-                            v_sum_8 = v_sum_6 + (v_difference_11 + v_difference_12)
-                            v_sum_9 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                            v_difference_13 = v_sum_9 - acc_sum_3[lane]
-                            v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                            v_sum_9 = v_sum_7 + (v_difference_11 + v_difference_12)
+                            v_sum_10 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+                            v_difference_13 = v_sum_10 - acc_sum_3[lane]
+                            v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                             v_difference_15 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_14)
                             v_difference_16 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_13)
-                            v_sum_10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_15 + v_difference_16)
-                            acc_plain[lane] = v_sum_7
-                            acc_plain_2[lane] = v_sum_8
-                            acc_sum_3[lane] = v_sum_9
-                            acc_sum_4[lane] = v_sum_10
+                            v_sum_11 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_15 + v_difference_16)
+                            acc_plain[lane] = v_sum_8
+                            acc_plain_2[lane] = v_sum_9
+                            acc_sum_3[lane] = v_sum_10
+                            acc_sum_4[lane] = v_sum_11
                         for lane in range(4):
-                            v_sum_6 = acc_plain_2[lane] + (acc_plain_2[lane + 4])
-                            v_sum_7 = acc_plain[lane] + (acc_plain[lane + 4])
-                            v_difference_9 = v_sum_7 - acc_plain[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                            v_sum_7 = acc_plain_2[lane] + (acc_plain_2[lane + 4])
+                            v_sum_8 = acc_plain[lane] + (acc_plain[lane + 4])
+                            v_difference_9 = v_sum_8 - acc_plain[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_8, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_plain[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(acc_plain[lane + 4], v_difference_9)
-                            v_sum_8 = v_sum_6 + (v_difference_11 + v_difference_12)
-                            v_sum_9 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                            v_difference_13 = v_sum_9 - acc_sum_3[lane]
-                            v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                            v_sum_9 = v_sum_7 + (v_difference_11 + v_difference_12)
+                            v_sum_10 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+                            v_difference_13 = v_sum_10 - acc_sum_3[lane]
+                            v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                             v_difference_15 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_14)
                             v_difference_16 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_13)
-                            v_sum_10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_15 + v_difference_16)
-                            acc_plain[lane] = v_sum_7
-                            acc_plain_2[lane] = v_sum_8
-                            acc_sum_3[lane] = v_sum_9
-                            acc_sum_4[lane] = v_sum_10
+                            v_sum_11 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_15 + v_difference_16)
+                            acc_plain[lane] = v_sum_8
+                            acc_plain_2[lane] = v_sum_9
+                            acc_sum_3[lane] = v_sum_10
+                            acc_sum_4[lane] = v_sum_11
                         for lane in range(2):
-                            v_sum_6 = acc_plain_2[lane] + (acc_plain_2[lane + 2])
-                            v_sum_7 = acc_plain[lane] + (acc_plain[lane + 2])
-                            v_difference_9 = v_sum_7 - acc_plain[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                            v_sum_7 = acc_plain_2[lane] + (acc_plain_2[lane + 2])
+                            v_sum_8 = acc_plain[lane] + (acc_plain[lane + 2])
+                            v_difference_9 = v_sum_8 - acc_plain[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_8, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_plain[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(acc_plain[lane + 2], v_difference_9)
-                            v_sum_8 = v_sum_6 + (v_difference_11 + v_difference_12)
-                            v_sum_9 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                            v_difference_13 = v_sum_9 - acc_sum_3[lane]
-                            v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                            v_sum_9 = v_sum_7 + (v_difference_11 + v_difference_12)
+                            v_sum_10 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+                            v_difference_13 = v_sum_10 - acc_sum_3[lane]
+                            v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                             v_difference_15 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_14)
                             v_difference_16 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_13)
-                            v_sum_10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_15 + v_difference_16)
-                            acc_plain[lane] = v_sum_7
-                            acc_plain_2[lane] = v_sum_8
-                            acc_sum_3[lane] = v_sum_9
-                            acc_sum_4[lane] = v_sum_10
+                            v_sum_11 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_15 + v_difference_16)
+                            acc_plain[lane] = v_sum_8
+                            acc_plain_2[lane] = v_sum_9
+                            acc_sum_3[lane] = v_sum_10
+                            acc_sum_4[lane] = v_sum_11
                         for lane in range(1):
-                            v_sum_6 = acc_plain_2[lane] + (acc_plain_2[lane + 1])
-                            v_sum_7 = acc_plain[lane] + (acc_plain[lane + 1])
-                            v_difference_9 = v_sum_7 - acc_plain[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                            v_sum_7 = acc_plain_2[lane] + (acc_plain_2[lane + 1])
+                            v_sum_8 = acc_plain[lane] + (acc_plain[lane + 1])
+                            v_difference_9 = v_sum_8 - acc_plain[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_8, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_plain[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(acc_plain[lane + 1], v_difference_9)
-                            v_sum_8 = v_sum_6 + (v_difference_11 + v_difference_12)
-                            v_sum_9 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                            v_difference_13 = v_sum_9 - acc_sum_3[lane]
-                            v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                            v_sum_9 = v_sum_7 + (v_difference_11 + v_difference_12)
+                            v_sum_10 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+                            v_difference_13 = v_sum_10 - acc_sum_3[lane]
+                            v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                             v_difference_15 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_14)
                             v_difference_16 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_13)
-                            v_sum_10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_15 + v_difference_16)
-                            acc_plain[lane] = v_sum_7
-                            acc_plain_2[lane] = v_sum_8
-                            acc_sum_3[lane] = v_sum_9
-                            acc_sum_4[lane] = v_sum_10
+                            v_sum_11 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_15 + v_difference_16)
+                            acc_plain[lane] = v_sum_8
+                            acc_plain_2[lane] = v_sum_9
+                            acc_sum_3[lane] = v_sum_10
+                            acc_sum_4[lane] = v_sum_11
                         v_test_2 = og_abs_float64(acc_plain_2[0]) > <float64>0.0
                         v_plain = og_select_float64(v_test_2, acc_plain[0] + acc_plain_2[0], acc_plain[0])
-                        v_sum_11 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
+                        v_sum_12 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
                         all_plain[v_b_2 - v_b] = v_plain
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
-                            v_sum_12 = acc_sum[lane] + (all_plain[block + lane])
-                            v_difference_17 = v_sum_12 - acc_sum[lane]
-                            v_difference_18 = og_less_by_fma_float64(v_sum_12, v_difference_17)
+                            v_sum_13 = acc_sum[lane] + (all_plain[block + lane])
+                            v_difference_17 = v_sum_13 - acc_sum[lane]
+                            v_difference_18 = og_less_by_fma_float64(v_sum_13, v_difference_17)
                             v_difference_19 = og_less_by_fma_float64(acc_sum[lane], v_difference_18)
                             v_difference_20 = og_less_by_fma_float64(all_plain[block + lane], v_difference_17)
-                            v_sum_13 = acc_sum_2[lane] + (v_difference_19 + v_difference_20)
-                            acc_sum[lane] = v_sum_12
-                            acc_sum_2[lane] = v_sum_13
+                            v_sum_14 = acc_sum_2[lane] + (v_difference_19 + v_difference_20)
+                            acc_sum[lane] = v_sum_13
+                            acc_sum_2[lane] = v_sum_14
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_14 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_21 = v_sum_14 - acc_sum[lane]
-                    v_difference_22 = og_less_by_fma_float64(v_sum_14, v_difference_21)
+                    v_sum_15 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_21 = v_sum_15 - acc_sum[lane]
+                    v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
                     v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
                     v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_21)
-                    v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_23 + v_difference_24)
-                    acc_sum[lane] = v_sum_14
-                    acc_sum_2[lane] = v_sum_15
+                    v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_23 + v_difference_24)
+                    acc_sum[lane] = v_sum_15
+                    acc_sum_2[lane] = v_sum_16
                 for lane in range(8):
-                    v_sum_14 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_21 = v_sum_14 - acc_sum[lane]
-                    v_difference_22 = og_less_by_fma_float64(v_sum_14, v_difference_21)
+                    v_sum_15 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_21 = v_sum_15 - acc_sum[lane]
+                    v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
                     v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
                     v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_21)
-                    v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_23 + v_difference_24)
-                    acc_sum[lane] = v_sum_14
-                    acc_sum_2[lane] = v_sum_15
+                    v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_23 + v_difference_24)
+                    acc_sum[lane] = v_sum_15
+                    acc_sum_2[lane] = v_sum_16
                 for lane in range(4):
-                    v_sum_14 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_21 = v_sum_14 - acc_sum[lane]
-                    v_difference_22 = og_less_by_fma_float64(v_sum_14, v_difference_21)
+                    v_sum_15 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_21 = v_sum_15 - acc_sum[lane]
+                    v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
                     v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
                     v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_21)
-                    v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_23 + v_difference_24)
-                    acc_sum[lane] = v_sum_14
-                    acc_sum_2[lane] = v_sum_15
+                    v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_23 + v_difference_24)
+                    acc_sum[lane] = v_sum_15
+                    acc_sum_2[lane] = v_sum_16
                 for lane in range(2):
-                    v_sum_14 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_21 = v_sum_14 - acc_sum[lane]
-                    v_difference_22 = og_less_by_fma_float64(v_sum_14, v_difference_21)
+                    v_sum_15 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_21 = v_sum_15 - acc_sum[lane]
+                    v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
                     v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
                     v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_21)
-                    v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_23 + v_difference_24)
-                    acc_sum[lane] = v_sum_14
-                    acc_sum_2[lane] = v_sum_15
+                    v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_23 + v_difference_24)
+                    acc_sum[lane] = v_sum_15
+                    acc_sum_2[lane] = v_sum_16
                 for lane in range(1):
-                    v_sum_14 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_21 = v_sum_14 - acc_sum[lane]
-                    v_difference_22 = og_less_by_fma_float64(v_sum_14, v_difference_21)
+                    v_sum_15 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_21 = v_sum_15 - acc_sum[lane]
+                    v_difference_22 = og_less_by_fma_float64(v_sum_15, v_difference_21)
                     v_difference_23 = og_less_by_fma_float64(acc_sum[lane], v_difference_22)
                     v_difference_24 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_21)
-                    v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_23 + v_difference_24)
-                    acc_sum[lane] = v_sum_14
-                    acc_sum_2[lane] = v_sum_15
-                v_sum_16 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_16
+                    v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_23 + v_difference_24)
+                    acc_sum[lane] = v_sum_15
+                    acc_sum_2[lane] = v_sum_16
+                v_sum_17 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_17
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float64>0.0
                     acc_sum_6[lane] = <float64>0.0
@@ -11910,30 +11962,31 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
                                     saved_sum_8[lane] = acc_sum_8[lane]
                                     saved_plain_3[lane] = acc_plain_3[lane]
                                     saved_plain_4[lane] = acc_plain_4[lane]
-                            in_grad_y_2 = <const float64*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 8, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
-                            og_fetch_ahead(in_grad_y_2, count_r_s_2 * 8, axis_grad_y_0)
+                            in_given_2 = <const float64*>og_window_of_two(room_given_2, count_r_s_2, LANES, 8, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
+                            og_fetch_ahead(in_given_2, count_r_s_2 * 8, axis_grad_y_0)
                             in_x_2 = <const float64*>og_window_of_two(room_x_2, count_r_s_2, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s_2)
                             og_fetch_ahead(in_x_2, count_r_s_2 * 8, axis_x_0)
                             for block in range(0, count_r_s_2, 32):
                                 for lane in range(LANES):
-                                    v_centred_2 = ((in_x_2[block + lane]) - v_x_2) - v_mean_2
-                                    v_product_4 = (in_grad_y_2[block + lane]) * v_centred_2
-                                    v_sum_17 = acc_sum_7[lane] + v_product_4
-                                    v_difference_25 = v_sum_17 - acc_sum_7[lane]
-                                    v_difference_26 = og_less_by_fma_float64(v_sum_17, v_difference_25)
+                                    v_moved_2 = (in_x_2[block + lane]) - v_x_2
+                                    v_centred_2 = v_moved_2 - v_mean_2
+                                    v_product_4 = (in_given_2[block + lane]) * v_centred_2
+                                    v_sum_18 = acc_sum_7[lane] + v_product_4
+                                    v_difference_25 = v_sum_18 - acc_sum_7[lane]
+                                    v_difference_26 = og_less_by_fma_float64(v_sum_18, v_difference_25)
                                     v_difference_27 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_26)
                                     v_difference_28 = og_less_by_fma_float64(v_product_4, v_difference_25)
-                                    v_sum_18 = acc_sum_8[lane] + (v_difference_27 + v_difference_28)
-                                    v_sum_19 = acc_plain_3[lane] + (in_grad_y_2[block + lane])
-                                    v_difference_29 = v_sum_19 - acc_plain_3[lane]
-                                    v_difference_30 = og_less_by_fma_float64(v_sum_19, v_difference_29)
+                                    v_sum_19 = acc_sum_8[lane] + (v_difference_27 + v_difference_28)
+                                    v_sum_20 = acc_plain_3[lane] + (in_given_2[block + lane])
+                                    v_difference_29 = v_sum_20 - acc_plain_3[lane]
+                                    v_difference_30 = og_less_by_fma_float64(v_sum_20, v_difference_29)
                                     v_difference_31 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_30)
-                                    v_difference_32 = og_less_by_fma_float64(in_grad_y_2[block + lane], v_difference_29)
-                                    v_sum_20 = acc_plain_4[lane] + (v_difference_31 + v_difference_32)
-                                    acc_sum_7[lane] = v_sum_17
-                                    acc_sum_8[lane] = v_sum_18
-                                    acc_plain_3[lane] = v_sum_19
-                                    acc_plain_4[lane] = v_sum_20
+                                    v_difference_32 = og_less_by_fma_float64(in_given_2[block + lane], v_difference_29)
+                                    v_sum_21 = acc_plain_4[lane] + (v_difference_31 + v_difference_32)
+                                    acc_sum_7[lane] = v_sum_18
+                                    acc_sum_8[lane] = v_sum_19
+                                    acc_plain_3[lane] = v_sum_20
+                                    acc_plain_4[lane] = v_sum_21
                             if count_r_s_2 < LANES:
                                 for lane in range(LANES):
                                     acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_7[lane], saved_sum_7[lane])
@@ -11942,163 +11995,163 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
                                     acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain_4[lane], saved_plain_4[lane])
                             v_r_s_2 += count_r_s_2
                         for lane in range(16):
-                            v_sum_21 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
-                            v_difference_33 = v_sum_21 - acc_sum_7[lane]
-                            v_difference_34 = og_less_by_fma_float64(v_sum_21, v_difference_33)
+                            v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
+                            v_difference_33 = v_sum_22 - acc_sum_7[lane]
+                            v_difference_34 = og_less_by_fma_float64(v_sum_22, v_difference_33)
                             v_difference_35 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_34)
                             v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane + 16], v_difference_33)
-                            v_sum_22 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (v_difference_35 + v_difference_36)
-                            v_sum_23 = acc_plain_4[lane] + (acc_plain_4[lane + 16])
-                            v_sum_24 = acc_plain_3[lane] + (acc_plain_3[lane + 16])
-                            v_difference_37 = v_sum_24 - acc_plain_3[lane]
-                            v_difference_38 = og_less_by_fma_float64(v_sum_24, v_difference_37)
+                            v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (v_difference_35 + v_difference_36)
+                            v_sum_24 = acc_plain_4[lane] + (acc_plain_4[lane + 16])
+                            v_sum_25 = acc_plain_3[lane] + (acc_plain_3[lane + 16])
+                            v_difference_37 = v_sum_25 - acc_plain_3[lane]
+                            v_difference_38 = og_less_by_fma_float64(v_sum_25, v_difference_37)
                             v_difference_39 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_38)
                             v_difference_40 = og_less_by_fma_float64(acc_plain_3[lane + 16], v_difference_37)
-                            v_sum_25 = v_sum_23 + (v_difference_39 + v_difference_40)
-                            acc_sum_7[lane] = v_sum_21
-                            acc_sum_8[lane] = v_sum_22
-                            acc_plain_3[lane] = v_sum_24
-                            acc_plain_4[lane] = v_sum_25
+                            v_sum_26 = v_sum_24 + (v_difference_39 + v_difference_40)
+                            acc_sum_7[lane] = v_sum_22
+                            acc_sum_8[lane] = v_sum_23
+                            acc_plain_3[lane] = v_sum_25
+                            acc_plain_4[lane] = v_sum_26
                         for lane in range(8):
-                            v_sum_21 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
-                            v_difference_33 = v_sum_21 - acc_sum_7[lane]
-                            v_difference_34 = og_less_by_fma_float64(v_sum_21, v_difference_33)
+                            v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
+                            v_difference_33 = v_sum_22 - acc_sum_7[lane]
+                            v_difference_34 = og_less_by_fma_float64(v_sum_22, v_difference_33)
                             v_difference_35 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_34)
                             v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane + 8], v_difference_33)
-                            v_sum_22 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (v_difference_35 + v_difference_36)
-                            v_sum_23 = acc_plain_4[lane] + (acc_plain_4[lane + 8])
-                            v_sum_24 = acc_plain_3[lane] + (acc_plain_3[lane + 8])
-                            v_difference_37 = v_sum_24 - acc_plain_3[lane]
-                            v_difference_38 = og_less_by_fma_float64(v_sum_24, v_difference_37)
+                            v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (v_difference_35 + v_difference_36)
+                            v_sum_24 = acc_plain_4[lane] + (acc_plain_4[lane + 8])
+                            v_sum_25 = acc_plain_3[lane] + (acc_plain_3[lane + 8])
+                            v_difference_37 = v_sum_25 - acc_plain_3[lane]
+                            v_difference_38 = og_less_by_fma_float64(v_sum_25, v_difference_37)
                             v_difference_39 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_38)
                             v_difference_40 = og_less_by_fma_float64(acc_plain_3[lane + 8], v_difference_37)
-                            v_sum_25 = v_sum_23 + (v_difference_39 + v_difference_40)
-                            acc_sum_7[lane] = v_sum_21
-                            acc_sum_8[lane] = v_sum_22
-                            acc_plain_3[lane] = v_sum_24
-                            acc_plain_4[lane] = v_sum_25
+                            v_sum_26 = v_sum_24 + (v_difference_39 + v_difference_40)
+                            acc_sum_7[lane] = v_sum_22
+                            acc_sum_8[lane] = v_sum_23
+                            acc_plain_3[lane] = v_sum_25
+                            acc_plain_4[lane] = v_sum_26
                         for lane in range(4):
-                            v_sum_21 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
-                            v_difference_33 = v_sum_21 - acc_sum_7[lane]
-                            v_difference_34 = og_less_by_fma_float64(v_sum_21, v_difference_33)
+                            v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
+                            v_difference_33 = v_sum_22 - acc_sum_7[lane]
+                            v_difference_34 = og_less_by_fma_float64(v_sum_22, v_difference_33)
                             v_difference_35 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_34)
                             v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane + 4], v_difference_33)
-                            v_sum_22 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (v_difference_35 + v_difference_36)
-                            v_sum_23 = acc_plain_4[lane] + (acc_plain_4[lane + 4])
-                            v_sum_24 = acc_plain_3[lane] + (acc_plain_3[lane + 4])
-                            v_difference_37 = v_sum_24 - acc_plain_3[lane]
-                            v_difference_38 = og_less_by_fma_float64(v_sum_24, v_difference_37)
+                            v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (v_difference_35 + v_difference_36)
+                            v_sum_24 = acc_plain_4[lane] + (acc_plain_4[lane + 4])
+                            v_sum_25 = acc_plain_3[lane] + (acc_plain_3[lane + 4])
+                            v_difference_37 = v_sum_25 - acc_plain_3[lane]
+                            v_difference_38 = og_less_by_fma_float64(v_sum_25, v_difference_37)
                             v_difference_39 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_38)
                             v_difference_40 = og_less_by_fma_float64(acc_plain_3[lane + 4], v_difference_37)
-                            v_sum_25 = v_sum_23 + (v_difference_39 + v_difference_40)
-                            acc_sum_7[lane] = v_sum_21
-                            acc_sum_8[lane] = v_sum_22
-                            acc_plain_3[lane] = v_sum_24
-                            acc_plain_4[lane] = v_sum_25
+                            v_sum_26 = v_sum_24 + (v_difference_39 + v_difference_40)
+                            acc_sum_7[lane] = v_sum_22
+                            acc_sum_8[lane] = v_sum_23
+                            acc_plain_3[lane] = v_sum_25
+                            acc_plain_4[lane] = v_sum_26
                         for lane in range(2):
-                            v_sum_21 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
-                            v_difference_33 = v_sum_21 - acc_sum_7[lane]
-                            v_difference_34 = og_less_by_fma_float64(v_sum_21, v_difference_33)
+                            v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
+                            v_difference_33 = v_sum_22 - acc_sum_7[lane]
+                            v_difference_34 = og_less_by_fma_float64(v_sum_22, v_difference_33)
                             v_difference_35 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_34)
                             v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane + 2], v_difference_33)
-                            v_sum_22 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (v_difference_35 + v_difference_36)
-                            v_sum_23 = acc_plain_4[lane] + (acc_plain_4[lane + 2])
-                            v_sum_24 = acc_plain_3[lane] + (acc_plain_3[lane + 2])
-                            v_difference_37 = v_sum_24 - acc_plain_3[lane]
-                            v_difference_38 = og_less_by_fma_float64(v_sum_24, v_difference_37)
+                            v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (v_difference_35 + v_difference_36)
+                            v_sum_24 = acc_plain_4[lane] + (acc_plain_4[lane + 2])
+                            v_sum_25 = acc_plain_3[lane] + (acc_plain_3[lane + 2])
+                            v_difference_37 = v_sum_25 - acc_plain_3[lane]
+                            v_difference_38 = og_less_by_fma_float64(v_sum_25, v_difference_37)
                             v_difference_39 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_38)
                             v_difference_40 = og_less_by_fma_float64(acc_plain_3[lane + 2], v_difference_37)
-                            v_sum_25 = v_sum_23 + (v_difference_39 + v_difference_40)
-                            acc_sum_7[lane] = v_sum_21
-                            acc_sum_8[lane] = v_sum_22
-                            acc_plain_3[lane] = v_sum_24
-                            acc_plain_4[lane] = v_sum_25
+                            v_sum_26 = v_sum_24 + (v_difference_39 + v_difference_40)
+                            acc_sum_7[lane] = v_sum_22
+                            acc_sum_8[lane] = v_sum_23
+                            acc_plain_3[lane] = v_sum_25
+                            acc_plain_4[lane] = v_sum_26
                         for lane in range(1):
-                            v_sum_21 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
-                            v_difference_33 = v_sum_21 - acc_sum_7[lane]
-                            v_difference_34 = og_less_by_fma_float64(v_sum_21, v_difference_33)
+                            v_sum_22 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
+                            v_difference_33 = v_sum_22 - acc_sum_7[lane]
+                            v_difference_34 = og_less_by_fma_float64(v_sum_22, v_difference_33)
                             v_difference_35 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_34)
                             v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane + 1], v_difference_33)
-                            v_sum_22 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (v_difference_35 + v_difference_36)
-                            v_sum_23 = acc_plain_4[lane] + (acc_plain_4[lane + 1])
-                            v_sum_24 = acc_plain_3[lane] + (acc_plain_3[lane + 1])
-                            v_difference_37 = v_sum_24 - acc_plain_3[lane]
-                            v_difference_38 = og_less_by_fma_float64(v_sum_24, v_difference_37)
+                            v_sum_23 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (v_difference_35 + v_difference_36)
+                            v_sum_24 = acc_plain_4[lane] + (acc_plain_4[lane + 1])
+                            v_sum_25 = acc_plain_3[lane] + (acc_plain_3[lane + 1])
+                            v_difference_37 = v_sum_25 - acc_plain_3[lane]
+                            v_difference_38 = og_less_by_fma_float64(v_sum_25, v_difference_37)
                             v_difference_39 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_38)
                             v_difference_40 = og_less_by_fma_float64(acc_plain_3[lane + 1], v_difference_37)
-                            v_sum_25 = v_sum_23 + (v_difference_39 + v_difference_40)
-                            acc_sum_7[lane] = v_sum_21
-                            acc_sum_8[lane] = v_sum_22
-                            acc_plain_3[lane] = v_sum_24
-                            acc_plain_4[lane] = v_sum_25
-                        v_sum_26 = og_select_float64(og_abs_float64(acc_sum_8[0]) > <float64>0.0, acc_sum_7[0] + acc_sum_8[0], acc_sum_7[0])
+                            v_sum_26 = v_sum_24 + (v_difference_39 + v_difference_40)
+                            acc_sum_7[lane] = v_sum_22
+                            acc_sum_8[lane] = v_sum_23
+                            acc_plain_3[lane] = v_sum_25
+                            acc_plain_4[lane] = v_sum_26
+                        v_sum_27 = og_select_float64(og_abs_float64(acc_sum_8[0]) > <float64>0.0, acc_sum_7[0] + acc_sum_8[0], acc_sum_7[0])
                         v_test_3 = og_abs_float64(acc_plain_4[0]) > <float64>0.0
                         v_plain_2 = og_select_float64(v_test_3, acc_plain_3[0] + acc_plain_4[0], acc_plain_3[0])
-                        all_sum_3[v_b_4 - v_b_3] = v_sum_26
+                        all_sum_3[v_b_4 - v_b_3] = v_sum_27
                     in_factor = <const float64*>og_window(room_factor, count_b_2, LANES, 8, at_factor, axis_factor_1, v_b_3, <int64>1)
                     for block in range(0, count_b_2, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_3[block + lane])
-                            v_sum_27 = acc_sum_5[lane] + v_weighed
-                            v_difference_41 = v_sum_27 - acc_sum_5[lane]
-                            v_difference_42 = og_less_by_fma_float64(v_sum_27, v_difference_41)
+                            v_sum_28 = acc_sum_5[lane] + v_weighed
+                            v_difference_41 = v_sum_28 - acc_sum_5[lane]
+                            v_difference_42 = og_less_by_fma_float64(v_sum_28, v_difference_41)
                             v_difference_43 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_42)
                             v_difference_44 = og_less_by_fma_float64(v_weighed, v_difference_41)
-                            v_sum_28 = acc_sum_6[lane] + (v_difference_43 + v_difference_44)
-                            acc_sum_5[lane] = v_sum_27
-                            acc_sum_6[lane] = v_sum_28
+                            v_sum_29 = acc_sum_6[lane] + (v_difference_43 + v_difference_44)
+                            acc_sum_5[lane] = v_sum_28
+                            acc_sum_6[lane] = v_sum_29
                     if count_b_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_5[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_5[lane], saved_sum_5[lane])
                             acc_sum_6[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_6[lane], saved_sum_6[lane])
                     v_b_3 += count_b_2
                 for lane in range(16):
-                    v_sum_29 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-                    v_difference_45 = v_sum_29 - acc_sum_5[lane]
-                    v_difference_46 = og_less_by_fma_float64(v_sum_29, v_difference_45)
+                    v_sum_30 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+                    v_difference_45 = v_sum_30 - acc_sum_5[lane]
+                    v_difference_46 = og_less_by_fma_float64(v_sum_30, v_difference_45)
                     v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
                     v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_45)
-                    v_sum_30 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_47 + v_difference_48)
-                    acc_sum_5[lane] = v_sum_29
-                    acc_sum_6[lane] = v_sum_30
+                    v_sum_31 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_47 + v_difference_48)
+                    acc_sum_5[lane] = v_sum_30
+                    acc_sum_6[lane] = v_sum_31
                 for lane in range(8):
-                    v_sum_29 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-                    v_difference_45 = v_sum_29 - acc_sum_5[lane]
-                    v_difference_46 = og_less_by_fma_float64(v_sum_29, v_difference_45)
+                    v_sum_30 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+                    v_difference_45 = v_sum_30 - acc_sum_5[lane]
+                    v_difference_46 = og_less_by_fma_float64(v_sum_30, v_difference_45)
                     v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
                     v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_45)
-                    v_sum_30 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_47 + v_difference_48)
-                    acc_sum_5[lane] = v_sum_29
-                    acc_sum_6[lane] = v_sum_30
+                    v_sum_31 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_47 + v_difference_48)
+                    acc_sum_5[lane] = v_sum_30
+                    acc_sum_6[lane] = v_sum_31
                 for lane in range(4):
-                    v_sum_29 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-                    v_difference_45 = v_sum_29 - acc_sum_5[lane]
-                    v_difference_46 = og_less_by_fma_float64(v_sum_29, v_difference_45)
+                    v_sum_30 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+                    v_difference_45 = v_sum_30 - acc_sum_5[lane]
+                    v_difference_46 = og_less_by_fma_float64(v_sum_30, v_difference_45)
                     v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
                     v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_45)
-                    v_sum_30 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_47 + v_difference_48)
-                    acc_sum_5[lane] = v_sum_29
-                    acc_sum_6[lane] = v_sum_30
+                    v_sum_31 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_47 + v_difference_48)
+                    acc_sum_5[lane] = v_sum_30
+                    acc_sum_6[lane] = v_sum_31
                 for lane in range(2):
-                    v_sum_29 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-                    v_difference_45 = v_sum_29 - acc_sum_5[lane]
-                    v_difference_46 = og_less_by_fma_float64(v_sum_29, v_difference_45)
+                    v_sum_30 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+                    v_difference_45 = v_sum_30 - acc_sum_5[lane]
+                    v_difference_46 = og_less_by_fma_float64(v_sum_30, v_difference_45)
                     v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
                     v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_45)
-                    v_sum_30 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_47 + v_difference_48)
-                    acc_sum_5[lane] = v_sum_29
-                    acc_sum_6[lane] = v_sum_30
+                    v_sum_31 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_47 + v_difference_48)
+                    acc_sum_5[lane] = v_sum_30
+                    acc_sum_6[lane] = v_sum_31
                 for lane in range(1):
-                    v_sum_29 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-                    v_difference_45 = v_sum_29 - acc_sum_5[lane]
-                    v_difference_46 = og_less_by_fma_float64(v_sum_29, v_difference_45)
+                    v_sum_30 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+                    v_difference_45 = v_sum_30 - acc_sum_5[lane]
+                    v_difference_46 = og_less_by_fma_float64(v_sum_30, v_difference_45)
                     v_difference_47 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_46)
                     v_difference_48 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_45)
-                    v_sum_30 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_47 + v_difference_48)
-                    acc_sum_5[lane] = v_sum_29
-                    acc_sum_6[lane] = v_sum_30
-                v_sum_31 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
-                all_sum_2[v_k_2 - v_k] = v_sum_31
+                    v_sum_31 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_47 + v_difference_48)
+                    acc_sum_5[lane] = v_sum_30
+                    acc_sum_6[lane] = v_sum_31
+                v_sum_32 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
+                all_sum_2[v_k_2 - v_k] = v_sum_32
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum_2[block + lane]
@@ -12139,20 +12192,18 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
         float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_product_8
-        int64 v_product_9
+        int64 v_product_8
         int64 v_min
         float64 v_min_2
+        float64 v_product_9
         float64 v_product_10
-        float64 v_product_11
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
+        float64 v_product_11
         float64 v_product_12
-        float64 v_product_13
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_bind(frame, 1, 0, 4, 8)  # x
     og_bind(frame, 3, 4, 4, 8)  # grad_x
@@ -12165,8 +12216,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
@@ -12196,35 +12246,32 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
     og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_7 = ((<float64>0.24 * v_width_2) * v_width_2) * v_float64
-    v_product_8 = ((<float64>11.48 * v_width_2) * v_float64) * v_product
-    v_product_9 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_9)
+    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    v_product_7 = ((<float64>0.28 * v_width_2) * v_float64) * v_product
+    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
-    v_product_11 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.16 + (v_product_6 * v_product)
-    v_sum_5 = v_sum_4 + ((v_product_7 * v_product) * v_product_4)
-    v_sum_6 = v_sum_5 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_7 = ((v_sum_6 + v_product_8) + v_product_10) + (v_product_11 * v_product_4)
+    v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_10 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_7)
-    v_product_12 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
-    v_product_13 = ((<float64>0.28 * v_float64) * v_product) * v_min_2
-    v_sum_8 = <float64>1.53 + ((<float64>10.12 * v_float64) * v_product)
-    v_sum_9 = (v_sum_8 + v_product_12) + (v_product_13 * v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
+    v_product_12 = ((<float64>0.28 * v_float64) * v_product) * v_min_2
+    v_sum_7 = <float64>1.53 + ((<float64>10.12 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64, 1, 1, False, v_sum_9 + (<float64>10.76 * v_product))
+    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
     og_close(frame)
 
 
 # ---- T = float64, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6, write_mean_grad_x_grad_weight_grad_bias_float64, write_factor_grad_x_grad_weight_grad_bias_float64,
-#      write_grad_x_grad_x_grad_weight_grad_bias_float64.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      write_mean_grad_x_grad_weight_grad_bias_float64, write_factor_grad_x_grad_weight_grad_bias_float64, write_grad_x_grad_x_grad_weight_grad_bias_float64.
 cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -12289,7 +12336,9 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
         og_axis axis_x_0
         char* at_x_4
         float64 v_x
+        int64 v_choice_2
         int64 v_sum
+        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const float64* in_x
@@ -12301,23 +12350,24 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
         char* at_grad_y_2
         og_axis axis_grad_y_2
         og_axis axis_grad_y_3
-        const float64* in_grad_y
-        Lanes room_grad_y[32]
+        const float64* in_given
+        Lanes room_given[32]
+        float64 v_moved
         float64 v_centred
         float64 v_product_3
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_5
         float64 v_sum_6
+        float64 v_sum_7
         og_view* view_factor = views + 2
         og_axis axis_factor_0
         char* at_factor
@@ -12325,19 +12375,19 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_7
+        float64 v_sum_8
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_8
         float64 v_sum_9
+        float64 v_sum_10
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_10
         float64 v_sum_11
+        float64 v_sum_12
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     v_c = frame.job.call[3].as_int64
@@ -12370,6 +12420,8 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum = v_choice_2 + (v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
         while v_k < v_min:
@@ -12381,9 +12433,9 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum = v_product + v_k_2
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum)
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
+                v_sum_2 = v_sum + v_k_2
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -12412,136 +12464,137 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
                                     saved_sum_4[lane] = acc_sum_4[lane]
                             in_x = <const float64*>og_window_of_two(room_x, count_r_s, LANES, 8, at_x_6, axis_x_2, axis_x_3, v_r_s)
                             og_fetch_ahead(in_x, count_r_s * 8, axis_x_0)
-                            in_grad_y = <const float64*>og_window_of_two(room_grad_y, count_r_s, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                            og_fetch_ahead(in_grad_y, count_r_s * 8, axis_grad_y_0)
+                            in_given = <const float64*>og_window_of_two(room_given, count_r_s, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                            og_fetch_ahead(in_given, count_r_s * 8, axis_grad_y_0)
                             for block in range(0, count_r_s, 32):
                                 for lane in range(LANES):
-                                    v_centred = ((in_x[block + lane]) - v_x) - v_mean
-                                    v_product_3 = (in_grad_y[block + lane]) * v_centred
-                                    v_sum_2 = acc_sum_3[lane] + v_product_3
-                                    v_difference = v_sum_2 - acc_sum_3[lane]
-                                    v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                    v_moved = (in_x[block + lane]) - v_x
+                                    v_centred = v_moved - v_mean
+                                    v_product_3 = (in_given[block + lane]) * v_centred
+                                    v_sum_3 = acc_sum_3[lane] + v_product_3
+                                    v_difference = v_sum_3 - acc_sum_3[lane]
+                                    v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
                                     v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
                                     v_difference_4 = og_less_by_fma_float64(v_product_3, v_difference)
-                                    v_sum_3 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
-                                    acc_sum_3[lane] = v_sum_2
-                                    acc_sum_4[lane] = v_sum_3
+                                    v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                                    acc_sum_3[lane] = v_sum_3
+                                    acc_sum_4[lane] = v_sum_4
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_3[lane], saved_sum_3[lane])
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_4[lane], saved_sum_4[lane])
                             v_r_s += count_r_s
                         for lane in range(16):
-                            v_sum_4 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                            v_difference_5 = v_sum_4 - acc_sum_3[lane]
-                            v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                            v_sum_5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+                            v_difference_5 = v_sum_5 - acc_sum_3[lane]
+                            v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                             v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                             v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_5)
-                            v_sum_5 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
-                            acc_sum_3[lane] = v_sum_4
-                            acc_sum_4[lane] = v_sum_5
+                            v_sum_6 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
+                            acc_sum_3[lane] = v_sum_5
+                            acc_sum_4[lane] = v_sum_6
                         for lane in range(8):
-                            v_sum_4 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                            v_difference_5 = v_sum_4 - acc_sum_3[lane]
-                            v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                            v_sum_5 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+                            v_difference_5 = v_sum_5 - acc_sum_3[lane]
+                            v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                             v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                             v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_5)
-                            v_sum_5 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
-                            acc_sum_3[lane] = v_sum_4
-                            acc_sum_4[lane] = v_sum_5
+                            v_sum_6 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
+                            acc_sum_3[lane] = v_sum_5
+                            acc_sum_4[lane] = v_sum_6
                         for lane in range(4):
-                            v_sum_4 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                            v_difference_5 = v_sum_4 - acc_sum_3[lane]
-                            v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                            v_sum_5 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+                            v_difference_5 = v_sum_5 - acc_sum_3[lane]
+                            v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                             v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                             v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_5)
-                            v_sum_5 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
-                            acc_sum_3[lane] = v_sum_4
-                            acc_sum_4[lane] = v_sum_5
+                            v_sum_6 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
+                            acc_sum_3[lane] = v_sum_5
+                            acc_sum_4[lane] = v_sum_6
                         for lane in range(2):
-                            v_sum_4 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                            v_difference_5 = v_sum_4 - acc_sum_3[lane]
-                            v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                            v_sum_5 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+                            v_difference_5 = v_sum_5 - acc_sum_3[lane]
+                            v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                             v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                             v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_5)
-                            v_sum_5 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
-                            acc_sum_3[lane] = v_sum_4
-                            acc_sum_4[lane] = v_sum_5
+                            v_sum_6 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
+                            acc_sum_3[lane] = v_sum_5
+                            acc_sum_4[lane] = v_sum_6
                         for lane in range(1):
-                            v_sum_4 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                            v_difference_5 = v_sum_4 - acc_sum_3[lane]
-                            v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                            v_sum_5 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+                            v_difference_5 = v_sum_5 - acc_sum_3[lane]
+                            v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                             v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                             v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_5)
-                            v_sum_5 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
-                            acc_sum_3[lane] = v_sum_4
-                            acc_sum_4[lane] = v_sum_5
-                        v_sum_6 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
-                        all_sum_2[v_b_2 - v_b] = v_sum_6
+                            v_sum_6 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
+                            acc_sum_3[lane] = v_sum_5
+                            acc_sum_4[lane] = v_sum_6
+                        v_sum_7 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
+                        all_sum_2[v_b_2 - v_b] = v_sum_7
                     in_factor = <const float64*>og_window(room_factor, count_b, LANES, 8, at_factor, axis_factor_1, v_b, <int64>1)
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_2[block + lane])
-                            v_sum_7 = acc_sum[lane] + v_weighed
-                            v_difference_9 = v_sum_7 - acc_sum[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                            v_sum_8 = acc_sum[lane] + v_weighed
+                            v_difference_9 = v_sum_8 - acc_sum[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_8, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_sum[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(v_weighed, v_difference_9)
-                            v_sum_8 = acc_sum_2[lane] + (v_difference_11 + v_difference_12)
-                            acc_sum[lane] = v_sum_7
-                            acc_sum_2[lane] = v_sum_8
+                            v_sum_9 = acc_sum_2[lane] + (v_difference_11 + v_difference_12)
+                            acc_sum[lane] = v_sum_8
+                            acc_sum_2[lane] = v_sum_9
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_13 = v_sum_9 - acc_sum[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_13 = v_sum_10 - acc_sum[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_13)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_15 + v_difference_16)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_15 + v_difference_16)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
                 for lane in range(8):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_13 = v_sum_9 - acc_sum[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_13 = v_sum_10 - acc_sum[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_13)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_15 + v_difference_16)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_15 + v_difference_16)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
                 for lane in range(4):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_13 = v_sum_9 - acc_sum[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_13 = v_sum_10 - acc_sum[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_13)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_15 + v_difference_16)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_15 + v_difference_16)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
                 for lane in range(2):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_13 = v_sum_9 - acc_sum[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_13 = v_sum_10 - acc_sum[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_13)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_15 + v_difference_16)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_15 + v_difference_16)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
                 for lane in range(1):
-                    v_sum_9 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_13 = v_sum_9 - acc_sum[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_13 = v_sum_10 - acc_sum[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_10, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_13)
-                    v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_15 + v_difference_16)
-                    acc_sum[lane] = v_sum_9
-                    acc_sum_2[lane] = v_sum_10
-                v_sum_11 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_11
+                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_15 + v_difference_16)
+                    acc_sum[lane] = v_sum_10
+                    acc_sum_2[lane] = v_sum_11
+                v_sum_12 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_12
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
@@ -12577,20 +12630,18 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
         float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_product_8
-        int64 v_product_9
+        int64 v_product_8
         int64 v_min
         float64 v_min_2
+        float64 v_product_9
         float64 v_product_10
-        float64 v_product_11
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
+        float64 v_product_11
         float64 v_product_12
-        float64 v_product_13
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
     og_open(frame, job, views, 7)
     og_bind(frame, 1, 0, 4, 8)  # x
     og_bind(frame, 3, 3, 4, 8)  # grad_x
@@ -12602,8 +12653,7 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
@@ -12633,34 +12683,31 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
     og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_7 = ((<float64>0.24 * v_width_2) * v_width_2) * v_float64
-    v_product_8 = ((<float64>11.48 * v_width_2) * v_float64) * v_product
-    v_product_9 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_9)
+    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    v_product_7 = ((<float64>0.28 * v_width_2) * v_float64) * v_product
+    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
-    v_product_11 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.16 + (v_product_6 * v_product)
-    v_sum_5 = v_sum_4 + ((v_product_7 * v_product) * v_product_4)
-    v_sum_6 = v_sum_5 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_7 = ((v_sum_6 + v_product_8) + v_product_10) + (v_product_11 * v_product_4)
+    v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_10 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_7)
-    v_product_12 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
-    v_product_13 = ((<float64>0.24 * v_float64) * v_product) * v_min_2
-    v_sum_8 = <float64>1.53 + ((<float64>5.12 * v_float64) * v_product)
-    v_sum_9 = (v_sum_8 + v_product_12) + (v_product_13 * v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
+    v_product_12 = ((<float64>0.24 * v_float64) * v_product) * v_min_2
+    v_sum_7 = <float64>1.53 + ((<float64>5.12 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_x_grad_weight_float64_no_bias, 1, 1, False, v_sum_9 + (<float64>5.76 * v_product))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_float64_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
     og_close(frame)
 
 
 # ---- T = float64, weight = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
 cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -12696,7 +12743,7 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
         Lanes room_grad_x[32]
         float64* to_grad_x
         bint far_grad_x
-        float64 out_product[LANES]
+        float64 out_slope[LANES]
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
@@ -12756,19 +12803,19 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
         const float64* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference_9
+        float64 v_centred
         float64 v_product_4
         float64 v_sum_9
+        float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_difference_13
         float64 v_sum_10
         float64 v_sum_11
+        float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_difference_17
         float64 v_sum_12
         float64 v_sum_13
         float64 v_sqrt
@@ -12781,8 +12828,6 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
         float64 saved_sum_6[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
         int64 v_k_5
         float64 acc_sum_7[LANES]
         float64 acc_sum_8[LANES]
@@ -12802,177 +12847,122 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
         char* at_grad_y_2
         og_axis axis_grad_y_2
         og_axis axis_grad_y_3
-        const float64* in_grad_y
-        Lanes room_grad_y[32]
-        float64 acc_sum_9[LANES]
-        float64 acc_sum_10[LANES]
-        int64 v_k_6
-        int64 v_r_s_5
-        int64 count_r_s_5
-        float64 saved_sum_9[LANES]
-        float64 saved_sum_10[LANES]
-        int64 v_product_5
+        const float64* in_given
+        Lanes room_given[32]
         char* at_x_8
-        float64 v_x_2
-        int64 v_sum_15
-        char* at_x_9
         const float64* in_x_3
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_sum_16
+        float64 v_centred_2
+        float64 v_product_5
+        float64 v_sum_15
+        float64 v_difference_17
         float64 v_difference_18
         float64 v_difference_19
         float64 v_difference_20
-        float64 v_difference_21
+        float64 v_sum_16
         float64 v_sum_17
-        float64 v_sum_18
-        float64 v_sum_19
+        float64 v_difference_21
         float64 v_difference_22
         float64 v_difference_23
         float64 v_difference_24
+        float64 v_sum_18
+        float64 v_sum_19
         float64 v_difference_25
-        float64 v_sum_20
-        float64 v_sum_21
-        float64 v_mean_2
-        char* at_x_10
-        const float64* in_x_4
-        Lanes room_x_4[32]
-        float64 v_centred
-        float64 v_product_6
-        float64 v_sum_22
         float64 v_difference_26
         float64 v_difference_27
         float64 v_difference_28
+        float64 v_sum_20
+        float64 v_sum_21
+        float64 v_sum_22
         float64 v_difference_29
-        float64 v_sum_23
-        float64 v_sum_24
         float64 v_difference_30
         float64 v_difference_31
         float64 v_difference_32
-        float64 v_difference_33
+        float64 v_sum_23
+        float64 v_sum_24
+        float64 v_plain
+        boolean v_test_2
+        float64 v_weighed
+        float64 v_product_6
         float64 v_sum_25
-        float64 v_sum_26
+        float64 v_difference_33
         float64 v_difference_34
         float64 v_difference_35
         float64 v_difference_36
-        float64 v_difference_37
+        float64 v_sum_26
         float64 v_sum_27
-        float64 v_sum_28
-        float64 v_sum_29
+        float64 v_difference_37
         float64 v_difference_38
         float64 v_difference_39
         float64 v_difference_40
-        float64 v_difference_41
-        float64 v_sum_30
-        float64 v_sum_31
-        float64 v_plain
-        boolean v_test_2
-        float64 acc_sum_11[LANES]
-        float64 acc_sum_12[LANES]
-        int64 v_k_7
-        int64 v_r_s_6
-        int64 count_r_s_6
-        float64 saved_sum_11[LANES]
-        float64 saved_sum_12[LANES]
-        int64 v_sum_32
-        char* at_x_11
-        const float64* in_x_5
-        Lanes room_x_5[32]
-        float64 v_moved_4
-        float64 v_difference_42
+        float64 v_sum_28
+        float64 v_sum_29
+        float64 v_tilt
         float64 v_product_7
+        int64 v_choice_3
+        int64 v_sum_30
+        int64 v_sum_31
+        char* at_x_9
+        const float64* in_x_4
+        Lanes room_x_4[32]
+        float64 acc_sum_9[LANES]
+        float64 acc_sum_10[LANES]
+        int64 v_k_6
+        int64 count_k_2
+        float64 saved_sum_9[LANES]
+        float64 saved_sum_10[LANES]
+        Lanes room_plain[32]
+        float64* all_plain = <float64*>room_plain
+        int64 v_k_7
+        float64 acc_plain_3[LANES]
+        float64 acc_plain_4[LANES]
+        int64 v_r_s_5
+        int64 count_r_s_5
+        float64 saved_plain_3[LANES]
+        float64 saved_plain_4[LANES]
+        int64 v_sum_32
+        char* at_grad_y_3
+        const float64* in_given_2
+        Lanes room_given_2[32]
         float64 v_sum_33
+        float64 v_difference_41
+        float64 v_difference_42
         float64 v_difference_43
         float64 v_difference_44
-        float64 v_difference_45
-        float64 v_difference_46
         float64 v_sum_34
         float64 v_sum_35
         float64 v_sum_36
+        float64 v_difference_45
+        float64 v_difference_46
         float64 v_difference_47
         float64 v_difference_48
-        float64 v_difference_49
-        float64 v_difference_50
         float64 v_sum_37
-        float64 v_sum_38
-        float64 v_sum_39
-        float64 v_factor_2
-        float64 v_weighed
-        float64 v_product_8
-        float64 v_sum_40
-        float64 v_difference_51
-        float64 v_difference_52
-        float64 v_difference_53
-        float64 v_difference_54
-        float64 v_sum_41
-        float64 v_sum_42
-        float64 v_difference_55
-        float64 v_difference_56
-        float64 v_difference_57
-        float64 v_difference_58
-        float64 v_sum_43
-        float64 v_sum_44
-        float64 v_tilt
-        float64 v_product_9
-        char* at_x_12
-        const float64* in_x_6
-        Lanes room_x_6[32]
-        float64 acc_sum_13[LANES]
-        float64 acc_sum_14[LANES]
-        int64 v_k_8
-        int64 count_k_2
-        float64 saved_sum_13[LANES]
-        float64 saved_sum_14[LANES]
-        Lanes room_plain[32]
-        float64* all_plain = <float64*>room_plain
-        int64 v_k_9
-        float64 acc_plain_3[LANES]
-        float64 acc_plain_4[LANES]
-        int64 v_r_s_7
-        int64 count_r_s_7
-        float64 saved_plain_3[LANES]
-        float64 saved_plain_4[LANES]
-        int64 v_sum_45
-        char* at_grad_y_3
-        const float64* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        float64 v_sum_46
-        float64 v_difference_59
-        float64 v_difference_60
-        float64 v_difference_61
-        float64 v_difference_62
-        float64 v_sum_47
-        float64 v_sum_48
-        float64 v_sum_49
-        float64 v_difference_63
-        float64 v_difference_64
-        float64 v_difference_65
-        float64 v_difference_66
-        float64 v_sum_50
         float64 v_plain_2
         boolean v_test_3
-        float64 v_product_10
-        float64 v_sum_51
-        float64 v_difference_67
-        float64 v_difference_68
-        float64 v_difference_69
-        float64 v_difference_70
-        float64 v_sum_52
-        float64 v_sum_53
-        float64 v_sum_54
-        float64 v_difference_71
-        float64 v_difference_72
-        float64 v_difference_73
-        float64 v_difference_74
-        float64 v_sum_55
-        float64 v_sum_56
+        float64 v_product_8
+        float64 v_sum_38
+        float64 v_difference_49
+        float64 v_difference_50
+        float64 v_difference_51
+        float64 v_difference_52
+        float64 v_sum_39
+        float64 v_sum_40
+        float64 v_sum_41
+        float64 v_difference_53
+        float64 v_difference_54
+        float64 v_difference_55
+        float64 v_difference_56
+        float64 v_sum_42
+        float64 v_sum_43
         float64 v_shift
         char* at_grad_y_4
-        const float64* in_grad_y_3
-        Lanes room_grad_y_3[32]
-        float64 v_difference_75
-        float64 v_centred_2
-        float64 v_difference_76
+        const float64* in_given_3
+        Lanes room_given_3[32]
+        float64 v_difference_57
+        float64 v_moved_4
+        float64 v_centred_3
+        float64 v_difference_58
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -13117,14 +13107,14 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
                     for block in range(0, count_r_s_2, 32):
                         for lane in range(LANES):
                             v_moved_2 = (in_x_2[block + lane]) - v_x
-                            v_difference_9 = v_moved_2 - v_mean
-                            v_product_4 = v_difference_9 * v_difference_9
+                            v_centred = v_moved_2 - v_mean
+                            v_product_4 = v_centred * v_centred
                             v_sum_9 = acc_sum[lane] + v_product_4
-                            v_difference_10 = v_sum_9 - acc_sum[lane]
-                            v_difference_11 = og_less_by_fma_float64(v_sum_9, v_difference_10)
-                            v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
-                            v_difference_13 = og_less_by_fma_float64(v_product_4, v_difference_10)
-                            v_sum_10 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
+                            v_difference_9 = v_sum_9 - acc_sum[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_9, v_difference_9)
+                            v_difference_11 = og_less_by_fma_float64(acc_sum[lane], v_difference_10)
+                            v_difference_12 = og_less_by_fma_float64(v_product_4, v_difference_9)
+                            v_sum_10 = acc_sum_2[lane] + (v_difference_11 + v_difference_12)
                             acc_sum[lane] = v_sum_9
                             acc_sum_2[lane] = v_sum_10
                     if count_r_s_2 < LANES:
@@ -13134,47 +13124,47 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
                     v_r_s_2 += count_r_s_2
             for lane in range(16):
                 v_sum_11 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_14 = v_sum_11 - acc_sum[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_11, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_14)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_16 + v_difference_17)
+                v_difference_13 = v_sum_11 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_11, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_13)
+                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_15 + v_difference_16)
                 acc_sum[lane] = v_sum_11
                 acc_sum_2[lane] = v_sum_12
             for lane in range(8):
                 v_sum_11 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_14 = v_sum_11 - acc_sum[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_11, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_14)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_16 + v_difference_17)
+                v_difference_13 = v_sum_11 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_11, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_13)
+                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_15 + v_difference_16)
                 acc_sum[lane] = v_sum_11
                 acc_sum_2[lane] = v_sum_12
             for lane in range(4):
                 v_sum_11 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_14 = v_sum_11 - acc_sum[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_11, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_14)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_16 + v_difference_17)
+                v_difference_13 = v_sum_11 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_11, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_13)
+                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_15 + v_difference_16)
                 acc_sum[lane] = v_sum_11
                 acc_sum_2[lane] = v_sum_12
             for lane in range(2):
                 v_sum_11 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_14 = v_sum_11 - acc_sum[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_11, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_14)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_16 + v_difference_17)
+                v_difference_13 = v_sum_11 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_11, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_13)
+                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_15 + v_difference_16)
                 acc_sum[lane] = v_sum_11
                 acc_sum_2[lane] = v_sum_12
             for lane in range(1):
                 v_sum_11 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_14 = v_sum_11 - acc_sum[lane]
-                v_difference_15 = og_less_by_fma_float64(v_sum_11, v_difference_14)
-                v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
-                v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_14)
-                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_16 + v_difference_17)
+                v_difference_13 = v_sum_11 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_11, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_13)
+                v_sum_12 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_15 + v_difference_16)
                 acc_sum[lane] = v_sum_11
                 acc_sum_2[lane] = v_sum_12
             v_sum_13 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
@@ -13201,95 +13191,7 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
                         acc_plain_2[lane] = <float64>0.0
                     v_sum_14 = v_k_5 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_14)
-                    for lane in range(LANES):
-                        acc_sum_9[lane] = <float64>0.0
-                        acc_sum_10[lane] = <float64>0.0
-                    v_product_5 = og_quotient_int64(v_sum_14, v_width) * v_width
-                    at_x_8 = og_along(at_x_3, axis_x_1, v_product_5)
-                    v_x_2 = (<const float64*>og_or_zero(at_x_8))[0]
-                    for v_k_6 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_6, 1):
-                            return
-                        v_sum_15 = v_k_6 + v_product_5
-                        at_x_9 = og_along(at_x_5, axis_x_1, v_sum_15)
-                        v_r_s_5 = 0
-                        while v_r_s_5 < v_product:
-                            count_r_s_5 = min(v_product - v_r_s_5, 1024)
-                            count_r_s_5 = og_whole_blocks(count_r_s_5)
-                            if count_r_s_5 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_9[lane] = acc_sum_9[lane]
-                                    saved_sum_10[lane] = acc_sum_10[lane]
-                            in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s_5, LANES, 8, at_x_9, axis_x_2, axis_x_3, v_r_s_5)
-                            for block in range(0, count_r_s_5, 32):
-                                for lane in range(LANES):
-                                    v_moved_3 = (in_x_3[block + lane]) - v_x_2
-                                    v_sum_16 = acc_sum_9[lane] + v_moved_3
-                                    v_difference_18 = v_sum_16 - acc_sum_9[lane]
-                                    v_difference_19 = og_less_by_fma_float64(v_sum_16, v_difference_18)
-                                    v_difference_20 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_19)
-                                    v_difference_21 = og_less_by_fma_float64(v_moved_3, v_difference_18)
-                                    v_sum_17 = acc_sum_10[lane] + (v_difference_20 + v_difference_21)
-                                    acc_sum_9[lane] = v_sum_16
-                                    acc_sum_10[lane] = v_sum_17
-                            if count_r_s_5 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_9[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_9[lane], saved_sum_9[lane])
-                                    acc_sum_10[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_10[lane], saved_sum_10[lane])
-                            v_r_s_5 += count_r_s_5
-                    for lane in range(16):
-                        v_sum_18 = acc_sum_10[lane] + (acc_sum_10[lane + 16])
-                        v_sum_19 = acc_sum_9[lane] + (acc_sum_9[lane + 16])
-                        v_difference_22 = v_sum_19 - acc_sum_9[lane]
-                        v_difference_23 = og_less_by_fma_float64(v_sum_19, v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_23)
-                        v_difference_25 = og_less_by_fma_float64(acc_sum_9[lane + 16], v_difference_22)
-                        v_sum_20 = v_sum_18 + (v_difference_24 + v_difference_25)
-                        acc_sum_9[lane] = v_sum_19
-                        acc_sum_10[lane] = v_sum_20
-                    for lane in range(8):
-                        v_sum_18 = acc_sum_10[lane] + (acc_sum_10[lane + 8])
-                        v_sum_19 = acc_sum_9[lane] + (acc_sum_9[lane + 8])
-                        v_difference_22 = v_sum_19 - acc_sum_9[lane]
-                        v_difference_23 = og_less_by_fma_float64(v_sum_19, v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_23)
-                        v_difference_25 = og_less_by_fma_float64(acc_sum_9[lane + 8], v_difference_22)
-                        v_sum_20 = v_sum_18 + (v_difference_24 + v_difference_25)
-                        acc_sum_9[lane] = v_sum_19
-                        acc_sum_10[lane] = v_sum_20
-                    for lane in range(4):
-                        v_sum_18 = acc_sum_10[lane] + (acc_sum_10[lane + 4])
-                        v_sum_19 = acc_sum_9[lane] + (acc_sum_9[lane + 4])
-                        v_difference_22 = v_sum_19 - acc_sum_9[lane]
-                        v_difference_23 = og_less_by_fma_float64(v_sum_19, v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_23)
-                        v_difference_25 = og_less_by_fma_float64(acc_sum_9[lane + 4], v_difference_22)
-                        v_sum_20 = v_sum_18 + (v_difference_24 + v_difference_25)
-                        acc_sum_9[lane] = v_sum_19
-                        acc_sum_10[lane] = v_sum_20
-                    for lane in range(2):
-                        v_sum_18 = acc_sum_10[lane] + (acc_sum_10[lane + 2])
-                        v_sum_19 = acc_sum_9[lane] + (acc_sum_9[lane + 2])
-                        v_difference_22 = v_sum_19 - acc_sum_9[lane]
-                        v_difference_23 = og_less_by_fma_float64(v_sum_19, v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_23)
-                        v_difference_25 = og_less_by_fma_float64(acc_sum_9[lane + 2], v_difference_22)
-                        v_sum_20 = v_sum_18 + (v_difference_24 + v_difference_25)
-                        acc_sum_9[lane] = v_sum_19
-                        acc_sum_10[lane] = v_sum_20
-                    for lane in range(1):
-                        v_sum_18 = acc_sum_10[lane] + (acc_sum_10[lane + 1])
-                        v_sum_19 = acc_sum_9[lane] + (acc_sum_9[lane + 1])
-                        v_difference_22 = v_sum_19 - acc_sum_9[lane]
-                        v_difference_23 = og_less_by_fma_float64(v_sum_19, v_difference_22)
-                        v_difference_24 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_23)
-                        v_difference_25 = og_less_by_fma_float64(acc_sum_9[lane + 1], v_difference_22)
-                        v_sum_20 = v_sum_18 + (v_difference_24 + v_difference_25)
-                        acc_sum_9[lane] = v_sum_19
-                        acc_sum_10[lane] = v_sum_20
-                    v_sum_21 = og_select_float64(og_abs_float64(acc_sum_10[0]) > <float64>0.0, acc_sum_9[0] + acc_sum_10[0], acc_sum_9[0])
-                    v_mean_2 = v_sum_21 / v_choice
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_14)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_14)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -13300,28 +13202,29 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
                                 saved_sum_8[lane] = acc_sum_8[lane]
                                 saved_plain[lane] = acc_plain[lane]
                                 saved_plain_2[lane] = acc_plain_2[lane]
-                        in_grad_y = <const float64*>og_window_of_two(room_grad_y, count_r_s_4, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
-                        in_x_4 = <const float64*>og_window_of_two(room_x_4, count_r_s_4, LANES, 8, at_x_10, axis_x_2, axis_x_3, v_r_s_4)
+                        in_given = <const float64*>og_window_of_two(room_given, count_r_s_4, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s_4, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
                         for block in range(0, count_r_s_4, 32):
                             for lane in range(LANES):
-                                v_centred = ((in_x_4[block + lane]) - v_x_2) - v_mean_2
-                                v_product_6 = (in_grad_y[block + lane]) * v_centred
-                                v_sum_22 = acc_sum_7[lane] + v_product_6
-                                v_difference_26 = v_sum_22 - acc_sum_7[lane]
-                                v_difference_27 = og_less_by_fma_float64(v_sum_22, v_difference_26)
-                                v_difference_28 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_27)
-                                v_difference_29 = og_less_by_fma_float64(v_product_6, v_difference_26)
-                                v_sum_23 = acc_sum_8[lane] + (v_difference_28 + v_difference_29)
-                                v_sum_24 = acc_plain[lane] + (in_grad_y[block + lane])
-                                v_difference_30 = v_sum_24 - acc_plain[lane]
-                                v_difference_31 = og_less_by_fma_float64(v_sum_24, v_difference_30)
-                                v_difference_32 = og_less_by_fma_float64(acc_plain[lane], v_difference_31)
-                                v_difference_33 = og_less_by_fma_float64(in_grad_y[block + lane], v_difference_30)
-                                v_sum_25 = acc_plain_2[lane] + (v_difference_32 + v_difference_33)
-                                acc_sum_7[lane] = v_sum_22
-                                acc_sum_8[lane] = v_sum_23
-                                acc_plain[lane] = v_sum_24
-                                acc_plain_2[lane] = v_sum_25
+                                v_moved_3 = (in_x_3[block + lane]) - v_x
+                                v_centred_2 = v_moved_3 - v_mean
+                                v_product_5 = (in_given[block + lane]) * v_centred_2
+                                v_sum_15 = acc_sum_7[lane] + v_product_5
+                                v_difference_17 = v_sum_15 - acc_sum_7[lane]
+                                v_difference_18 = og_less_by_fma_float64(v_sum_15, v_difference_17)
+                                v_difference_19 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_18)
+                                v_difference_20 = og_less_by_fma_float64(v_product_5, v_difference_17)
+                                v_sum_16 = acc_sum_8[lane] + (v_difference_19 + v_difference_20)
+                                v_sum_17 = acc_plain[lane] + (in_given[block + lane])
+                                v_difference_21 = v_sum_17 - acc_plain[lane]
+                                v_difference_22 = og_less_by_fma_float64(v_sum_17, v_difference_21)
+                                v_difference_23 = og_less_by_fma_float64(acc_plain[lane], v_difference_22)
+                                v_difference_24 = og_less_by_fma_float64(in_given[block + lane], v_difference_21)
+                                v_sum_18 = acc_plain_2[lane] + (v_difference_23 + v_difference_24)
+                                acc_sum_7[lane] = v_sum_15
+                                acc_sum_8[lane] = v_sum_16
+                                acc_plain[lane] = v_sum_17
+                                acc_plain_2[lane] = v_sum_18
                         if count_r_s_4 < LANES:
                             for lane in range(LANES):
                                 acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_7[lane], saved_sum_7[lane])
@@ -13330,441 +13233,356 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
                                 acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_2[lane], saved_plain_2[lane])
                         v_r_s_4 += count_r_s_4
                     for lane in range(16):
-                        v_sum_26 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
-                        v_difference_34 = v_sum_26 - acc_sum_7[lane]
-                        v_difference_35 = og_less_by_fma_float64(v_sum_26, v_difference_34)
-                        v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_35)
-                        v_difference_37 = og_less_by_fma_float64(acc_sum_7[lane + 16], v_difference_34)
-                        v_sum_27 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (v_difference_36 + v_difference_37)
-                        v_sum_28 = acc_plain_2[lane] + (acc_plain_2[lane + 16])
-                        v_sum_29 = acc_plain[lane] + (acc_plain[lane + 16])
-                        v_difference_38 = v_sum_29 - acc_plain[lane]
-                        v_difference_39 = og_less_by_fma_float64(v_sum_29, v_difference_38)
-                        v_difference_40 = og_less_by_fma_float64(acc_plain[lane], v_difference_39)
-                        v_difference_41 = og_less_by_fma_float64(acc_plain[lane + 16], v_difference_38)
-                        v_sum_30 = v_sum_28 + (v_difference_40 + v_difference_41)
-                        acc_sum_7[lane] = v_sum_26
-                        acc_sum_8[lane] = v_sum_27
-                        acc_plain[lane] = v_sum_29
-                        acc_plain_2[lane] = v_sum_30
+                        v_sum_19 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
+                        v_difference_25 = v_sum_19 - acc_sum_7[lane]
+                        v_difference_26 = og_less_by_fma_float64(v_sum_19, v_difference_25)
+                        v_difference_27 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_26)
+                        v_difference_28 = og_less_by_fma_float64(acc_sum_7[lane + 16], v_difference_25)
+                        v_sum_20 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (v_difference_27 + v_difference_28)
+                        v_sum_21 = acc_plain_2[lane] + (acc_plain_2[lane + 16])
+                        v_sum_22 = acc_plain[lane] + (acc_plain[lane + 16])
+                        v_difference_29 = v_sum_22 - acc_plain[lane]
+                        v_difference_30 = og_less_by_fma_float64(v_sum_22, v_difference_29)
+                        v_difference_31 = og_less_by_fma_float64(acc_plain[lane], v_difference_30)
+                        v_difference_32 = og_less_by_fma_float64(acc_plain[lane + 16], v_difference_29)
+                        v_sum_23 = v_sum_21 + (v_difference_31 + v_difference_32)
+                        acc_sum_7[lane] = v_sum_19
+                        acc_sum_8[lane] = v_sum_20
+                        acc_plain[lane] = v_sum_22
+                        acc_plain_2[lane] = v_sum_23
                     for lane in range(8):
-                        v_sum_26 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
-                        v_difference_34 = v_sum_26 - acc_sum_7[lane]
-                        v_difference_35 = og_less_by_fma_float64(v_sum_26, v_difference_34)
-                        v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_35)
-                        v_difference_37 = og_less_by_fma_float64(acc_sum_7[lane + 8], v_difference_34)
-                        v_sum_27 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (v_difference_36 + v_difference_37)
-                        v_sum_28 = acc_plain_2[lane] + (acc_plain_2[lane + 8])
-                        v_sum_29 = acc_plain[lane] + (acc_plain[lane + 8])
-                        v_difference_38 = v_sum_29 - acc_plain[lane]
-                        v_difference_39 = og_less_by_fma_float64(v_sum_29, v_difference_38)
-                        v_difference_40 = og_less_by_fma_float64(acc_plain[lane], v_difference_39)
-                        v_difference_41 = og_less_by_fma_float64(acc_plain[lane + 8], v_difference_38)
-                        v_sum_30 = v_sum_28 + (v_difference_40 + v_difference_41)
-                        acc_sum_7[lane] = v_sum_26
-                        acc_sum_8[lane] = v_sum_27
-                        acc_plain[lane] = v_sum_29
-                        acc_plain_2[lane] = v_sum_30
+                        v_sum_19 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
+                        v_difference_25 = v_sum_19 - acc_sum_7[lane]
+                        v_difference_26 = og_less_by_fma_float64(v_sum_19, v_difference_25)
+                        v_difference_27 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_26)
+                        v_difference_28 = og_less_by_fma_float64(acc_sum_7[lane + 8], v_difference_25)
+                        v_sum_20 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (v_difference_27 + v_difference_28)
+                        v_sum_21 = acc_plain_2[lane] + (acc_plain_2[lane + 8])
+                        v_sum_22 = acc_plain[lane] + (acc_plain[lane + 8])
+                        v_difference_29 = v_sum_22 - acc_plain[lane]
+                        v_difference_30 = og_less_by_fma_float64(v_sum_22, v_difference_29)
+                        v_difference_31 = og_less_by_fma_float64(acc_plain[lane], v_difference_30)
+                        v_difference_32 = og_less_by_fma_float64(acc_plain[lane + 8], v_difference_29)
+                        v_sum_23 = v_sum_21 + (v_difference_31 + v_difference_32)
+                        acc_sum_7[lane] = v_sum_19
+                        acc_sum_8[lane] = v_sum_20
+                        acc_plain[lane] = v_sum_22
+                        acc_plain_2[lane] = v_sum_23
                     for lane in range(4):
-                        v_sum_26 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
-                        v_difference_34 = v_sum_26 - acc_sum_7[lane]
-                        v_difference_35 = og_less_by_fma_float64(v_sum_26, v_difference_34)
-                        v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_35)
-                        v_difference_37 = og_less_by_fma_float64(acc_sum_7[lane + 4], v_difference_34)
-                        v_sum_27 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (v_difference_36 + v_difference_37)
-                        v_sum_28 = acc_plain_2[lane] + (acc_plain_2[lane + 4])
-                        v_sum_29 = acc_plain[lane] + (acc_plain[lane + 4])
-                        v_difference_38 = v_sum_29 - acc_plain[lane]
-                        v_difference_39 = og_less_by_fma_float64(v_sum_29, v_difference_38)
-                        v_difference_40 = og_less_by_fma_float64(acc_plain[lane], v_difference_39)
-                        v_difference_41 = og_less_by_fma_float64(acc_plain[lane + 4], v_difference_38)
-                        v_sum_30 = v_sum_28 + (v_difference_40 + v_difference_41)
-                        acc_sum_7[lane] = v_sum_26
-                        acc_sum_8[lane] = v_sum_27
-                        acc_plain[lane] = v_sum_29
-                        acc_plain_2[lane] = v_sum_30
+                        v_sum_19 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
+                        v_difference_25 = v_sum_19 - acc_sum_7[lane]
+                        v_difference_26 = og_less_by_fma_float64(v_sum_19, v_difference_25)
+                        v_difference_27 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_26)
+                        v_difference_28 = og_less_by_fma_float64(acc_sum_7[lane + 4], v_difference_25)
+                        v_sum_20 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (v_difference_27 + v_difference_28)
+                        v_sum_21 = acc_plain_2[lane] + (acc_plain_2[lane + 4])
+                        v_sum_22 = acc_plain[lane] + (acc_plain[lane + 4])
+                        v_difference_29 = v_sum_22 - acc_plain[lane]
+                        v_difference_30 = og_less_by_fma_float64(v_sum_22, v_difference_29)
+                        v_difference_31 = og_less_by_fma_float64(acc_plain[lane], v_difference_30)
+                        v_difference_32 = og_less_by_fma_float64(acc_plain[lane + 4], v_difference_29)
+                        v_sum_23 = v_sum_21 + (v_difference_31 + v_difference_32)
+                        acc_sum_7[lane] = v_sum_19
+                        acc_sum_8[lane] = v_sum_20
+                        acc_plain[lane] = v_sum_22
+                        acc_plain_2[lane] = v_sum_23
                     for lane in range(2):
-                        v_sum_26 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
-                        v_difference_34 = v_sum_26 - acc_sum_7[lane]
-                        v_difference_35 = og_less_by_fma_float64(v_sum_26, v_difference_34)
-                        v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_35)
-                        v_difference_37 = og_less_by_fma_float64(acc_sum_7[lane + 2], v_difference_34)
-                        v_sum_27 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (v_difference_36 + v_difference_37)
-                        v_sum_28 = acc_plain_2[lane] + (acc_plain_2[lane + 2])
-                        v_sum_29 = acc_plain[lane] + (acc_plain[lane + 2])
-                        v_difference_38 = v_sum_29 - acc_plain[lane]
-                        v_difference_39 = og_less_by_fma_float64(v_sum_29, v_difference_38)
-                        v_difference_40 = og_less_by_fma_float64(acc_plain[lane], v_difference_39)
-                        v_difference_41 = og_less_by_fma_float64(acc_plain[lane + 2], v_difference_38)
-                        v_sum_30 = v_sum_28 + (v_difference_40 + v_difference_41)
-                        acc_sum_7[lane] = v_sum_26
-                        acc_sum_8[lane] = v_sum_27
-                        acc_plain[lane] = v_sum_29
-                        acc_plain_2[lane] = v_sum_30
+                        v_sum_19 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
+                        v_difference_25 = v_sum_19 - acc_sum_7[lane]
+                        v_difference_26 = og_less_by_fma_float64(v_sum_19, v_difference_25)
+                        v_difference_27 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_26)
+                        v_difference_28 = og_less_by_fma_float64(acc_sum_7[lane + 2], v_difference_25)
+                        v_sum_20 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (v_difference_27 + v_difference_28)
+                        v_sum_21 = acc_plain_2[lane] + (acc_plain_2[lane + 2])
+                        v_sum_22 = acc_plain[lane] + (acc_plain[lane + 2])
+                        v_difference_29 = v_sum_22 - acc_plain[lane]
+                        v_difference_30 = og_less_by_fma_float64(v_sum_22, v_difference_29)
+                        v_difference_31 = og_less_by_fma_float64(acc_plain[lane], v_difference_30)
+                        v_difference_32 = og_less_by_fma_float64(acc_plain[lane + 2], v_difference_29)
+                        v_sum_23 = v_sum_21 + (v_difference_31 + v_difference_32)
+                        acc_sum_7[lane] = v_sum_19
+                        acc_sum_8[lane] = v_sum_20
+                        acc_plain[lane] = v_sum_22
+                        acc_plain_2[lane] = v_sum_23
                     for lane in range(1):
-                        v_sum_26 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
-                        v_difference_34 = v_sum_26 - acc_sum_7[lane]
-                        v_difference_35 = og_less_by_fma_float64(v_sum_26, v_difference_34)
-                        v_difference_36 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_35)
-                        v_difference_37 = og_less_by_fma_float64(acc_sum_7[lane + 1], v_difference_34)
-                        v_sum_27 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (v_difference_36 + v_difference_37)
-                        v_sum_28 = acc_plain_2[lane] + (acc_plain_2[lane + 1])
-                        v_sum_29 = acc_plain[lane] + (acc_plain[lane + 1])
-                        v_difference_38 = v_sum_29 - acc_plain[lane]
-                        v_difference_39 = og_less_by_fma_float64(v_sum_29, v_difference_38)
-                        v_difference_40 = og_less_by_fma_float64(acc_plain[lane], v_difference_39)
-                        v_difference_41 = og_less_by_fma_float64(acc_plain[lane + 1], v_difference_38)
-                        v_sum_30 = v_sum_28 + (v_difference_40 + v_difference_41)
-                        acc_sum_7[lane] = v_sum_26
-                        acc_sum_8[lane] = v_sum_27
-                        acc_plain[lane] = v_sum_29
-                        acc_plain_2[lane] = v_sum_30
-                    v_sum_31 = og_select_float64(og_abs_float64(acc_sum_8[0]) > <float64>0.0, acc_sum_7[0] + acc_sum_8[0], acc_sum_7[0])
+                        v_sum_19 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
+                        v_difference_25 = v_sum_19 - acc_sum_7[lane]
+                        v_difference_26 = og_less_by_fma_float64(v_sum_19, v_difference_25)
+                        v_difference_27 = og_less_by_fma_float64(acc_sum_7[lane], v_difference_26)
+                        v_difference_28 = og_less_by_fma_float64(acc_sum_7[lane + 1], v_difference_25)
+                        v_sum_20 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (v_difference_27 + v_difference_28)
+                        v_sum_21 = acc_plain_2[lane] + (acc_plain_2[lane + 1])
+                        v_sum_22 = acc_plain[lane] + (acc_plain[lane + 1])
+                        v_difference_29 = v_sum_22 - acc_plain[lane]
+                        v_difference_30 = og_less_by_fma_float64(v_sum_22, v_difference_29)
+                        v_difference_31 = og_less_by_fma_float64(acc_plain[lane], v_difference_30)
+                        v_difference_32 = og_less_by_fma_float64(acc_plain[lane + 1], v_difference_29)
+                        v_sum_23 = v_sum_21 + (v_difference_31 + v_difference_32)
+                        acc_sum_7[lane] = v_sum_19
+                        acc_sum_8[lane] = v_sum_20
+                        acc_plain[lane] = v_sum_22
+                        acc_plain_2[lane] = v_sum_23
+                    v_sum_24 = og_select_float64(og_abs_float64(acc_sum_8[0]) > <float64>0.0, acc_sum_7[0] + acc_sum_8[0], acc_sum_7[0])
                     v_test_2 = og_abs_float64(acc_plain_2[0]) > <float64>0.0
                     v_plain = og_select_float64(v_test_2, acc_plain[0] + acc_plain_2[0], acc_plain[0])
-                    all_sum[v_k_5 - v_k_4] = v_sum_31
-                    for lane in range(LANES):
-                        acc_sum_11[lane] = <float64>0.0
-                        acc_sum_12[lane] = <float64>0.0
-                    for v_k_7 in range(v_width):
-                        if og_is_cancelled(frame, worker, v_k_7, 1):
-                            return
-                        v_sum_32 = v_k_7 + v_product_5
-                        at_x_11 = og_along(at_x_5, axis_x_1, v_sum_32)
-                        v_r_s_6 = 0
-                        while v_r_s_6 < v_product:
-                            count_r_s_6 = min(v_product - v_r_s_6, 1024)
-                            count_r_s_6 = og_whole_blocks(count_r_s_6)
-                            if count_r_s_6 < LANES:
-                                for lane in range(LANES):
-                                    saved_sum_11[lane] = acc_sum_11[lane]
-                                    saved_sum_12[lane] = acc_sum_12[lane]
-                            in_x_5 = <const float64*>og_window_of_two(room_x_5, count_r_s_6, LANES, 8, at_x_11, axis_x_2, axis_x_3, v_r_s_6)
-                            for block in range(0, count_r_s_6, 32):
-                                for lane in range(LANES):
-                                    v_moved_4 = (in_x_5[block + lane]) - v_x_2
-                                    v_difference_42 = v_moved_4 - v_mean_2
-                                    v_product_7 = v_difference_42 * v_difference_42
-                                    v_sum_33 = acc_sum_11[lane] + v_product_7
-                                    v_difference_43 = v_sum_33 - acc_sum_11[lane]
-                                    v_difference_44 = og_less_by_fma_float64(v_sum_33, v_difference_43)
-                                    v_difference_45 = og_less_by_fma_float64(acc_sum_11[lane], v_difference_44)
-                                    v_difference_46 = og_less_by_fma_float64(v_product_7, v_difference_43)
-                                    v_sum_34 = acc_sum_12[lane] + (v_difference_45 + v_difference_46)
-                                    acc_sum_11[lane] = v_sum_33
-                                    acc_sum_12[lane] = v_sum_34
-                            if count_r_s_6 < LANES:
-                                for lane in range(LANES):
-                                    acc_sum_11[lane] = og_select_float64(lane < <int>count_r_s_6, acc_sum_11[lane], saved_sum_11[lane])
-                                    acc_sum_12[lane] = og_select_float64(lane < <int>count_r_s_6, acc_sum_12[lane], saved_sum_12[lane])
-                            v_r_s_6 += count_r_s_6
-                    for lane in range(16):
-                        v_sum_35 = acc_sum_12[lane] + (acc_sum_12[lane + 16])
-                        v_sum_36 = acc_sum_11[lane] + (acc_sum_11[lane + 16])
-                        v_difference_47 = v_sum_36 - acc_sum_11[lane]
-                        v_difference_48 = og_less_by_fma_float64(v_sum_36, v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_sum_11[lane], v_difference_48)
-                        v_difference_50 = og_less_by_fma_float64(acc_sum_11[lane + 16], v_difference_47)
-                        v_sum_37 = v_sum_35 + (v_difference_49 + v_difference_50)
-                        acc_sum_11[lane] = v_sum_36
-                        acc_sum_12[lane] = v_sum_37
-                    for lane in range(8):
-                        v_sum_35 = acc_sum_12[lane] + (acc_sum_12[lane + 8])
-                        v_sum_36 = acc_sum_11[lane] + (acc_sum_11[lane + 8])
-                        v_difference_47 = v_sum_36 - acc_sum_11[lane]
-                        v_difference_48 = og_less_by_fma_float64(v_sum_36, v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_sum_11[lane], v_difference_48)
-                        v_difference_50 = og_less_by_fma_float64(acc_sum_11[lane + 8], v_difference_47)
-                        v_sum_37 = v_sum_35 + (v_difference_49 + v_difference_50)
-                        acc_sum_11[lane] = v_sum_36
-                        acc_sum_12[lane] = v_sum_37
-                    for lane in range(4):
-                        v_sum_35 = acc_sum_12[lane] + (acc_sum_12[lane + 4])
-                        v_sum_36 = acc_sum_11[lane] + (acc_sum_11[lane + 4])
-                        v_difference_47 = v_sum_36 - acc_sum_11[lane]
-                        v_difference_48 = og_less_by_fma_float64(v_sum_36, v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_sum_11[lane], v_difference_48)
-                        v_difference_50 = og_less_by_fma_float64(acc_sum_11[lane + 4], v_difference_47)
-                        v_sum_37 = v_sum_35 + (v_difference_49 + v_difference_50)
-                        acc_sum_11[lane] = v_sum_36
-                        acc_sum_12[lane] = v_sum_37
-                    for lane in range(2):
-                        v_sum_35 = acc_sum_12[lane] + (acc_sum_12[lane + 2])
-                        v_sum_36 = acc_sum_11[lane] + (acc_sum_11[lane + 2])
-                        v_difference_47 = v_sum_36 - acc_sum_11[lane]
-                        v_difference_48 = og_less_by_fma_float64(v_sum_36, v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_sum_11[lane], v_difference_48)
-                        v_difference_50 = og_less_by_fma_float64(acc_sum_11[lane + 2], v_difference_47)
-                        v_sum_37 = v_sum_35 + (v_difference_49 + v_difference_50)
-                        acc_sum_11[lane] = v_sum_36
-                        acc_sum_12[lane] = v_sum_37
-                    for lane in range(1):
-                        v_sum_35 = acc_sum_12[lane] + (acc_sum_12[lane + 1])
-                        v_sum_36 = acc_sum_11[lane] + (acc_sum_11[lane + 1])
-                        v_difference_47 = v_sum_36 - acc_sum_11[lane]
-                        v_difference_48 = og_less_by_fma_float64(v_sum_36, v_difference_47)
-                        v_difference_49 = og_less_by_fma_float64(acc_sum_11[lane], v_difference_48)
-                        v_difference_50 = og_less_by_fma_float64(acc_sum_11[lane + 1], v_difference_47)
-                        v_sum_37 = v_sum_35 + (v_difference_49 + v_difference_50)
-                        acc_sum_11[lane] = v_sum_36
-                        acc_sum_12[lane] = v_sum_37
-                    v_sum_38 = og_select_float64(og_abs_float64(acc_sum_12[0]) > <float64>0.0, acc_sum_11[0] + acc_sum_12[0], acc_sum_11[0])
-                    all_sum_2[v_k_5 - v_k_4] = v_sum_38
+                    all_sum[v_k_5 - v_k_4] = v_sum_24
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_sum_39 = v_eps + ((all_sum_2[block + lane]) / v_choice)
-                        v_factor_2 = <float64>1.0 / og_sqrt_float64(v_sum_39)
-                        v_weighed = v_factor_2 * (all_sum[block + lane])
-                        v_product_8 = <float64>1.0 * v_weighed
-                        v_sum_40 = acc_sum_5[lane] + v_product_8
-                        v_difference_51 = v_sum_40 - acc_sum_5[lane]
-                        v_difference_52 = og_less_by_fma_float64(v_sum_40, v_difference_51)
-                        v_difference_53 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_52)
-                        v_difference_54 = og_less_by_fma_float64(v_product_8, v_difference_51)
-                        v_sum_41 = acc_sum_6[lane] + (v_difference_53 + v_difference_54)
-                        acc_sum_5[lane] = v_sum_40
-                        acc_sum_6[lane] = v_sum_41
+                        v_weighed = v_factor * (all_sum[block + lane])
+                        v_product_6 = <float64>1.0 * v_weighed
+                        v_sum_25 = acc_sum_5[lane] + v_product_6
+                        v_difference_33 = v_sum_25 - acc_sum_5[lane]
+                        v_difference_34 = og_less_by_fma_float64(v_sum_25, v_difference_33)
+                        v_difference_35 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_34)
+                        v_difference_36 = og_less_by_fma_float64(v_product_6, v_difference_33)
+                        v_sum_26 = acc_sum_6[lane] + (v_difference_35 + v_difference_36)
+                        acc_sum_5[lane] = v_sum_25
+                        acc_sum_6[lane] = v_sum_26
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum_5[lane] = og_select_float64(lane < <int>count_k, acc_sum_5[lane], saved_sum_5[lane])
                         acc_sum_6[lane] = og_select_float64(lane < <int>count_k, acc_sum_6[lane], saved_sum_6[lane])
                 v_k_4 += count_k
             for lane in range(16):
-                v_sum_42 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-                v_difference_55 = v_sum_42 - acc_sum_5[lane]
-                v_difference_56 = og_less_by_fma_float64(v_sum_42, v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_56)
-                v_difference_58 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_55)
-                v_sum_43 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_57 + v_difference_58)
-                acc_sum_5[lane] = v_sum_42
-                acc_sum_6[lane] = v_sum_43
+                v_sum_27 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+                v_difference_37 = v_sum_27 - acc_sum_5[lane]
+                v_difference_38 = og_less_by_fma_float64(v_sum_27, v_difference_37)
+                v_difference_39 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_38)
+                v_difference_40 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_37)
+                v_sum_28 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_39 + v_difference_40)
+                acc_sum_5[lane] = v_sum_27
+                acc_sum_6[lane] = v_sum_28
             for lane in range(8):
-                v_sum_42 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-                v_difference_55 = v_sum_42 - acc_sum_5[lane]
-                v_difference_56 = og_less_by_fma_float64(v_sum_42, v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_56)
-                v_difference_58 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_55)
-                v_sum_43 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_57 + v_difference_58)
-                acc_sum_5[lane] = v_sum_42
-                acc_sum_6[lane] = v_sum_43
+                v_sum_27 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+                v_difference_37 = v_sum_27 - acc_sum_5[lane]
+                v_difference_38 = og_less_by_fma_float64(v_sum_27, v_difference_37)
+                v_difference_39 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_38)
+                v_difference_40 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_37)
+                v_sum_28 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_39 + v_difference_40)
+                acc_sum_5[lane] = v_sum_27
+                acc_sum_6[lane] = v_sum_28
             for lane in range(4):
-                v_sum_42 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-                v_difference_55 = v_sum_42 - acc_sum_5[lane]
-                v_difference_56 = og_less_by_fma_float64(v_sum_42, v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_56)
-                v_difference_58 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_55)
-                v_sum_43 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_57 + v_difference_58)
-                acc_sum_5[lane] = v_sum_42
-                acc_sum_6[lane] = v_sum_43
+                v_sum_27 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+                v_difference_37 = v_sum_27 - acc_sum_5[lane]
+                v_difference_38 = og_less_by_fma_float64(v_sum_27, v_difference_37)
+                v_difference_39 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_38)
+                v_difference_40 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_37)
+                v_sum_28 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_39 + v_difference_40)
+                acc_sum_5[lane] = v_sum_27
+                acc_sum_6[lane] = v_sum_28
             for lane in range(2):
-                v_sum_42 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-                v_difference_55 = v_sum_42 - acc_sum_5[lane]
-                v_difference_56 = og_less_by_fma_float64(v_sum_42, v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_56)
-                v_difference_58 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_55)
-                v_sum_43 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_57 + v_difference_58)
-                acc_sum_5[lane] = v_sum_42
-                acc_sum_6[lane] = v_sum_43
+                v_sum_27 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+                v_difference_37 = v_sum_27 - acc_sum_5[lane]
+                v_difference_38 = og_less_by_fma_float64(v_sum_27, v_difference_37)
+                v_difference_39 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_38)
+                v_difference_40 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_37)
+                v_sum_28 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_39 + v_difference_40)
+                acc_sum_5[lane] = v_sum_27
+                acc_sum_6[lane] = v_sum_28
             for lane in range(1):
-                v_sum_42 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-                v_difference_55 = v_sum_42 - acc_sum_5[lane]
-                v_difference_56 = og_less_by_fma_float64(v_sum_42, v_difference_55)
-                v_difference_57 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_56)
-                v_difference_58 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_55)
-                v_sum_43 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_57 + v_difference_58)
-                acc_sum_5[lane] = v_sum_42
-                acc_sum_6[lane] = v_sum_43
-            v_sum_44 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
-            v_tilt = v_sum_44 / v_choice
-            v_product_9 = v_factor * v_tilt
+                v_sum_27 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+                v_difference_37 = v_sum_27 - acc_sum_5[lane]
+                v_difference_38 = og_less_by_fma_float64(v_sum_27, v_difference_37)
+                v_difference_39 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_38)
+                v_difference_40 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_37)
+                v_sum_28 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_39 + v_difference_40)
+                acc_sum_5[lane] = v_sum_27
+                acc_sum_6[lane] = v_sum_28
+            v_sum_29 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
+            v_tilt = v_sum_29 / v_choice
+            v_product_7 = v_factor * v_tilt
+            v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+            v_sum_30 = v_choice_3 + v_product_3
             for lane in range(LANES):
-                acc_sum_13[lane] = <float64>0.0
-                acc_sum_14[lane] = <float64>0.0
-            v_k_8 = 0
-            while v_k_8 < v_width:
-                count_k_2 = min(v_width - v_k_8, 1024)
+                acc_sum_9[lane] = <float64>0.0
+                acc_sum_10[lane] = <float64>0.0
+            v_k_6 = 0
+            while v_k_6 < v_width:
+                count_k_2 = min(v_width - v_k_6, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                if og_is_cancelled(frame, worker, v_k_8, count_k_2):
+                if og_is_cancelled(frame, worker, v_k_6, count_k_2):
                     return
                 if count_k_2 < LANES:
                     for lane in range(LANES):
-                        saved_sum_13[lane] = acc_sum_13[lane]
-                        saved_sum_14[lane] = acc_sum_14[lane]
-                for v_k_9 in range(v_k_8, v_k_8 + count_k_2):
+                        saved_sum_9[lane] = acc_sum_9[lane]
+                        saved_sum_10[lane] = acc_sum_10[lane]
+                for v_k_7 in range(v_k_6, v_k_6 + count_k_2):
                     for lane in range(LANES):
                         acc_plain_3[lane] = <float64>0.0
                         acc_plain_4[lane] = <float64>0.0
-                    v_sum_45 = v_k_9 + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_45)
-                    v_r_s_7 = 0
-                    while v_r_s_7 < v_product:
-                        count_r_s_7 = min(v_product - v_r_s_7, 1024)
-                        count_r_s_7 = og_whole_blocks(count_r_s_7)
-                        if count_r_s_7 < LANES:
+                    v_sum_32 = v_k_7 + v_product_3
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_32)
+                    v_r_s_5 = 0
+                    while v_r_s_5 < v_product:
+                        count_r_s_5 = min(v_product - v_r_s_5, 1024)
+                        count_r_s_5 = og_whole_blocks(count_r_s_5)
+                        if count_r_s_5 < LANES:
                             for lane in range(LANES):
                                 saved_plain_3[lane] = acc_plain_3[lane]
                                 saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_2 = <const float64*>og_window_of_two(room_grad_y_2, count_r_s_7, LANES, 8, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_7)
-                        for block in range(0, count_r_s_7, 32):
+                        in_given_2 = <const float64*>og_window_of_two(room_given_2, count_r_s_5, LANES, 8, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_5)
+                        for block in range(0, count_r_s_5, 32):
                             for lane in range(LANES):
-                                v_sum_46 = acc_plain_3[lane] + (in_grad_y_2[block + lane])
-                                v_difference_59 = v_sum_46 - acc_plain_3[lane]
-                                v_difference_60 = og_less_by_fma_float64(v_sum_46, v_difference_59)
-                                v_difference_61 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_60)
-                                v_difference_62 = og_less_by_fma_float64(in_grad_y_2[block + lane], v_difference_59)
-                                v_sum_47 = acc_plain_4[lane] + (v_difference_61 + v_difference_62)
-                                acc_plain_3[lane] = v_sum_46
-                                acc_plain_4[lane] = v_sum_47
-                        if count_r_s_7 < LANES:
+                                v_sum_33 = acc_plain_3[lane] + (in_given_2[block + lane])
+                                v_difference_41 = v_sum_33 - acc_plain_3[lane]
+                                v_difference_42 = og_less_by_fma_float64(v_sum_33, v_difference_41)
+                                v_difference_43 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_42)
+                                v_difference_44 = og_less_by_fma_float64(in_given_2[block + lane], v_difference_41)
+                                v_sum_34 = acc_plain_4[lane] + (v_difference_43 + v_difference_44)
+                                acc_plain_3[lane] = v_sum_33
+                                acc_plain_4[lane] = v_sum_34
+                        if count_r_s_5 < LANES:
                             for lane in range(LANES):
-                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_3[lane], saved_plain_3[lane])
-                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_7, acc_plain_4[lane], saved_plain_4[lane])
-                        v_r_s_7 += count_r_s_7
+                                acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_3[lane], saved_plain_3[lane])
+                                acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_4[lane], saved_plain_4[lane])
+                        v_r_s_5 += count_r_s_5
                     for lane in range(16):
-                        v_sum_48 = acc_plain_4[lane] + (acc_plain_4[lane + 16])
-                        v_sum_49 = acc_plain_3[lane] + (acc_plain_3[lane + 16])
-                        v_difference_63 = v_sum_49 - acc_plain_3[lane]
-                        v_difference_64 = og_less_by_fma_float64(v_sum_49, v_difference_63)
-                        v_difference_65 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_64)
-                        v_difference_66 = og_less_by_fma_float64(acc_plain_3[lane + 16], v_difference_63)
-                        v_sum_50 = v_sum_48 + (v_difference_65 + v_difference_66)
-                        acc_plain_3[lane] = v_sum_49
-                        acc_plain_4[lane] = v_sum_50
+                        v_sum_35 = acc_plain_4[lane] + (acc_plain_4[lane + 16])
+                        v_sum_36 = acc_plain_3[lane] + (acc_plain_3[lane + 16])
+                        v_difference_45 = v_sum_36 - acc_plain_3[lane]
+                        v_difference_46 = og_less_by_fma_float64(v_sum_36, v_difference_45)
+                        v_difference_47 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_46)
+                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane + 16], v_difference_45)
+                        v_sum_37 = v_sum_35 + (v_difference_47 + v_difference_48)
+                        acc_plain_3[lane] = v_sum_36
+                        acc_plain_4[lane] = v_sum_37
                     for lane in range(8):
-                        v_sum_48 = acc_plain_4[lane] + (acc_plain_4[lane + 8])
-                        v_sum_49 = acc_plain_3[lane] + (acc_plain_3[lane + 8])
-                        v_difference_63 = v_sum_49 - acc_plain_3[lane]
-                        v_difference_64 = og_less_by_fma_float64(v_sum_49, v_difference_63)
-                        v_difference_65 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_64)
-                        v_difference_66 = og_less_by_fma_float64(acc_plain_3[lane + 8], v_difference_63)
-                        v_sum_50 = v_sum_48 + (v_difference_65 + v_difference_66)
-                        acc_plain_3[lane] = v_sum_49
-                        acc_plain_4[lane] = v_sum_50
+                        v_sum_35 = acc_plain_4[lane] + (acc_plain_4[lane + 8])
+                        v_sum_36 = acc_plain_3[lane] + (acc_plain_3[lane + 8])
+                        v_difference_45 = v_sum_36 - acc_plain_3[lane]
+                        v_difference_46 = og_less_by_fma_float64(v_sum_36, v_difference_45)
+                        v_difference_47 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_46)
+                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane + 8], v_difference_45)
+                        v_sum_37 = v_sum_35 + (v_difference_47 + v_difference_48)
+                        acc_plain_3[lane] = v_sum_36
+                        acc_plain_4[lane] = v_sum_37
                     for lane in range(4):
-                        v_sum_48 = acc_plain_4[lane] + (acc_plain_4[lane + 4])
-                        v_sum_49 = acc_plain_3[lane] + (acc_plain_3[lane + 4])
-                        v_difference_63 = v_sum_49 - acc_plain_3[lane]
-                        v_difference_64 = og_less_by_fma_float64(v_sum_49, v_difference_63)
-                        v_difference_65 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_64)
-                        v_difference_66 = og_less_by_fma_float64(acc_plain_3[lane + 4], v_difference_63)
-                        v_sum_50 = v_sum_48 + (v_difference_65 + v_difference_66)
-                        acc_plain_3[lane] = v_sum_49
-                        acc_plain_4[lane] = v_sum_50
+                        v_sum_35 = acc_plain_4[lane] + (acc_plain_4[lane + 4])
+                        v_sum_36 = acc_plain_3[lane] + (acc_plain_3[lane + 4])
+                        v_difference_45 = v_sum_36 - acc_plain_3[lane]
+                        v_difference_46 = og_less_by_fma_float64(v_sum_36, v_difference_45)
+                        v_difference_47 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_46)
+                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane + 4], v_difference_45)
+                        v_sum_37 = v_sum_35 + (v_difference_47 + v_difference_48)
+                        acc_plain_3[lane] = v_sum_36
+                        acc_plain_4[lane] = v_sum_37
                     for lane in range(2):
-                        v_sum_48 = acc_plain_4[lane] + (acc_plain_4[lane + 2])
-                        v_sum_49 = acc_plain_3[lane] + (acc_plain_3[lane + 2])
-                        v_difference_63 = v_sum_49 - acc_plain_3[lane]
-                        v_difference_64 = og_less_by_fma_float64(v_sum_49, v_difference_63)
-                        v_difference_65 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_64)
-                        v_difference_66 = og_less_by_fma_float64(acc_plain_3[lane + 2], v_difference_63)
-                        v_sum_50 = v_sum_48 + (v_difference_65 + v_difference_66)
-                        acc_plain_3[lane] = v_sum_49
-                        acc_plain_4[lane] = v_sum_50
+                        v_sum_35 = acc_plain_4[lane] + (acc_plain_4[lane + 2])
+                        v_sum_36 = acc_plain_3[lane] + (acc_plain_3[lane + 2])
+                        v_difference_45 = v_sum_36 - acc_plain_3[lane]
+                        v_difference_46 = og_less_by_fma_float64(v_sum_36, v_difference_45)
+                        v_difference_47 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_46)
+                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane + 2], v_difference_45)
+                        v_sum_37 = v_sum_35 + (v_difference_47 + v_difference_48)
+                        acc_plain_3[lane] = v_sum_36
+                        acc_plain_4[lane] = v_sum_37
                     for lane in range(1):
-                        v_sum_48 = acc_plain_4[lane] + (acc_plain_4[lane + 1])
-                        v_sum_49 = acc_plain_3[lane] + (acc_plain_3[lane + 1])
-                        v_difference_63 = v_sum_49 - acc_plain_3[lane]
-                        v_difference_64 = og_less_by_fma_float64(v_sum_49, v_difference_63)
-                        v_difference_65 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_64)
-                        v_difference_66 = og_less_by_fma_float64(acc_plain_3[lane + 1], v_difference_63)
-                        v_sum_50 = v_sum_48 + (v_difference_65 + v_difference_66)
-                        acc_plain_3[lane] = v_sum_49
-                        acc_plain_4[lane] = v_sum_50
+                        v_sum_35 = acc_plain_4[lane] + (acc_plain_4[lane + 1])
+                        v_sum_36 = acc_plain_3[lane] + (acc_plain_3[lane + 1])
+                        v_difference_45 = v_sum_36 - acc_plain_3[lane]
+                        v_difference_46 = og_less_by_fma_float64(v_sum_36, v_difference_45)
+                        v_difference_47 = og_less_by_fma_float64(acc_plain_3[lane], v_difference_46)
+                        v_difference_48 = og_less_by_fma_float64(acc_plain_3[lane + 1], v_difference_45)
+                        v_sum_37 = v_sum_35 + (v_difference_47 + v_difference_48)
+                        acc_plain_3[lane] = v_sum_36
+                        acc_plain_4[lane] = v_sum_37
                     v_test_3 = og_abs_float64(acc_plain_4[0]) > <float64>0.0
                     v_plain_2 = og_select_float64(v_test_3, acc_plain_3[0] + acc_plain_4[0], acc_plain_3[0])
-                    all_plain[v_k_9 - v_k_8] = v_plain_2
+                    all_plain[v_k_7 - v_k_6] = v_plain_2
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        v_product_10 = <float64>1.0 * (all_plain[block + lane])
-                        v_sum_51 = acc_sum_13[lane] + v_product_10
-                        v_difference_67 = v_sum_51 - acc_sum_13[lane]
-                        v_difference_68 = og_less_by_fma_float64(v_sum_51, v_difference_67)
-                        v_difference_69 = og_less_by_fma_float64(acc_sum_13[lane], v_difference_68)
-                        v_difference_70 = og_less_by_fma_float64(v_product_10, v_difference_67)
-                        v_sum_52 = acc_sum_14[lane] + (v_difference_69 + v_difference_70)
-                        acc_sum_13[lane] = v_sum_51
-                        acc_sum_14[lane] = v_sum_52
+                        v_product_8 = <float64>1.0 * (all_plain[block + lane])
+                        v_sum_38 = acc_sum_9[lane] + v_product_8
+                        v_difference_49 = v_sum_38 - acc_sum_9[lane]
+                        v_difference_50 = og_less_by_fma_float64(v_sum_38, v_difference_49)
+                        v_difference_51 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_50)
+                        v_difference_52 = og_less_by_fma_float64(v_product_8, v_difference_49)
+                        v_sum_39 = acc_sum_10[lane] + (v_difference_51 + v_difference_52)
+                        acc_sum_9[lane] = v_sum_38
+                        acc_sum_10[lane] = v_sum_39
                 if count_k_2 < LANES:
                     for lane in range(LANES):
-                        acc_sum_13[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_13[lane], saved_sum_13[lane])
-                        acc_sum_14[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_14[lane], saved_sum_14[lane])
-                v_k_8 += count_k_2
+                        acc_sum_9[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_9[lane], saved_sum_9[lane])
+                        acc_sum_10[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_10[lane], saved_sum_10[lane])
+                v_k_6 += count_k_2
             for lane in range(16):
-                v_sum_53 = acc_sum_14[lane] + (acc_sum_14[lane + 16])
-                v_sum_54 = acc_sum_13[lane] + (acc_sum_13[lane + 16])
-                v_difference_71 = v_sum_54 - acc_sum_13[lane]
-                v_difference_72 = og_less_by_fma_float64(v_sum_54, v_difference_71)
-                v_difference_73 = og_less_by_fma_float64(acc_sum_13[lane], v_difference_72)
-                v_difference_74 = og_less_by_fma_float64(acc_sum_13[lane + 16], v_difference_71)
-                v_sum_55 = v_sum_53 + (v_difference_73 + v_difference_74)
-                acc_sum_13[lane] = v_sum_54
-                acc_sum_14[lane] = v_sum_55
+                v_sum_40 = acc_sum_10[lane] + (acc_sum_10[lane + 16])
+                v_sum_41 = acc_sum_9[lane] + (acc_sum_9[lane + 16])
+                v_difference_53 = v_sum_41 - acc_sum_9[lane]
+                v_difference_54 = og_less_by_fma_float64(v_sum_41, v_difference_53)
+                v_difference_55 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_54)
+                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane + 16], v_difference_53)
+                v_sum_42 = v_sum_40 + (v_difference_55 + v_difference_56)
+                acc_sum_9[lane] = v_sum_41
+                acc_sum_10[lane] = v_sum_42
             for lane in range(8):
-                v_sum_53 = acc_sum_14[lane] + (acc_sum_14[lane + 8])
-                v_sum_54 = acc_sum_13[lane] + (acc_sum_13[lane + 8])
-                v_difference_71 = v_sum_54 - acc_sum_13[lane]
-                v_difference_72 = og_less_by_fma_float64(v_sum_54, v_difference_71)
-                v_difference_73 = og_less_by_fma_float64(acc_sum_13[lane], v_difference_72)
-                v_difference_74 = og_less_by_fma_float64(acc_sum_13[lane + 8], v_difference_71)
-                v_sum_55 = v_sum_53 + (v_difference_73 + v_difference_74)
-                acc_sum_13[lane] = v_sum_54
-                acc_sum_14[lane] = v_sum_55
+                v_sum_40 = acc_sum_10[lane] + (acc_sum_10[lane + 8])
+                v_sum_41 = acc_sum_9[lane] + (acc_sum_9[lane + 8])
+                v_difference_53 = v_sum_41 - acc_sum_9[lane]
+                v_difference_54 = og_less_by_fma_float64(v_sum_41, v_difference_53)
+                v_difference_55 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_54)
+                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane + 8], v_difference_53)
+                v_sum_42 = v_sum_40 + (v_difference_55 + v_difference_56)
+                acc_sum_9[lane] = v_sum_41
+                acc_sum_10[lane] = v_sum_42
             for lane in range(4):
-                v_sum_53 = acc_sum_14[lane] + (acc_sum_14[lane + 4])
-                v_sum_54 = acc_sum_13[lane] + (acc_sum_13[lane + 4])
-                v_difference_71 = v_sum_54 - acc_sum_13[lane]
-                v_difference_72 = og_less_by_fma_float64(v_sum_54, v_difference_71)
-                v_difference_73 = og_less_by_fma_float64(acc_sum_13[lane], v_difference_72)
-                v_difference_74 = og_less_by_fma_float64(acc_sum_13[lane + 4], v_difference_71)
-                v_sum_55 = v_sum_53 + (v_difference_73 + v_difference_74)
-                acc_sum_13[lane] = v_sum_54
-                acc_sum_14[lane] = v_sum_55
+                v_sum_40 = acc_sum_10[lane] + (acc_sum_10[lane + 4])
+                v_sum_41 = acc_sum_9[lane] + (acc_sum_9[lane + 4])
+                v_difference_53 = v_sum_41 - acc_sum_9[lane]
+                v_difference_54 = og_less_by_fma_float64(v_sum_41, v_difference_53)
+                v_difference_55 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_54)
+                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane + 4], v_difference_53)
+                v_sum_42 = v_sum_40 + (v_difference_55 + v_difference_56)
+                acc_sum_9[lane] = v_sum_41
+                acc_sum_10[lane] = v_sum_42
             for lane in range(2):
-                v_sum_53 = acc_sum_14[lane] + (acc_sum_14[lane + 2])
-                v_sum_54 = acc_sum_13[lane] + (acc_sum_13[lane + 2])
-                v_difference_71 = v_sum_54 - acc_sum_13[lane]
-                v_difference_72 = og_less_by_fma_float64(v_sum_54, v_difference_71)
-                v_difference_73 = og_less_by_fma_float64(acc_sum_13[lane], v_difference_72)
-                v_difference_74 = og_less_by_fma_float64(acc_sum_13[lane + 2], v_difference_71)
-                v_sum_55 = v_sum_53 + (v_difference_73 + v_difference_74)
-                acc_sum_13[lane] = v_sum_54
-                acc_sum_14[lane] = v_sum_55
+                v_sum_40 = acc_sum_10[lane] + (acc_sum_10[lane + 2])
+                v_sum_41 = acc_sum_9[lane] + (acc_sum_9[lane + 2])
+                v_difference_53 = v_sum_41 - acc_sum_9[lane]
+                v_difference_54 = og_less_by_fma_float64(v_sum_41, v_difference_53)
+                v_difference_55 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_54)
+                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane + 2], v_difference_53)
+                v_sum_42 = v_sum_40 + (v_difference_55 + v_difference_56)
+                acc_sum_9[lane] = v_sum_41
+                acc_sum_10[lane] = v_sum_42
             for lane in range(1):
-                v_sum_53 = acc_sum_14[lane] + (acc_sum_14[lane + 1])
-                v_sum_54 = acc_sum_13[lane] + (acc_sum_13[lane + 1])
-                v_difference_71 = v_sum_54 - acc_sum_13[lane]
-                v_difference_72 = og_less_by_fma_float64(v_sum_54, v_difference_71)
-                v_difference_73 = og_less_by_fma_float64(acc_sum_13[lane], v_difference_72)
-                v_difference_74 = og_less_by_fma_float64(acc_sum_13[lane + 1], v_difference_71)
-                v_sum_55 = v_sum_53 + (v_difference_73 + v_difference_74)
-                acc_sum_13[lane] = v_sum_54
-                acc_sum_14[lane] = v_sum_55
-            v_sum_56 = og_select_float64(og_abs_float64(acc_sum_14[0]) > <float64>0.0, acc_sum_13[0] + acc_sum_14[0], acc_sum_13[0])
-            v_shift = v_sum_56 / v_choice
+                v_sum_40 = acc_sum_10[lane] + (acc_sum_10[lane + 1])
+                v_sum_41 = acc_sum_9[lane] + (acc_sum_9[lane + 1])
+                v_difference_53 = v_sum_41 - acc_sum_9[lane]
+                v_difference_54 = og_less_by_fma_float64(v_sum_41, v_difference_53)
+                v_difference_55 = og_less_by_fma_float64(acc_sum_9[lane], v_difference_54)
+                v_difference_56 = og_less_by_fma_float64(acc_sum_9[lane + 1], v_difference_53)
+                v_sum_42 = v_sum_40 + (v_difference_55 + v_difference_56)
+                acc_sum_9[lane] = v_sum_41
+                acc_sum_10[lane] = v_sum_42
+            v_sum_43 = og_select_float64(og_abs_float64(acc_sum_10[0]) > <float64>0.0, acc_sum_9[0] + acc_sum_10[0], acc_sum_9[0])
+            v_shift = v_sum_43 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                at_x_12 = og_along(at_x_5, axis_x_1, v_sum)
-                at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum)
+                v_sum_31 = v_sum_30 + v_k
+                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_31)
+                at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_31)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
                     count_r_s = og_whole_blocks(count_r_s)
                     to_grad_x = <float64*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 8, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_x_6 = <const float64*>og_window_of_two(room_x_6, count_r_s, LANES, 8, at_x_12, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_6, count_r_s * 8, axis_x_1)
-                    in_grad_y_3 = <const float64*>og_window_of_two(room_grad_y_3, count_r_s, LANES, 8, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_3, count_r_s * 8, axis_grad_y_1)
+                    in_x_4 = <const float64*>og_window_of_two(room_x_4, count_r_s, LANES, 8, at_x_9, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_4, count_r_s * 8, axis_x_1)
+                    in_given_3 = <const float64*>og_window_of_two(room_given_3, count_r_s, LANES, 8, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                    og_fetch_ahead(in_given_3, count_r_s * 8, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
-                            v_difference_75 = ((in_grad_y_3[block + lane]) * <float64>1.0) - v_shift
-                            v_centred_2 = ((in_x_6[block + lane]) - v_x) - v_mean
-                            v_difference_76 = v_difference_75 - (v_centred_2 * v_product_9)
-                            out_product[lane] = v_factor * v_difference_76
-                        og_put_out(to_grad_x + block, out_product, far_grad_x)
+                            v_difference_57 = ((in_given_3[block + lane]) * <float64>1.0) - v_shift
+                            v_moved_4 = (in_x_4[block + lane]) - v_x
+                            v_centred_3 = v_moved_4 - v_mean
+                            v_difference_58 = v_difference_57 - (v_centred_3 * v_product_7)
+                            out_slope[lane] = v_factor * v_difference_58
+                        og_put_out(to_grad_x + block, out_slope, far_grad_x)
                     if to_grad_x == <float64*>room_grad_x:
                         og_drain_of_two(room_grad_x, count_r_s, LANES, 8, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     v_r_s += count_r_s
@@ -13811,41 +13629,47 @@ cdef void write_grad_bias_grad_x_grad_bias_float64_no_weight(void* context, int6
         float64 saved_plain[LANES]
         float64 saved_plain_2[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_c
+        int64 v_groups
+        int64 v_width
+        int64 v_product_2
+        int64 v_sum
         og_axis axis_grad_y_1
         char* at_grad_y
         og_axis axis_grad_y_0
         char* at_grad_y_2
         og_axis axis_grad_y_2
         og_axis axis_grad_y_3
-        const float64* in_grad_y
-        Lanes room_grad_y[32]
-        float64 v_sum
+        const float64* in_given
+        Lanes room_given[32]
+        float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
+        float64 v_difference_4
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_difference_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_5
+        float64 v_difference_8
+        float64 v_sum_6
         float64 v_plain
         boolean v_test
-        float64 v_sum_6
-        float64 v_difference_8
+        float64 v_sum_7
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
-        float64 v_sum_7
-        float64 v_sum_8
         float64 v_difference_12
+        float64 v_sum_8
+        float64 v_sum_9
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
-        float64 v_sum_9
+        float64 v_difference_16
         float64 v_sum_10
+        float64 v_sum_11
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
@@ -13853,6 +13677,9 @@ cdef void write_grad_bias_grad_x_grad_bias_float64_no_weight(void* context, int6
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product = v_h * v_w
+    v_c = frame.job.call[3].as_int64
+    v_groups = frame.job.call[4].as_int64
+    v_width = og_quotient_int64(v_c, v_groups)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_2 = og_axis_of(view_grad_y, 2)
@@ -13867,7 +13694,9 @@ cdef void write_grad_bias_grad_x_grad_bias_float64_no_weight(void* context, int6
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_k_2)
+            v_product_2 = og_quotient_int64(v_k_2, v_width) * v_width
+            v_sum = og_modulo_int64(v_k_2, v_width) + v_product_2
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
             v_b = 0
             while v_b < v_n:
                 count_b = min(v_n - v_b, 1024)
@@ -13889,137 +13718,138 @@ cdef void write_grad_bias_grad_x_grad_bias_float64_no_weight(void* context, int6
                             for lane in range(LANES):
                                 saved_plain[lane] = acc_plain[lane]
                                 saved_plain_2[lane] = acc_plain_2[lane]
-                        in_grad_y = <const float64*>og_window_of_two(room_grad_y, count_r_s, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                        og_fetch_ahead(in_grad_y, count_r_s * 8, axis_grad_y_0)
+                        in_given = <const float64*>og_window_of_two(room_given, count_r_s, LANES, 8, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                        og_fetch_ahead(in_given, count_r_s * 8, axis_grad_y_0)
                         for block in range(0, count_r_s, 32):
                             for lane in range(LANES):
-                                v_sum = acc_plain[lane] + (in_grad_y[block + lane])
-                                v_difference = v_sum - acc_plain[lane]
-                                v_difference_2 = og_less_by_fma_float64(acc_plain[lane], og_less_by_fma_float64(v_sum, v_difference))
-                                v_difference_3 = og_less_by_fma_float64(in_grad_y[block + lane], v_difference)
-                                v_sum_2 = acc_plain_2[lane] + (v_difference_2 + v_difference_3)
-                                acc_plain[lane] = v_sum
-                                acc_plain_2[lane] = v_sum_2
+                                v_sum_2 = acc_plain[lane] + (in_given[block + lane])
+                                v_difference = v_sum_2 - acc_plain[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_plain[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(in_given[block + lane], v_difference)
+                                v_sum_3 = acc_plain_2[lane] + (v_difference_3 + v_difference_4)
+                                acc_plain[lane] = v_sum_2
+                                acc_plain_2[lane] = v_sum_3
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
                                 acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s, acc_plain_2[lane], saved_plain_2[lane])
                         v_r_s += count_r_s
                     for lane in range(16):
-                        v_sum_3 = acc_plain_2[lane] + (acc_plain_2[lane + 16])
-                        v_sum_4 = acc_plain[lane] + (acc_plain[lane + 16])
-                        v_difference_4 = v_sum_4 - acc_plain[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_plain[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane + 16], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_plain[lane] = v_sum_4
-                        acc_plain_2[lane] = v_sum_5
+                        v_sum_4 = acc_plain_2[lane] + (acc_plain_2[lane + 16])
+                        v_sum_5 = acc_plain[lane] + (acc_plain[lane + 16])
+                        v_difference_5 = v_sum_5 - acc_plain[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_plain[lane + 16], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_plain[lane] = v_sum_5
+                        acc_plain_2[lane] = v_sum_6
                     for lane in range(8):
-                        v_sum_3 = acc_plain_2[lane] + (acc_plain_2[lane + 8])
-                        v_sum_4 = acc_plain[lane] + (acc_plain[lane + 8])
-                        v_difference_4 = v_sum_4 - acc_plain[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_plain[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane + 8], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_plain[lane] = v_sum_4
-                        acc_plain_2[lane] = v_sum_5
+                        v_sum_4 = acc_plain_2[lane] + (acc_plain_2[lane + 8])
+                        v_sum_5 = acc_plain[lane] + (acc_plain[lane + 8])
+                        v_difference_5 = v_sum_5 - acc_plain[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_plain[lane + 8], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_plain[lane] = v_sum_5
+                        acc_plain_2[lane] = v_sum_6
                     for lane in range(4):
-                        v_sum_3 = acc_plain_2[lane] + (acc_plain_2[lane + 4])
-                        v_sum_4 = acc_plain[lane] + (acc_plain[lane + 4])
-                        v_difference_4 = v_sum_4 - acc_plain[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_plain[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane + 4], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_plain[lane] = v_sum_4
-                        acc_plain_2[lane] = v_sum_5
+                        v_sum_4 = acc_plain_2[lane] + (acc_plain_2[lane + 4])
+                        v_sum_5 = acc_plain[lane] + (acc_plain[lane + 4])
+                        v_difference_5 = v_sum_5 - acc_plain[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_plain[lane + 4], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_plain[lane] = v_sum_5
+                        acc_plain_2[lane] = v_sum_6
                     for lane in range(2):
-                        v_sum_3 = acc_plain_2[lane] + (acc_plain_2[lane + 2])
-                        v_sum_4 = acc_plain[lane] + (acc_plain[lane + 2])
-                        v_difference_4 = v_sum_4 - acc_plain[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_plain[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane + 2], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_plain[lane] = v_sum_4
-                        acc_plain_2[lane] = v_sum_5
+                        v_sum_4 = acc_plain_2[lane] + (acc_plain_2[lane + 2])
+                        v_sum_5 = acc_plain[lane] + (acc_plain[lane + 2])
+                        v_difference_5 = v_sum_5 - acc_plain[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_plain[lane + 2], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_plain[lane] = v_sum_5
+                        acc_plain_2[lane] = v_sum_6
                     for lane in range(1):
-                        v_sum_3 = acc_plain_2[lane] + (acc_plain_2[lane + 1])
-                        v_sum_4 = acc_plain[lane] + (acc_plain[lane + 1])
-                        v_difference_4 = v_sum_4 - acc_plain[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_plain[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane + 1], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_plain[lane] = v_sum_4
-                        acc_plain_2[lane] = v_sum_5
+                        v_sum_4 = acc_plain_2[lane] + (acc_plain_2[lane + 1])
+                        v_sum_5 = acc_plain[lane] + (acc_plain[lane + 1])
+                        v_difference_5 = v_sum_5 - acc_plain[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_plain[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_plain[lane + 1], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_plain[lane] = v_sum_5
+                        acc_plain_2[lane] = v_sum_6
                     v_test = og_abs_float64(acc_plain_2[0]) > <float64>0.0
                     v_plain = og_select_float64(v_test, acc_plain[0] + acc_plain_2[0], acc_plain[0])
                     all_plain[v_b_2 - v_b] = v_plain
                 for block in range(0, count_b, 32):
                     for lane in range(LANES):
-                        v_sum_6 = acc_sum[lane] + (all_plain[block + lane])
-                        v_difference_8 = v_sum_6 - acc_sum[lane]
-                        v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
-                        v_difference_10 = og_less_by_fma_float64(acc_sum[lane], v_difference_9)
-                        v_difference_11 = og_less_by_fma_float64(all_plain[block + lane], v_difference_8)
-                        v_sum_7 = acc_sum_2[lane] + (v_difference_10 + v_difference_11)
-                        acc_sum[lane] = v_sum_6
-                        acc_sum_2[lane] = v_sum_7
+                        v_sum_7 = acc_sum[lane] + (all_plain[block + lane])
+                        v_difference_9 = v_sum_7 - acc_sum[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_7, v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(acc_sum[lane], v_difference_10)
+                        v_difference_12 = og_less_by_fma_float64(all_plain[block + lane], v_difference_9)
+                        v_sum_8 = acc_sum_2[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum[lane] = v_sum_7
+                        acc_sum_2[lane] = v_sum_8
                 if count_b < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                 v_b += count_b
             for lane in range(16):
-                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_12 = v_sum_8 - acc_sum[lane]
-                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_12)
-                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_14 + v_difference_15)
-                acc_sum[lane] = v_sum_8
-                acc_sum_2[lane] = v_sum_9
+                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_13 = v_sum_9 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_13)
+                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum[lane] = v_sum_9
+                acc_sum_2[lane] = v_sum_10
             for lane in range(8):
-                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_12 = v_sum_8 - acc_sum[lane]
-                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_12)
-                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_14 + v_difference_15)
-                acc_sum[lane] = v_sum_8
-                acc_sum_2[lane] = v_sum_9
+                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_13 = v_sum_9 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_13)
+                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum[lane] = v_sum_9
+                acc_sum_2[lane] = v_sum_10
             for lane in range(4):
-                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_12 = v_sum_8 - acc_sum[lane]
-                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_12)
-                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_14 + v_difference_15)
-                acc_sum[lane] = v_sum_8
-                acc_sum_2[lane] = v_sum_9
+                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_13 = v_sum_9 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_13)
+                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum[lane] = v_sum_9
+                acc_sum_2[lane] = v_sum_10
             for lane in range(2):
-                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_12 = v_sum_8 - acc_sum[lane]
-                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_12)
-                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_14 + v_difference_15)
-                acc_sum[lane] = v_sum_8
-                acc_sum_2[lane] = v_sum_9
+                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_13 = v_sum_9 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_13)
+                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum[lane] = v_sum_9
+                acc_sum_2[lane] = v_sum_10
             for lane in range(1):
-                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_12 = v_sum_8 - acc_sum[lane]
-                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_12)
-                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_14 + v_difference_15)
-                acc_sum[lane] = v_sum_8
-                acc_sum_2[lane] = v_sum_9
-            v_sum_10 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            all_sum[v_k_2 - v_k] = v_sum_10
+                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_13 = v_sum_9 - acc_sum[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_9, v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane], v_difference_14)
+                v_difference_16 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_13)
+                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum[lane] = v_sum_9
+                acc_sum_2[lane] = v_sum_10
+            v_sum_11 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            all_sum[v_k_2 - v_k] = v_sum_11
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
@@ -14047,20 +13877,18 @@ cdef void run_grad_x_grad_bias_float64_no_weight(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        int64 v_product_7
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_8
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
         float64 v_float64_2
-        float64 v_product_10
-        float64 v_product_11
+        float64 v_product_8
+        float64 v_product_9
         float64 v_sum_5
         float64 v_sum_6
     og_open(frame, job, views, 4)
@@ -14073,8 +13901,7 @@ cdef void run_grad_x_grad_bias_float64_no_weight(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_n = frame.job.call[2].as_int64
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
@@ -14084,38 +13911,36 @@ cdef void run_grad_x_grad_bias_float64_no_weight(Job* job) noexcept nogil:
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_2 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_3 = ((<float64>0.24 * v_width_2) * v_width_2) * v_float64
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.4 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
-    v_product_5 = (v_product_3 * v_product_2) * v_product_4
-    v_product_6 = ((<float64>21.48 * v_width_2) * v_float64) * v_product_2
-    v_product_7 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_7)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_8 = ((<float64>5.0 * v_float64) * v_product_2) * v_min_2
-    v_product_9 = ((<float64>0.4 * v_float64) * v_product_2) * v_min_2
-    v_sum = <float64>2.16 + (v_product * v_product_2)
-    v_sum_2 = (v_sum + v_product_5) + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_3 = (v_sum_2 + v_product_6) + ((<float64>1.8 * v_float64) * v_product_2)
-    v_sum_4 = (v_sum_3 + v_product_8) + (v_product_9 * v_product_4)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_3 = v_sum_2 + ((<float64>1.8 * v_float64) * v_product)
+    v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_bias_float64_no_weight, 2, 1, False, v_sum_4)
+    og_share(frame, write_grad_x_grad_x_grad_bias_float64_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     v_float64_2 = og_cast_int64_to_float64(v_c, OG_RINT, False)
-    v_product_10 = (<float64>5.08 * v_float64) * v_float64_2
-    v_product_11 = (<float64>0.08 * v_float64) * v_float64_2
-    v_sum_5 = <float64>5.1 + (<float64>5.0 * v_float64)
-    v_sum_6 = (v_sum_5 + v_product_10) + (v_product_11 * v_product_4)
+    v_product_8 = (<float64>5.08 * v_float64) * v_float64_2
+    v_product_9 = (<float64>0.08 * v_float64) * v_float64_2
+    v_sum_5 = <float64>5.72 + (<float64>5.0 * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_8) + (v_product_9 * v_product_4)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_bias_float64_no_weight, 1, LANES, False, v_sum_6)
+    og_share(frame, write_grad_bias_grad_x_grad_bias_float64_no_weight, 1, LANES, False, v_sum_6 + (<float64>1.32 * v_float64_2))
     og_close(frame)
 
 
 # ---- T = float64, weight = None, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_5,
-#      check_x_grad_x_grad_weight_grad_bias_float16_6, write_grad_x_grad_x_grad_bias_float64_no_weight.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      write_grad_x_grad_x_grad_bias_float64_no_weight.
 cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
@@ -14133,13 +13958,11 @@ cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        int64 v_product_7
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_8
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -14153,8 +13976,7 @@ cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
-    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_6, 0, 1, False, 0)
+    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     v_n = frame.job.call[2].as_int64
     v_c = frame.job.call[3].as_int64
     v_groups = frame.job.call[4].as_int64
@@ -14164,80 +13986,77 @@ cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_width_2) * v_float64
-    v_product_2 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_3 = ((<float64>0.24 * v_width_2) * v_width_2) * v_float64
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.4 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
-    v_product_5 = (v_product_3 * v_product_2) * v_product_4
-    v_product_6 = ((<float64>21.48 * v_width_2) * v_float64) * v_product_2
-    v_product_7 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_7)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_8 = ((<float64>5.0 * v_float64) * v_product_2) * v_min_2
-    v_product_9 = ((<float64>0.4 * v_float64) * v_product_2) * v_min_2
-    v_sum = <float64>2.16 + (v_product * v_product_2)
-    v_sum_2 = (v_sum + v_product_5) + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_3 = (v_sum_2 + v_product_6) + ((<float64>1.8 * v_float64) * v_product_2)
-    v_sum_4 = (v_sum_3 + v_product_8) + (v_product_9 * v_product_4)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_3 = v_sum_2 + ((<float64>1.8 * v_float64) * v_product)
+    v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_bias_float64_no_weight, 2, 1, False, v_sum_4)
+    og_share(frame, write_grad_x_grad_x_grad_bias_float64_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
-cdef void* og_functions[52]
+cdef void* og_functions[51]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_x_grad_x_grad_weight_grad_bias_float16
 og_functions[2] = <void*>check_x_grad_x_grad_weight_grad_bias_float16_2
 og_functions[3] = <void*>check_x_grad_x_grad_weight_grad_bias_float16_3
 og_functions[4] = <void*>check_x_grad_x_grad_weight_grad_bias_float16_4
 og_functions[5] = <void*>check_grad_y_grad_x_grad_weight_grad_bias_float16
-og_functions[6] = <void*>check_x_grad_x_grad_weight_grad_bias_float16_5
-og_functions[7] = <void*>check_x_grad_x_grad_weight_grad_bias_float16_6
-og_functions[8] = <void*>write_mean_grad_x_grad_weight_grad_bias_float16
-og_functions[9] = <void*>write_factor_grad_x_grad_weight_grad_bias_float16
-og_functions[10] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float16
-og_functions[11] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16
-og_functions[12] = <void*>run_grad_x_grad_weight_grad_bias_float16
-og_functions[13] = <void*>write_grad_weight_grad_x_grad_weight_float16_no_bias
-og_functions[14] = <void*>run_grad_x_grad_weight_float16_no_bias
-og_functions[15] = <void*>write_grad_x_grad_x_grad_bias_float16_no_weight
-og_functions[16] = <void*>write_grad_bias_grad_x_grad_bias_float16_no_weight
-og_functions[17] = <void*>run_grad_x_grad_bias_float16_no_weight
-og_functions[18] = <void*>run_grad_x_float16_no_weight_no_bias
-og_functions[19] = <void*>write_mean_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[20] = <void*>write_factor_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[21] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[22] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[23] = <void*>run_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[24] = <void*>write_grad_weight_grad_x_grad_weight_bfloat16_no_bias
-og_functions[25] = <void*>run_grad_x_grad_weight_bfloat16_no_bias
-og_functions[26] = <void*>write_grad_x_grad_x_grad_bias_bfloat16_no_weight
-og_functions[27] = <void*>write_grad_bias_grad_x_grad_bias_bfloat16_no_weight
-og_functions[28] = <void*>run_grad_x_grad_bias_bfloat16_no_weight
-og_functions[29] = <void*>run_grad_x_bfloat16_no_weight_no_bias
-og_functions[30] = <void*>write_mean_grad_x_grad_weight_grad_bias_float32
-og_functions[31] = <void*>write_factor_grad_x_grad_weight_grad_bias_float32
-og_functions[32] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float32
-og_functions[33] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32
-og_functions[34] = <void*>run_grad_x_grad_weight_grad_bias_float32
-og_functions[35] = <void*>write_grad_weight_grad_x_grad_weight_float32_no_bias
-og_functions[36] = <void*>run_grad_x_grad_weight_float32_no_bias
-og_functions[37] = <void*>write_grad_x_grad_x_grad_bias_float32_no_weight
-og_functions[38] = <void*>write_grad_bias_grad_x_grad_bias_float32_no_weight
-og_functions[39] = <void*>run_grad_x_grad_bias_float32_no_weight
-og_functions[40] = <void*>run_grad_x_float32_no_weight_no_bias
-og_functions[41] = <void*>write_mean_grad_x_grad_weight_grad_bias_float64
-og_functions[42] = <void*>write_factor_grad_x_grad_weight_grad_bias_float64
-og_functions[43] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float64
-og_functions[44] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64
-og_functions[45] = <void*>run_grad_x_grad_weight_grad_bias_float64
-og_functions[46] = <void*>write_grad_weight_grad_x_grad_weight_float64_no_bias
-og_functions[47] = <void*>run_grad_x_grad_weight_float64_no_bias
-og_functions[48] = <void*>write_grad_x_grad_x_grad_bias_float64_no_weight
-og_functions[49] = <void*>write_grad_bias_grad_x_grad_bias_float64_no_weight
-og_functions[50] = <void*>run_grad_x_grad_bias_float64_no_weight
-og_functions[51] = <void*>run_grad_x_float64_no_weight_no_bias
+og_functions[6] = <void*>check_grad_y_grad_x_grad_weight_grad_bias_float16_2
+og_functions[7] = <void*>write_mean_grad_x_grad_weight_grad_bias_float16
+og_functions[8] = <void*>write_factor_grad_x_grad_weight_grad_bias_float16
+og_functions[9] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float16
+og_functions[10] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16
+og_functions[11] = <void*>run_grad_x_grad_weight_grad_bias_float16
+og_functions[12] = <void*>write_grad_weight_grad_x_grad_weight_float16_no_bias
+og_functions[13] = <void*>run_grad_x_grad_weight_float16_no_bias
+og_functions[14] = <void*>write_grad_x_grad_x_grad_bias_float16_no_weight
+og_functions[15] = <void*>write_grad_bias_grad_x_grad_bias_float16_no_weight
+og_functions[16] = <void*>run_grad_x_grad_bias_float16_no_weight
+og_functions[17] = <void*>run_grad_x_float16_no_weight_no_bias
+og_functions[18] = <void*>write_mean_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[19] = <void*>write_factor_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[20] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[21] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[22] = <void*>run_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[23] = <void*>write_grad_weight_grad_x_grad_weight_bfloat16_no_bias
+og_functions[24] = <void*>run_grad_x_grad_weight_bfloat16_no_bias
+og_functions[25] = <void*>write_grad_x_grad_x_grad_bias_bfloat16_no_weight
+og_functions[26] = <void*>write_grad_bias_grad_x_grad_bias_bfloat16_no_weight
+og_functions[27] = <void*>run_grad_x_grad_bias_bfloat16_no_weight
+og_functions[28] = <void*>run_grad_x_bfloat16_no_weight_no_bias
+og_functions[29] = <void*>write_mean_grad_x_grad_weight_grad_bias_float32
+og_functions[30] = <void*>write_factor_grad_x_grad_weight_grad_bias_float32
+og_functions[31] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float32
+og_functions[32] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32
+og_functions[33] = <void*>run_grad_x_grad_weight_grad_bias_float32
+og_functions[34] = <void*>write_grad_weight_grad_x_grad_weight_float32_no_bias
+og_functions[35] = <void*>run_grad_x_grad_weight_float32_no_bias
+og_functions[36] = <void*>write_grad_x_grad_x_grad_bias_float32_no_weight
+og_functions[37] = <void*>write_grad_bias_grad_x_grad_bias_float32_no_weight
+og_functions[38] = <void*>run_grad_x_grad_bias_float32_no_weight
+og_functions[39] = <void*>run_grad_x_float32_no_weight_no_bias
+og_functions[40] = <void*>write_mean_grad_x_grad_weight_grad_bias_float64
+og_functions[41] = <void*>write_factor_grad_x_grad_weight_grad_bias_float64
+og_functions[42] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float64
+og_functions[43] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64
+og_functions[44] = <void*>run_grad_x_grad_weight_grad_bias_float64
+og_functions[45] = <void*>write_grad_weight_grad_x_grad_weight_float64_no_bias
+og_functions[46] = <void*>run_grad_x_grad_weight_float64_no_bias
+og_functions[47] = <void*>write_grad_x_grad_x_grad_bias_float64_no_weight
+og_functions[48] = <void*>write_grad_bias_grad_x_grad_bias_float64_no_weight
+og_functions[49] = <void*>run_grad_x_grad_bias_float64_no_weight
+og_functions[50] = <void*>run_grad_x_float64_no_weight_no_bias
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

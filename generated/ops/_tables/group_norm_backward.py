@@ -53,13 +53,13 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "16fb50b678fa",
+    "d261614f88b3",
     (
         BackwardKernel(
             (
                 StepKernel(
                     NestKernel(
-                        12,
+                        11,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -90,7 +90,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        14,
+                        13,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -111,6 +111,35 @@ TABLE = Table(
                     (
                         Output("grad_x", "float16", shape="[n, n, n, n]"),
                         Output("grad_weight", "float16", shape="[n]"),
+                    ),
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        16,
+                        (
+                            Parameter("w", "int64"),
+                            Parameter("h", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("c", "int64"),
+                            Parameter("groups", "int64"),
+                            Parameter("h", "float64"),
+                            Parameter("w", "float64"),
+                            Parameter("eps", "float64"),
+                        ),
+                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                    ),
+                    (
+                        Input("x", "float16", shape=("n", "n", "n", "n")),
+                        Input("bias", "float16", shape=("n",)),
+                        Input("grad_y", "float16", shape=("n", "n", "n", "n")),
+                    ),
+                    (
+                        Output("grad_x", "float16", shape="[n, n, n, n]"),
+                        Output("grad_bias", "float16", shape="[n]"),
                     ),
                 ),
             ),
@@ -120,35 +149,6 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         17,
-                        (
-                            Parameter("w", "int64"),
-                            Parameter("h", "int64"),
-                            Parameter("n", "int64"),
-                            Parameter("c", "int64"),
-                            Parameter("groups", "int64"),
-                            Parameter("h", "float64"),
-                            Parameter("w", "float64"),
-                            Parameter("eps", "float64"),
-                        ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
-                    ),
-                    (
-                        Input("x", "float16", shape=("n", "n", "n", "n")),
-                        Input("bias", "float16", shape=("n",)),
-                        Input("grad_y", "float16", shape=("n", "n", "n", "n")),
-                    ),
-                    (
-                        Output("grad_x", "float16", shape="[n, n, n, n]"),
-                        Output("grad_bias", "float16", shape="[n]"),
-                    ),
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        18,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -173,7 +173,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        23,
+                        22,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -204,7 +204,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        25,
+                        24,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -225,6 +225,35 @@ TABLE = Table(
                     (
                         Output("grad_x", "bfloat16", shape="[n, n, n, n]"),
                         Output("grad_weight", "bfloat16", shape="[n]"),
+                    ),
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        27,
+                        (
+                            Parameter("w", "int64"),
+                            Parameter("h", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("c", "int64"),
+                            Parameter("groups", "int64"),
+                            Parameter("h", "float64"),
+                            Parameter("w", "float64"),
+                            Parameter("eps", "float64"),
+                        ),
+                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                    ),
+                    (
+                        Input("x", "bfloat16", shape=("n", "n", "n", "n")),
+                        Input("bias", "bfloat16", shape=("n",)),
+                        Input("grad_y", "bfloat16", shape=("n", "n", "n", "n")),
+                    ),
+                    (
+                        Output("grad_x", "bfloat16", shape="[n, n, n, n]"),
+                        Output("grad_bias", "bfloat16", shape="[n]"),
                     ),
                 ),
             ),
@@ -234,35 +263,6 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         28,
-                        (
-                            Parameter("w", "int64"),
-                            Parameter("h", "int64"),
-                            Parameter("n", "int64"),
-                            Parameter("c", "int64"),
-                            Parameter("groups", "int64"),
-                            Parameter("h", "float64"),
-                            Parameter("w", "float64"),
-                            Parameter("eps", "float64"),
-                        ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
-                    ),
-                    (
-                        Input("x", "bfloat16", shape=("n", "n", "n", "n")),
-                        Input("bias", "bfloat16", shape=("n",)),
-                        Input("grad_y", "bfloat16", shape=("n", "n", "n", "n")),
-                    ),
-                    (
-                        Output("grad_x", "bfloat16", shape="[n, n, n, n]"),
-                        Output("grad_bias", "bfloat16", shape="[n]"),
-                    ),
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        29,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -287,7 +287,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        34,
+                        33,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -318,7 +318,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        36,
+                        35,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -339,6 +339,35 @@ TABLE = Table(
                     (
                         Output("grad_x", "float32", shape="[n, n, n, n]"),
                         Output("grad_weight", "float32", shape="[n]"),
+                    ),
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        38,
+                        (
+                            Parameter("w", "int64"),
+                            Parameter("h", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("c", "int64"),
+                            Parameter("groups", "int64"),
+                            Parameter("h", "float64"),
+                            Parameter("w", "float64"),
+                            Parameter("eps", "float64"),
+                        ),
+                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                    ),
+                    (
+                        Input("x", "float32", shape=("n", "n", "n", "n")),
+                        Input("bias", "float32", shape=("n",)),
+                        Input("grad_y", "float32", shape=("n", "n", "n", "n")),
+                    ),
+                    (
+                        Output("grad_x", "float32", shape="[n, n, n, n]"),
+                        Output("grad_bias", "float32", shape="[n]"),
                     ),
                 ),
             ),
@@ -348,35 +377,6 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         39,
-                        (
-                            Parameter("w", "int64"),
-                            Parameter("h", "int64"),
-                            Parameter("n", "int64"),
-                            Parameter("c", "int64"),
-                            Parameter("groups", "int64"),
-                            Parameter("h", "float64"),
-                            Parameter("w", "float64"),
-                            Parameter("eps", "float64"),
-                        ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
-                    ),
-                    (
-                        Input("x", "float32", shape=("n", "n", "n", "n")),
-                        Input("bias", "float32", shape=("n",)),
-                        Input("grad_y", "float32", shape=("n", "n", "n", "n")),
-                    ),
-                    (
-                        Output("grad_x", "float32", shape="[n, n, n, n]"),
-                        Output("grad_bias", "float32", shape="[n]"),
-                    ),
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        40,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -401,7 +401,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        45,
+                        44,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -432,7 +432,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        47,
+                        46,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
@@ -453,6 +453,35 @@ TABLE = Table(
                     (
                         Output("grad_x", "float64", shape="[n, n, n, n]"),
                         Output("grad_weight", "float64", shape="[n]"),
+                    ),
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        49,
+                        (
+                            Parameter("w", "int64"),
+                            Parameter("h", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("c", "int64"),
+                            Parameter("groups", "int64"),
+                            Parameter("h", "float64"),
+                            Parameter("w", "float64"),
+                            Parameter("eps", "float64"),
+                        ),
+                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                    ),
+                    (
+                        Input("x", "float64", shape=("n", "n", "n", "n")),
+                        Input("bias", "float64", shape=("n",)),
+                        Input("grad_y", "float64", shape=("n", "n", "n", "n")),
+                    ),
+                    (
+                        Output("grad_x", "float64", shape="[n, n, n, n]"),
+                        Output("grad_bias", "float64", shape="[n]"),
                     ),
                 ),
             ),
@@ -462,35 +491,6 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         50,
-                        (
-                            Parameter("w", "int64"),
-                            Parameter("h", "int64"),
-                            Parameter("n", "int64"),
-                            Parameter("c", "int64"),
-                            Parameter("groups", "int64"),
-                            Parameter("h", "float64"),
-                            Parameter("w", "float64"),
-                            Parameter("eps", "float64"),
-                        ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
-                    ),
-                    (
-                        Input("x", "float64", shape=("n", "n", "n", "n")),
-                        Input("bias", "float64", shape=("n",)),
-                        Input("grad_y", "float64", shape=("n", "n", "n", "n")),
-                    ),
-                    (
-                        Output("grad_x", "float64", shape="[n, n, n, n]"),
-                        Output("grad_bias", "float64", shape="[n]"),
-                    ),
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        51,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),

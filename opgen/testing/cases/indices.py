@@ -45,7 +45,7 @@ def draw_indices(random: Random, values: Values, size: int, notable: Sequence[in
     elif style < 0.15 and not limit:
         drawn[:] = drawn[:1]
     elif style > 0.6 and size > 2:  # chance gives no repeat among a few of many
-        drawn[-1] = drawn[0]
+        drawn[np.argsort(drawn)[size // 2]] = drawn.max()
     return drawn.astype(np.int64 if low < 0 else np.uint64).astype(values.dtype.numpy)
 
 

@@ -28,6 +28,8 @@ def _cuts(length: int) -> Iterator[slice]:
         yield slice(0, length - bite)
         yield slice(bite, length)
         bite //= 2
+    if length > 2:  # a fault of repeats needs two elements, which may lie apart
+        yield slice(0, length, length - 1)
 
 
 def _with_smaller_arrays(case: Case) -> Iterator[dict[str, Any]]:
