@@ -49,6 +49,11 @@ def size_attrs(signature: Signature) -> list[Attr]:
     return [a for a in signature.attrs if a.name in read and a.kind in (*NUMERIC, "shape")]
 
 
+def _is_modest(value: Any) -> bool:
+    """Whether it is an integer whose multiples a float can still hold."""
+    return type(value) is int and abs(value) < 2**900
+
+
 class AttrValues:
     """Draws the attrs of calls to one variant."""
 
@@ -169,7 +174,7 @@ class AttrValues:
             # Guess that the size is a span over a stride; the builder checks what comes of it.
             attr = pick(self.random, free)
             others = [drawn[a.name] for a in self.sizes if a is not attr]
-            others = [value for value in others if type(value) in (int, float)]
+            others = [value for value in others if type(value) is float or _is_modest(value)]
             origin = others.pop(0) if others else 0
             value = origin + pick(self.random, (size, -size)) * (others[-1] if others else 1)
             if math.isfinite(value) and self.allows(attr, value) and abs(value) < 2**63:
