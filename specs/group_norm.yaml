@@ -61,7 +61,7 @@ backward: |
   slope[b, g, k, r, s] = factor[b, g] * (
       given[b, g, k, r, s] * gain[g * width + k] - shift[b, g] - centred[b, g, k, r, s] * (factor[b, g] * tilt[b, g]))
   grad_x[b, k, r, s] = slope[b, k // width, k % width, r, s]
-  grad_weight[k] = reduce_sum(weighed[b, k // width, k % width] for b in range(n))
+  grad_weight[k] = 0 if size == 0 else reduce_sum(weighed[b, k // width, k % width] for b in range(n))
   grad_bias[k] = reduce_sum(plain[b, k // width, k % width] for b in range(n))
 test:
   reference: |
@@ -88,6 +88,9 @@ test:
   tolerance:
     - {when: T == float64, ulp: 8, scale: terms, plus: "ulp(0.0, T) * abs(gain) * (1 + eps**-0.5)"}
     - {ulp: 0.501, plus: "sum_error(terms, size + 8, float64)"}
+  backward:
+    examples:
+      - group_norm_backward(float32(np.ones((1, 2, 1, 0))), float32(np.ones((1, 2, 1, 0))), 1, float32([3, 4])).grad_weight == float32([0, 0])
   peers:
     numpy: |
       rows = x.reshape(len(x), groups, -1).astype(np.promote_types(T, np.float32), copy=False)

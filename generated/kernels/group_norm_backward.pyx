@@ -20,7 +20,7 @@
 # >   slope[b, g, k, r, s] = factor[b, g] * (
 # >       given[b, g, k, r, s] * gain[g * width + k] - shift[b, g] - centred[b, g, k, r, s] * (factor[b, g] * tilt[b, g]))
 # >   grad_x[b, k, r, s] = slope[b, k // width, k % width, r, s]
-# >   grad_weight[k] = reduce_sum(weighed[b, k // width, k % width] for b in range(n))
+# >   grad_weight[k] = 0 if size == 0 else reduce_sum(weighed[b, k // width, k % width] for b in range(n))
 # >   grad_bias[k] = reduce_sum(plain[b, k // width, k % width] for b in range(n))
 
 from opgen.runtime.kernel cimport *
@@ -55,18 +55,18 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16(void* context, int64 task
         int64 v_w
         int64 v_h
         boolean v_test
-        int64 v_n
-        boolean v_test_2
         int64 v_c
+        boolean v_test_2
+        int64 v_n
         boolean v_test_3
         boolean v_test_4
     v_w = frame.job.call[0].as_int64
     v_h = frame.job.call[1].as_int64
     v_test = v_h > <int64>0
-    v_n = frame.job.call[2].as_int64
-    v_test_2 = v_n > <int64>0
-    v_c = frame.job.call[3].as_int64
-    v_test_3 = v_c > <int64>0
+    v_c = frame.job.call[2].as_int64
+    v_test_2 = v_c > <int64>0
+    v_n = frame.job.call[3].as_int64
+    v_test_3 = v_n > <int64>0
     v_test_4 = False | (<int64>0 >= v_h)
     if v_w > <int64>0:
         if v_test:
@@ -83,18 +83,18 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16_2(void* context, int64 ta
         int64 v_w
         int64 v_h
         boolean v_test
-        int64 v_n
-        boolean v_test_2
         int64 v_c
+        boolean v_test_2
+        int64 v_n
         boolean v_test_3
         boolean v_test_4
     v_w = frame.job.call[0].as_int64
     v_h = frame.job.call[1].as_int64
     v_test = v_h > <int64>0
-    v_n = frame.job.call[2].as_int64
-    v_test_2 = v_n > <int64>0
-    v_c = frame.job.call[3].as_int64
-    v_test_3 = v_c > <int64>0
+    v_c = frame.job.call[2].as_int64
+    v_test_2 = v_c > <int64>0
+    v_n = frame.job.call[3].as_int64
+    v_test_3 = v_n > <int64>0
     v_test_4 = False | (<int64>0 >= v_w)
     if v_w > <int64>0:
         if v_test:
@@ -123,9 +123,9 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16_3(void* context, int64 ta
     v_w = frame.job.call[0].as_int64
     v_h = frame.job.call[1].as_int64
     v_test = v_h > <int64>0
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_test_2 = v_n > <int64>0
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     if v_w > <int64>0:
@@ -162,9 +162,9 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16_4(void* context, int64 ta
     v_w = frame.job.call[0].as_int64
     v_h = frame.job.call[1].as_int64
     v_test = v_h > <int64>0
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_test_2 = v_n > <int64>0
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     if v_w > <int64>0:
@@ -183,6 +183,53 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16_4(void* context, int64 ta
                             og_refuse(frame, task, 3, v_k + v_product, v_c)
                             return
                         v_k_2 += count_k
+
+
+cdef void check_x_grad_x_grad_weight_grad_bias_float16_5(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 v_c
+        int64 v_h
+        int64 v_w
+        int64 v_groups
+        int64 v_width
+        int64 v_size
+        boolean v_test
+        boolean v_test_2
+        int64 v_n
+        boolean v_test_3
+        int64 v_k
+        int64 v_k_2
+        int64 count_k
+        int64 v_product
+        boolean v_test_4
+    v_c = frame.job.call[2].as_int64
+    v_h = frame.job.call[1].as_int64
+    v_w = frame.job.call[0].as_int64
+    v_groups = frame.job.call[4].as_int64
+    v_width = og_quotient_int64(v_c, v_groups)
+    v_size = (v_width * v_h) * v_w
+    v_test = v_w > <int64>0
+    v_test_2 = v_h > <int64>0
+    v_n = frame.job.call[3].as_int64
+    v_test_3 = v_n > <int64>0
+    if not (v_size == <int64>0):
+        if v_test:
+            if v_test_2:
+                if v_test_3:
+                    for v_k in range(v_width):
+                        if og_is_cancelled(frame, worker, v_k, 1):
+                            return
+                        v_k_2 = 0
+                        while v_k_2 < v_c:
+                            count_k = v_c - v_k_2
+                            count_k = og_while_quotient(count_k, v_k_2, <int64>1, v_width)
+                            v_product = og_quotient_int64(v_k_2, v_width) * v_width
+                            v_test_4 = ((v_k + v_product) < <int64>0) | ((v_k + v_product) >= v_c)
+                            if v_test_4:
+                                og_refuse(frame, task, 3, v_k + v_product, v_c)
+                                return
+                            v_k_2 += count_k
 
 
 cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -204,9 +251,9 @@ cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16(void* context, int64
     v_w = frame.job.call[0].as_int64
     v_h = frame.job.call[1].as_int64
     v_test = v_h > <int64>0
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_test_2 = v_n > <int64>0
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_choice = og_select_int64(v_width == <int64>0, <int64>0, <int64>1)
@@ -227,7 +274,7 @@ cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16(void* context, int64
                     v_k += count_k
 
 
-cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16_2(void* context, int64 task, int worker) noexcept nogil:
+cdef void check_weight_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         int64 v_w
@@ -246,9 +293,9 @@ cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16_2(void* context, int
     v_w = frame.job.call[0].as_int64
     v_h = frame.job.call[1].as_int64
     v_test = v_h > <int64>0
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_test_2 = v_n > <int64>0
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     if v_w > <int64>0:
@@ -264,7 +311,7 @@ cdef void check_grad_y_grad_x_grad_weight_grad_bias_float16_2(void* context, int
                         v_product = og_quotient_int64(v_k_2, v_width) * v_width
                         v_test_3 = ((v_k + v_product) < <int64>0) | ((v_k + v_product) >= v_c)
                         if v_test_3:
-                            og_refuse(frame, task, 4, v_k + v_product, v_c)
+                            og_refuse(frame, task, 5, v_k + v_product, v_c)
                             return
                         v_k_2 += count_k
 
@@ -296,9 +343,10 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
         int64 v_width
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -369,17 +417,18 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
     stop_b = stop[1]
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_product = v_h * v_w
     v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
@@ -514,9 +563,10 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
         int64 v_width
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -602,17 +652,18 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
     stop_b = stop[1]
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_product = v_h * v_w
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
@@ -772,9 +823,10 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float16 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         og_view* view_factor = views + 2
         og_axis axis_factor_1
@@ -1010,7 +1062,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
@@ -1023,10 +1075,11 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
     axis_grad_x_3 = og_axis_of(view_grad_x, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     axis_factor_1 = og_axis_of(view_factor, 1)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
@@ -1461,13 +1514,13 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         Lanes room_grad_weight[32]
         float16* to_grad_weight
         bint far_grad_weight
-        float16 out_float16[LANES]
+        float16 out_choice[LANES]
         og_view* view_grad_bias = views + 7
         og_axis axis_grad_bias_0
         Lanes room_grad_bias[32]
         float16* to_grad_bias
         bint far_grad_bias
-        float16 out_float16_2[LANES]
+        float16 out_float16[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         Lanes room_sum_2[32]
@@ -1643,15 +1696,18 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         float64 v_difference_16
         float64 v_sum_22
         float64 v_sum_23
+        int64 v_size
+        boolean v_test_2
+        float64 v_choice_3
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
     axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
@@ -1670,6 +1726,8 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
     axis_x_0 = og_axis_of(view_x, 0)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
+    v_size = (v_width * v_h) * v_w
+    v_test_2 = v_size == <int64>0
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
@@ -1981,10 +2039,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                 all_sum_2[v_k_2 - v_k] = v_sum_23
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_float16[lane] = og_cast_float64_to_float16(all_sum_2[block + lane], OG_RINT, False)
-                    out_float16_2[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
-                og_put_out(to_grad_weight + block, out_float16, far_grad_weight)
-                og_put_out(to_grad_bias + block, out_float16_2, far_grad_bias)
+                    v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum_2[block + lane])
+                    out_choice[lane] = og_cast_float64_to_float16(v_choice_3, OG_RINT, False)
+                    out_float16[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
+                og_put_out(to_grad_weight + block, out_choice, far_grad_weight)
+                og_put_out(to_grad_bias + block, out_float16, far_grad_bias)
             if to_grad_weight == <float16*>room_grad_weight:
                 og_drain(room_grad_weight, count_k, LANES, 2, view_grad_weight.data, axis_grad_weight_0, v_product + v_k, <int64>1)
             if to_grad_bias == <float16*>room_grad_bias:
@@ -2042,13 +2101,14 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_c = frame.job.call[3].as_int64
+    og_share(frame, check_weight_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     view_mean.shape[0] = <int64>-1 * v_quotient
     view_mean.shape[1] = v_n
     og_allocate(frame, 0, False, 2, 8)
@@ -2088,7 +2148,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
     v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.44 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.55 + ((<float64>10.2 * v_float64) * v_product)
+    v_sum_7 = <float64>1.64 + ((<float64>10.2 * v_float64) * v_product)
     v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
     og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
@@ -2097,8 +2157,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
 
 # ---- T = float16, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
-#      write_mean_grad_x_grad_weight_grad_bias_float16, write_factor_grad_x_grad_weight_grad_bias_float16, write_grad_x_grad_x_grad_weight_grad_bias_float16.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
+#      check_weight_grad_x_grad_weight_grad_bias_float16, write_mean_grad_x_grad_weight_grad_bias_float16, write_factor_grad_x_grad_weight_grad_bias_float16,
+#      write_grad_x_grad_x_grad_weight_grad_bias_float16.
 cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2122,7 +2183,7 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
         Lanes room_grad_weight[32]
         float16* to_grad_weight
         bint far_grad_weight
-        float16 out_float16[LANES]
+        float16 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         int64 v_k_2
@@ -2204,14 +2265,17 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
         float64 v_difference_8
         float64 v_sum_7
         float64 v_sum_8
+        int64 v_size
+        boolean v_test_2
+        float64 v_choice_3
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
     axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
@@ -2230,6 +2294,8 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
+    v_size = (v_width * v_h) * v_w
+    v_test_2 = v_size == <int64>0
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
@@ -2361,8 +2427,9 @@ cdef void write_grad_weight_grad_x_grad_weight_float16_no_bias(void* context, in
                 all_sum[v_k_2 - v_k] = v_sum_8
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_float16[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
-                og_put_out(to_grad_weight + block, out_float16, far_grad_weight)
+                    v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum[block + lane])
+                    out_choice[lane] = og_cast_float64_to_float16(v_choice_3, OG_RINT, False)
+                og_put_out(to_grad_weight + block, out_choice, far_grad_weight)
             if to_grad_weight == <float16*>room_grad_weight:
                 og_drain(room_grad_weight, count_k, LANES, 2, view_grad_weight.data, axis_grad_weight_0, v_product + v_k, <int64>1)
             v_k += count_k
@@ -2416,13 +2483,14 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_c = frame.job.call[3].as_int64
+    og_share(frame, check_weight_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     view_mean.shape[0] = <int64>-1 * v_quotient
     view_mean.shape[1] = v_n
     og_allocate(frame, 0, False, 2, 8)
@@ -2462,7 +2530,7 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
     v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.55 + ((<float64>5.2 * v_float64) * v_product)
+    v_sum_7 = <float64>1.64 + ((<float64>5.2 * v_float64) * v_product)
     v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
     og_share(frame, write_grad_weight_grad_x_grad_weight_float16_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
@@ -2471,7 +2539,7 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
 
 # ---- T = float16, weight = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16.
 cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2510,9 +2578,10 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         float16 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
@@ -2732,7 +2801,7 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
@@ -2745,10 +2814,11 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
     axis_grad_x_3 = og_axis_of(view_grad_x, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
@@ -3267,11 +3337,11 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product = v_h * v_w
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
@@ -3474,10 +3544,10 @@ cdef void run_grad_x_grad_bias_float16_no_weight(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_n = frame.job.call[2].as_int64
-    v_c = frame.job.call[3].as_int64
+    v_n = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
@@ -3513,7 +3583,7 @@ cdef void run_grad_x_grad_bias_float16_no_weight(Job* job) noexcept nogil:
 
 # ---- T = float16, weight = None, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
 #      write_grad_x_grad_x_grad_bias_float16_no_weight.
 cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
@@ -3549,10 +3619,10 @@ cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_n = frame.job.call[2].as_int64
-    v_c = frame.job.call[3].as_int64
+    v_n = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
@@ -3581,7 +3651,8 @@ cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
 
 # ---- T = bfloat16
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
+#      check_weight_grad_x_grad_weight_grad_bias_float16.
 cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -3609,9 +3680,10 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
         int64 v_width
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -3682,17 +3754,18 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
     stop_b = stop[1]
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_product = v_h * v_w
     v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
@@ -3827,9 +3900,10 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         int64 v_width
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -3915,17 +3989,18 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
     stop_b = stop[1]
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_product = v_h * v_w
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
@@ -4085,9 +4160,10 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         bfloat16 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         og_view* view_factor = views + 2
         og_axis axis_factor_1
@@ -4323,7 +4399,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
@@ -4336,10 +4412,11 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
     axis_grad_x_3 = og_axis_of(view_grad_x, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     axis_factor_1 = og_axis_of(view_factor, 1)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
@@ -4774,13 +4851,13 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         Lanes room_grad_weight[32]
         bfloat16* to_grad_weight
         bint far_grad_weight
-        bfloat16 out_bfloat16[LANES]
+        bfloat16 out_choice[LANES]
         og_view* view_grad_bias = views + 7
         og_axis axis_grad_bias_0
         Lanes room_grad_bias[32]
         bfloat16* to_grad_bias
         bint far_grad_bias
-        bfloat16 out_bfloat16_2[LANES]
+        bfloat16 out_bfloat16[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         Lanes room_sum_2[32]
@@ -4956,15 +5033,18 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         float64 v_difference_16
         float64 v_sum_22
         float64 v_sum_23
+        int64 v_size
+        boolean v_test_2
+        float64 v_choice_3
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
     axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
@@ -4983,6 +5063,8 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
     axis_x_0 = og_axis_of(view_x, 0)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
+    v_size = (v_width * v_h) * v_w
+    v_test_2 = v_size == <int64>0
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
@@ -5294,10 +5376,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                 all_sum_2[v_k_2 - v_k] = v_sum_23
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum_2[block + lane], OG_RINT, False)
-                    out_bfloat16_2[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
-                og_put_out(to_grad_weight + block, out_bfloat16, far_grad_weight)
-                og_put_out(to_grad_bias + block, out_bfloat16_2, far_grad_bias)
+                    v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum_2[block + lane])
+                    out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_3, OG_RINT, False)
+                    out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
+                og_put_out(to_grad_weight + block, out_choice, far_grad_weight)
+                og_put_out(to_grad_bias + block, out_bfloat16, far_grad_bias)
             if to_grad_weight == <bfloat16*>room_grad_weight:
                 og_drain(room_grad_weight, count_k, LANES, 2, view_grad_weight.data, axis_grad_weight_0, v_product + v_k, <int64>1)
             if to_grad_bias == <bfloat16*>room_grad_bias:
@@ -5355,13 +5438,14 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_c = frame.job.call[3].as_int64
+    og_share(frame, check_weight_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     view_mean.shape[0] = <int64>-1 * v_quotient
     view_mean.shape[1] = v_n
     og_allocate(frame, 0, False, 2, 8)
@@ -5401,7 +5485,7 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
     v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.44 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.55 + ((<float64>10.2 * v_float64) * v_product)
+    v_sum_7 = <float64>1.64 + ((<float64>10.2 * v_float64) * v_product)
     v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
     og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
@@ -5410,8 +5494,9 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
 
 # ---- T = bfloat16, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
-#      write_mean_grad_x_grad_weight_grad_bias_bfloat16, write_factor_grad_x_grad_weight_grad_bias_bfloat16, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
+#      check_weight_grad_x_grad_weight_grad_bias_float16, write_mean_grad_x_grad_weight_grad_bias_bfloat16, write_factor_grad_x_grad_weight_grad_bias_bfloat16,
+#      write_grad_x_grad_x_grad_weight_grad_bias_bfloat16.
 cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -5435,7 +5520,7 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
         Lanes room_grad_weight[32]
         bfloat16* to_grad_weight
         bint far_grad_weight
-        bfloat16 out_bfloat16[LANES]
+        bfloat16 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         int64 v_k_2
@@ -5517,14 +5602,17 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
         float64 v_difference_8
         float64 v_sum_7
         float64 v_sum_8
+        int64 v_size
+        boolean v_test_2
+        float64 v_choice_3
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
     axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
@@ -5543,6 +5631,8 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
+    v_size = (v_width * v_h) * v_w
+    v_test_2 = v_size == <int64>0
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
@@ -5674,8 +5764,9 @@ cdef void write_grad_weight_grad_x_grad_weight_bfloat16_no_bias(void* context, i
                 all_sum[v_k_2 - v_k] = v_sum_8
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
-                og_put_out(to_grad_weight + block, out_bfloat16, far_grad_weight)
+                    v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum[block + lane])
+                    out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_3, OG_RINT, False)
+                og_put_out(to_grad_weight + block, out_choice, far_grad_weight)
             if to_grad_weight == <bfloat16*>room_grad_weight:
                 og_drain(room_grad_weight, count_k, LANES, 2, view_grad_weight.data, axis_grad_weight_0, v_product + v_k, <int64>1)
             v_k += count_k
@@ -5729,13 +5820,14 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_c = frame.job.call[3].as_int64
+    og_share(frame, check_weight_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     view_mean.shape[0] = <int64>-1 * v_quotient
     view_mean.shape[1] = v_n
     og_allocate(frame, 0, False, 2, 8)
@@ -5775,7 +5867,7 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
     v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.55 + ((<float64>5.2 * v_float64) * v_product)
+    v_sum_7 = <float64>1.64 + ((<float64>5.2 * v_float64) * v_product)
     v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
     og_share(frame, write_grad_weight_grad_x_grad_weight_bfloat16_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
@@ -5784,7 +5876,7 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
 
 # ---- T = bfloat16, weight = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16.
 cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -5823,9 +5915,10 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         bfloat16 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
@@ -6045,7 +6138,7 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
@@ -6058,10 +6151,11 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
     axis_grad_x_3 = og_axis_of(view_grad_x, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
@@ -6580,11 +6674,11 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product = v_h * v_w
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
@@ -6787,10 +6881,10 @@ cdef void run_grad_x_grad_bias_bfloat16_no_weight(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_n = frame.job.call[2].as_int64
-    v_c = frame.job.call[3].as_int64
+    v_n = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
@@ -6826,7 +6920,7 @@ cdef void run_grad_x_grad_bias_bfloat16_no_weight(Job* job) noexcept nogil:
 
 # ---- T = bfloat16, weight = None, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
 #      write_grad_x_grad_x_grad_bias_bfloat16_no_weight.
 cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
@@ -6862,10 +6956,10 @@ cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_n = frame.job.call[2].as_int64
-    v_c = frame.job.call[3].as_int64
+    v_n = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
@@ -6894,7 +6988,8 @@ cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
 
 # ---- T = float32
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
+#      check_weight_grad_x_grad_weight_grad_bias_float16.
 cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -6922,9 +7017,10 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
         int64 v_width
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -6992,17 +7088,18 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
     stop_b = stop[1]
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_product = v_h * v_w
     v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
@@ -7134,9 +7231,10 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
         int64 v_width
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -7219,17 +7317,18 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
     stop_b = stop[1]
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_product = v_h * v_w
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
@@ -7386,9 +7485,10 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         float32 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         og_view* view_factor = views + 2
         og_axis axis_factor_1
@@ -7599,7 +7699,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
@@ -7612,10 +7712,11 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
     axis_grad_x_3 = og_axis_of(view_grad_x, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     axis_factor_1 = og_axis_of(view_factor, 1)
     axis_factor_0 = og_axis_of(view_factor, 0)
     v_test = v_width > <int64>0
@@ -8025,13 +8126,13 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         Lanes room_grad_weight[32]
         float32* to_grad_weight
         bint far_grad_weight
-        float32 out_float32[LANES]
+        float32 out_choice[LANES]
         og_view* view_grad_bias = views + 7
         og_axis axis_grad_bias_0
         Lanes room_grad_bias[32]
         float32* to_grad_bias
         bint far_grad_bias
-        float32 out_float32_2[LANES]
+        float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         Lanes room_sum_2[32]
@@ -8236,15 +8337,18 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         float64 v_difference_16
         float64 v_sum_19
         float64 v_sum_20
+        int64 v_size
+        boolean v_test_2
+        float64 v_choice_3
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
     axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
@@ -8263,6 +8367,8 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
     axis_x_0 = og_axis_of(view_x, 0)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
+    v_size = (v_width * v_h) * v_w
+    v_test_2 = v_size == <int64>0
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
@@ -8619,10 +8725,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                 all_sum_2[v_k_2 - v_k] = v_sum_20
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_float32[lane] = <float32>(all_sum_2[block + lane])
-                    out_float32_2[lane] = <float32>(all_sum[block + lane])
-                og_put_out(to_grad_weight + block, out_float32, far_grad_weight)
-                og_put_out(to_grad_bias + block, out_float32_2, far_grad_bias)
+                    v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum_2[block + lane])
+                    out_choice[lane] = <float32>v_choice_3
+                    out_float32[lane] = <float32>(all_sum[block + lane])
+                og_put_out(to_grad_weight + block, out_choice, far_grad_weight)
+                og_put_out(to_grad_bias + block, out_float32, far_grad_bias)
             if to_grad_weight == <float32*>room_grad_weight:
                 og_drain(room_grad_weight, count_k, LANES, 4, view_grad_weight.data, axis_grad_weight_0, v_product + v_k, <int64>1)
             if to_grad_bias == <float32*>room_grad_bias:
@@ -8680,13 +8787,14 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_c = frame.job.call[3].as_int64
+    og_share(frame, check_weight_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     view_mean.shape[0] = <int64>-1 * v_quotient
     view_mean.shape[1] = v_n
     og_allocate(frame, 0, False, 2, 8)
@@ -8726,7 +8834,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
     v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.55 + ((<float64>10.18 * v_float64) * v_product)
+    v_sum_7 = <float64>1.64 + ((<float64>10.18 * v_float64) * v_product)
     v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
     og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
@@ -8735,8 +8843,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
 
 # ---- T = float32, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
-#      write_mean_grad_x_grad_weight_grad_bias_float32, write_factor_grad_x_grad_weight_grad_bias_float32, write_grad_x_grad_x_grad_weight_grad_bias_float32.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
+#      check_weight_grad_x_grad_weight_grad_bias_float16, write_mean_grad_x_grad_weight_grad_bias_float32, write_factor_grad_x_grad_weight_grad_bias_float32,
+#      write_grad_x_grad_x_grad_weight_grad_bias_float32.
 cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -8760,7 +8869,7 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         Lanes room_grad_weight[32]
         float32* to_grad_weight
         bint far_grad_weight
-        float32 out_float32[LANES]
+        float32 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         int64 v_k_2
@@ -8881,14 +8990,17 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         float64 v_difference_8
         float64 v_sum_11
         float64 v_sum_12
+        int64 v_size
+        boolean v_test_2
+        float64 v_choice_3
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
     axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
@@ -8907,6 +9019,8 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
+    v_size = (v_width * v_h) * v_w
+    v_test_2 = v_size == <int64>0
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
@@ -9091,8 +9205,9 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
                 all_sum[v_k_2 - v_k] = v_sum_12
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put_out(to_grad_weight + block, out_float32, far_grad_weight)
+                    v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum[block + lane])
+                    out_choice[lane] = <float32>v_choice_3
+                og_put_out(to_grad_weight + block, out_choice, far_grad_weight)
             if to_grad_weight == <float32*>room_grad_weight:
                 og_drain(room_grad_weight, count_k, LANES, 4, view_grad_weight.data, axis_grad_weight_0, v_product + v_k, <int64>1)
             v_k += count_k
@@ -9146,13 +9261,14 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_c = frame.job.call[3].as_int64
+    og_share(frame, check_weight_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     view_mean.shape[0] = <int64>-1 * v_quotient
     view_mean.shape[1] = v_n
     og_allocate(frame, 0, False, 2, 8)
@@ -9192,7 +9308,7 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
     v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.55 + ((<float64>5.18 * v_float64) * v_product)
+    v_sum_7 = <float64>1.64 + ((<float64>5.18 * v_float64) * v_product)
     v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
     og_share(frame, write_grad_weight_grad_x_grad_weight_float32_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
@@ -9201,7 +9317,7 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
 
 # ---- T = float32, weight = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16.
 cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -9240,9 +9356,10 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
         float32 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
@@ -9441,7 +9558,7 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
@@ -9454,10 +9571,11 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
     axis_grad_x_3 = og_axis_of(view_grad_x, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
@@ -9945,11 +10063,11 @@ cdef void write_grad_bias_grad_x_grad_bias_float32_no_weight(void* context, int6
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product = v_h * v_w
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
@@ -10142,10 +10260,10 @@ cdef void run_grad_x_grad_bias_float32_no_weight(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_n = frame.job.call[2].as_int64
-    v_c = frame.job.call[3].as_int64
+    v_n = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
@@ -10181,7 +10299,7 @@ cdef void run_grad_x_grad_bias_float32_no_weight(Job* job) noexcept nogil:
 
 # ---- T = float32, weight = None, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
 #      write_grad_x_grad_x_grad_bias_float32_no_weight.
 cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
@@ -10217,10 +10335,10 @@ cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_n = frame.job.call[2].as_int64
-    v_c = frame.job.call[3].as_int64
+    v_n = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
@@ -10249,7 +10367,8 @@ cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
 
 # ---- T = float64
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
+#      check_weight_grad_x_grad_weight_grad_bias_float16.
 cdef void write_mean_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -10277,9 +10396,10 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float64(void* context, int64 t
         int64 v_width
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -10329,17 +10449,18 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float64(void* context, int64 t
     stop_b = stop[1]
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_product = v_h * v_w
     v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
@@ -10478,9 +10599,10 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float64(void* context, int64
         int64 v_width
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -10540,17 +10662,18 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float64(void* context, int64
     stop_b = stop[1]
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_product = v_h * v_w
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
@@ -10709,9 +10832,10 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         float64 out_slope[LANES]
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         og_view* view_factor = views + 2
         og_axis axis_factor_1
@@ -10915,7 +11039,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
@@ -10928,10 +11052,11 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
     axis_grad_x_3 = og_axis_of(view_grad_x, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     axis_factor_1 = og_axis_of(view_factor, 1)
     axis_factor_0 = og_axis_of(view_factor, 0)
     v_test = v_width > <int64>0
@@ -11467,13 +11592,13 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
         Lanes room_grad_weight[32]
         float64* to_grad_weight
         bint far_grad_weight
-        float64 out_sum[LANES]
+        float64 out_choice[LANES]
         og_view* view_grad_bias = views + 7
         og_axis axis_grad_bias_0
         Lanes room_grad_bias[32]
         float64* to_grad_bias
         bint far_grad_bias
-        float64 out_sum_2[LANES]
+        float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         Lanes room_sum_2[32]
@@ -11660,15 +11785,17 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
         float64 v_difference_48
         float64 v_sum_31
         float64 v_sum_32
+        int64 v_size
+        boolean v_test_4
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
     axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
@@ -11687,6 +11814,8 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
+    v_size = (v_width * v_h) * v_w
+    v_test_4 = v_size == <int64>0
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
@@ -12154,10 +12283,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64(void*
                 all_sum_2[v_k_2 - v_k] = v_sum_32
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_sum[lane] = all_sum_2[block + lane]
-                    out_sum_2[lane] = all_sum[block + lane]
-                og_put_out(to_grad_weight + block, out_sum, far_grad_weight)
-                og_put_out(to_grad_bias + block, out_sum_2, far_grad_bias)
+                    out_choice[lane] = og_select_float64(v_test_4, <float64>0.0, all_sum_2[block + lane])
+                    out_sum[lane] = all_sum[block + lane]
+                og_put_out(to_grad_weight + block, out_choice, far_grad_weight)
+                og_put_out(to_grad_bias + block, out_sum, far_grad_bias)
             if to_grad_weight == <float64*>room_grad_weight:
                 og_drain(room_grad_weight, count_k, LANES, 8, view_grad_weight.data, axis_grad_weight_0, v_product + v_k, <int64>1)
             if to_grad_bias == <float64*>room_grad_bias:
@@ -12215,13 +12344,14 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_c = frame.job.call[3].as_int64
+    og_share(frame, check_weight_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     view_mean.shape[0] = <int64>-1 * v_quotient
     view_mean.shape[1] = v_n
     og_allocate(frame, 0, False, 2, 8)
@@ -12261,7 +12391,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
     v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.28 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.53 + ((<float64>10.12 * v_float64) * v_product)
+    v_sum_7 = <float64>1.62 + ((<float64>10.12 * v_float64) * v_product)
     v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
     og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
@@ -12270,8 +12400,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
 
 # ---- T = float64, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
-#      write_mean_grad_x_grad_weight_grad_bias_float64, write_factor_grad_x_grad_weight_grad_bias_float64, write_grad_x_grad_x_grad_weight_grad_bias_float64.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
+#      check_weight_grad_x_grad_weight_grad_bias_float16, write_mean_grad_x_grad_weight_grad_bias_float64, write_factor_grad_x_grad_weight_grad_bias_float64,
+#      write_grad_x_grad_x_grad_weight_grad_bias_float64.
 cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -12295,7 +12426,7 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
         Lanes room_grad_weight[32]
         float64* to_grad_weight
         bint far_grad_weight
-        float64 out_sum[LANES]
+        float64 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         int64 v_k_2
@@ -12388,14 +12519,16 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
         float64 v_difference_16
         float64 v_sum_11
         float64 v_sum_12
+        int64 v_size
+        boolean v_test_2
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
     axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
@@ -12414,6 +12547,8 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
     axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
+    v_size = (v_width * v_h) * v_w
+    v_test_2 = v_size == <int64>0
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
@@ -12597,8 +12732,8 @@ cdef void write_grad_weight_grad_x_grad_weight_float64_no_bias(void* context, in
                 all_sum[v_k_2 - v_k] = v_sum_12
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_sum[lane] = all_sum[block + lane]
-                og_put_out(to_grad_weight + block, out_sum, far_grad_weight)
+                    out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, all_sum[block + lane])
+                og_put_out(to_grad_weight + block, out_choice, far_grad_weight)
             if to_grad_weight == <float64*>room_grad_weight:
                 og_drain(room_grad_weight, count_k, LANES, 8, view_grad_weight.data, axis_grad_weight_0, v_product + v_k, <int64>1)
             v_k += count_k
@@ -12652,13 +12787,14 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_c = frame.job.call[3].as_int64
+    og_share(frame, check_weight_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     view_mean.shape[0] = <int64>-1 * v_quotient
     view_mean.shape[1] = v_n
     og_allocate(frame, 0, False, 2, 8)
@@ -12698,7 +12834,7 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
     v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.24 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.53 + ((<float64>5.12 * v_float64) * v_product)
+    v_sum_7 = <float64>1.62 + ((<float64>5.12 * v_float64) * v_product)
     v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
     frame.counts[0] = <int64>-1 * v_quotient
     og_share(frame, write_grad_weight_grad_x_grad_weight_float64_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
@@ -12707,7 +12843,7 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
 
 # ---- T = float64, weight = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2.
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16.
 cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -12746,9 +12882,10 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
         float64 out_slope[LANES]
         float64 v_width_2
         float64 v_h_2
+        int64 v_size
         float64 v_w_2
         float64 v_abs
-        float64 v_size
+        float64 v_size_2
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
@@ -12966,7 +13103,7 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_max = og_max_int64(v_width, <int64>1)
@@ -12979,10 +13116,11 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
     axis_grad_x_3 = og_axis_of(view_grad_x, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
+    v_size = (v_width * v_h) * v_w
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
+    v_size_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
@@ -13673,11 +13811,11 @@ cdef void write_grad_bias_grad_x_grad_bias_float64_no_weight(void* context, int6
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
-    v_n = frame.job.call[2].as_int64
+    v_n = frame.job.call[3].as_int64
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product = v_h * v_w
-    v_c = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
@@ -13900,10 +14038,10 @@ cdef void run_grad_x_grad_bias_float64_no_weight(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_n = frame.job.call[2].as_int64
-    v_c = frame.job.call[3].as_int64
+    v_n = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
@@ -13939,7 +14077,7 @@ cdef void run_grad_x_grad_bias_float64_no_weight(Job* job) noexcept nogil:
 
 # ---- T = float64, weight = None, bias = None
 # Uses check_x_grad_x_grad_weight_grad_bias_float16, check_x_grad_x_grad_weight_grad_bias_float16_2, check_x_grad_x_grad_weight_grad_bias_float16_3,
-#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_grad_y_grad_x_grad_weight_grad_bias_float16, check_grad_y_grad_x_grad_weight_grad_bias_float16_2,
+#      check_x_grad_x_grad_weight_grad_bias_float16_4, check_x_grad_x_grad_weight_grad_bias_float16_5, check_grad_y_grad_x_grad_weight_grad_bias_float16,
 #      write_grad_x_grad_x_grad_bias_float64_no_weight.
 cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
     cdef:
@@ -13975,10 +14113,10 @@ cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16_5, 0, 1, False, 0)
     og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    og_share(frame, check_grad_y_grad_x_grad_weight_grad_bias_float16_2, 0, 1, False, 0)
-    v_n = frame.job.call[2].as_int64
-    v_c = frame.job.call[3].as_int64
+    v_n = frame.job.call[3].as_int64
+    v_c = frame.job.call[2].as_int64
     v_groups = frame.job.call[4].as_int64
     v_width = og_quotient_int64(v_c, v_groups)
     v_quotient = og_quotient_int64(<int64>-1 * v_c, og_max_int64(v_width, <int64>1))
@@ -14005,58 +14143,59 @@ cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
     og_close(frame)
 
 
-cdef void* og_functions[51]
+cdef void* og_functions[52]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_x_grad_x_grad_weight_grad_bias_float16
 og_functions[2] = <void*>check_x_grad_x_grad_weight_grad_bias_float16_2
 og_functions[3] = <void*>check_x_grad_x_grad_weight_grad_bias_float16_3
 og_functions[4] = <void*>check_x_grad_x_grad_weight_grad_bias_float16_4
-og_functions[5] = <void*>check_grad_y_grad_x_grad_weight_grad_bias_float16
-og_functions[6] = <void*>check_grad_y_grad_x_grad_weight_grad_bias_float16_2
-og_functions[7] = <void*>write_mean_grad_x_grad_weight_grad_bias_float16
-og_functions[8] = <void*>write_factor_grad_x_grad_weight_grad_bias_float16
-og_functions[9] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float16
-og_functions[10] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16
-og_functions[11] = <void*>run_grad_x_grad_weight_grad_bias_float16
-og_functions[12] = <void*>write_grad_weight_grad_x_grad_weight_float16_no_bias
-og_functions[13] = <void*>run_grad_x_grad_weight_float16_no_bias
-og_functions[14] = <void*>write_grad_x_grad_x_grad_bias_float16_no_weight
-og_functions[15] = <void*>write_grad_bias_grad_x_grad_bias_float16_no_weight
-og_functions[16] = <void*>run_grad_x_grad_bias_float16_no_weight
-og_functions[17] = <void*>run_grad_x_float16_no_weight_no_bias
-og_functions[18] = <void*>write_mean_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[19] = <void*>write_factor_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[20] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[21] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[22] = <void*>run_grad_x_grad_weight_grad_bias_bfloat16
-og_functions[23] = <void*>write_grad_weight_grad_x_grad_weight_bfloat16_no_bias
-og_functions[24] = <void*>run_grad_x_grad_weight_bfloat16_no_bias
-og_functions[25] = <void*>write_grad_x_grad_x_grad_bias_bfloat16_no_weight
-og_functions[26] = <void*>write_grad_bias_grad_x_grad_bias_bfloat16_no_weight
-og_functions[27] = <void*>run_grad_x_grad_bias_bfloat16_no_weight
-og_functions[28] = <void*>run_grad_x_bfloat16_no_weight_no_bias
-og_functions[29] = <void*>write_mean_grad_x_grad_weight_grad_bias_float32
-og_functions[30] = <void*>write_factor_grad_x_grad_weight_grad_bias_float32
-og_functions[31] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float32
-og_functions[32] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32
-og_functions[33] = <void*>run_grad_x_grad_weight_grad_bias_float32
-og_functions[34] = <void*>write_grad_weight_grad_x_grad_weight_float32_no_bias
-og_functions[35] = <void*>run_grad_x_grad_weight_float32_no_bias
-og_functions[36] = <void*>write_grad_x_grad_x_grad_bias_float32_no_weight
-og_functions[37] = <void*>write_grad_bias_grad_x_grad_bias_float32_no_weight
-og_functions[38] = <void*>run_grad_x_grad_bias_float32_no_weight
-og_functions[39] = <void*>run_grad_x_float32_no_weight_no_bias
-og_functions[40] = <void*>write_mean_grad_x_grad_weight_grad_bias_float64
-og_functions[41] = <void*>write_factor_grad_x_grad_weight_grad_bias_float64
-og_functions[42] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float64
-og_functions[43] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64
-og_functions[44] = <void*>run_grad_x_grad_weight_grad_bias_float64
-og_functions[45] = <void*>write_grad_weight_grad_x_grad_weight_float64_no_bias
-og_functions[46] = <void*>run_grad_x_grad_weight_float64_no_bias
-og_functions[47] = <void*>write_grad_x_grad_x_grad_bias_float64_no_weight
-og_functions[48] = <void*>write_grad_bias_grad_x_grad_bias_float64_no_weight
-og_functions[49] = <void*>run_grad_x_grad_bias_float64_no_weight
-og_functions[50] = <void*>run_grad_x_float64_no_weight_no_bias
+og_functions[5] = <void*>check_x_grad_x_grad_weight_grad_bias_float16_5
+og_functions[6] = <void*>check_grad_y_grad_x_grad_weight_grad_bias_float16
+og_functions[7] = <void*>check_weight_grad_x_grad_weight_grad_bias_float16
+og_functions[8] = <void*>write_mean_grad_x_grad_weight_grad_bias_float16
+og_functions[9] = <void*>write_factor_grad_x_grad_weight_grad_bias_float16
+og_functions[10] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float16
+og_functions[11] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16
+og_functions[12] = <void*>run_grad_x_grad_weight_grad_bias_float16
+og_functions[13] = <void*>write_grad_weight_grad_x_grad_weight_float16_no_bias
+og_functions[14] = <void*>run_grad_x_grad_weight_float16_no_bias
+og_functions[15] = <void*>write_grad_x_grad_x_grad_bias_float16_no_weight
+og_functions[16] = <void*>write_grad_bias_grad_x_grad_bias_float16_no_weight
+og_functions[17] = <void*>run_grad_x_grad_bias_float16_no_weight
+og_functions[18] = <void*>run_grad_x_float16_no_weight_no_bias
+og_functions[19] = <void*>write_mean_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[20] = <void*>write_factor_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[21] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[22] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[23] = <void*>run_grad_x_grad_weight_grad_bias_bfloat16
+og_functions[24] = <void*>write_grad_weight_grad_x_grad_weight_bfloat16_no_bias
+og_functions[25] = <void*>run_grad_x_grad_weight_bfloat16_no_bias
+og_functions[26] = <void*>write_grad_x_grad_x_grad_bias_bfloat16_no_weight
+og_functions[27] = <void*>write_grad_bias_grad_x_grad_bias_bfloat16_no_weight
+og_functions[28] = <void*>run_grad_x_grad_bias_bfloat16_no_weight
+og_functions[29] = <void*>run_grad_x_bfloat16_no_weight_no_bias
+og_functions[30] = <void*>write_mean_grad_x_grad_weight_grad_bias_float32
+og_functions[31] = <void*>write_factor_grad_x_grad_weight_grad_bias_float32
+og_functions[32] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float32
+og_functions[33] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32
+og_functions[34] = <void*>run_grad_x_grad_weight_grad_bias_float32
+og_functions[35] = <void*>write_grad_weight_grad_x_grad_weight_float32_no_bias
+og_functions[36] = <void*>run_grad_x_grad_weight_float32_no_bias
+og_functions[37] = <void*>write_grad_x_grad_x_grad_bias_float32_no_weight
+og_functions[38] = <void*>write_grad_bias_grad_x_grad_bias_float32_no_weight
+og_functions[39] = <void*>run_grad_x_grad_bias_float32_no_weight
+og_functions[40] = <void*>run_grad_x_float32_no_weight_no_bias
+og_functions[41] = <void*>write_mean_grad_x_grad_weight_grad_bias_float64
+og_functions[42] = <void*>write_factor_grad_x_grad_weight_grad_bias_float64
+og_functions[43] = <void*>write_grad_x_grad_x_grad_weight_grad_bias_float64
+og_functions[44] = <void*>write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64
+og_functions[45] = <void*>run_grad_x_grad_weight_grad_bias_float64
+og_functions[46] = <void*>write_grad_weight_grad_x_grad_weight_float64_no_bias
+og_functions[47] = <void*>run_grad_x_grad_weight_float64_no_bias
+og_functions[48] = <void*>write_grad_x_grad_x_grad_bias_float64_no_weight
+og_functions[49] = <void*>write_grad_bias_grad_x_grad_bias_float64_no_weight
+og_functions[50] = <void*>run_grad_x_grad_bias_float64_no_weight
+og_functions[51] = <void*>run_grad_x_float64_no_weight_no_bias
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -43,7 +43,20 @@ suite = Suite(
             "plus": "sum_error(terms, size + 8, float64)",
         },
     ],
+    backward={
+        "examples": [
+            (
+                "group_norm_backward(float32(np.ones((1, 2, 1, 0))), float32(np.ones((1, 2, 1, "
+                "0))), 1, float32([3, 4])).grad_weight == float32([0, 0])"
+            ),
+        ],
+    },
 )
+
+
+@pytest.mark.parametrize("number", suite.examples())
+def test_example(number):
+    suite.check_example(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

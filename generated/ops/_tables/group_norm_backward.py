@@ -53,24 +53,30 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "d261614f88b3",
+    "1e50d66185df",
     (
         BackwardKernel(
             (
                 StepKernel(
                     NestKernel(
-                        11,
+                        12,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
                             Parameter("eps", "float64"),
                         ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                        faults=(
+                            Fault("x", 2),
+                            Fault("x", 3),
+                            Fault("x", 1),
+                            Fault("grad_y", 1),
+                            Fault("weight", 0),
+                        ),
                     ),
                     (
                         Input("x", "float16", shape=("n", "n", "n", "n")),
@@ -90,18 +96,24 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        13,
+                        14,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
                             Parameter("eps", "float64"),
                         ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                        faults=(
+                            Fault("x", 2),
+                            Fault("x", 3),
+                            Fault("x", 1),
+                            Fault("grad_y", 1),
+                            Fault("weight", 0),
+                        ),
                     ),
                     (
                         Input("x", "float16", shape=("n", "n", "n", "n")),
@@ -111,35 +123,6 @@ TABLE = Table(
                     (
                         Output("grad_x", "float16", shape="[n, n, n, n]"),
                         Output("grad_weight", "float16", shape="[n]"),
-                    ),
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        16,
-                        (
-                            Parameter("w", "int64"),
-                            Parameter("h", "int64"),
-                            Parameter("n", "int64"),
-                            Parameter("c", "int64"),
-                            Parameter("groups", "int64"),
-                            Parameter("h", "float64"),
-                            Parameter("w", "float64"),
-                            Parameter("eps", "float64"),
-                        ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
-                    ),
-                    (
-                        Input("x", "float16", shape=("n", "n", "n", "n")),
-                        Input("bias", "float16", shape=("n",)),
-                        Input("grad_y", "float16", shape=("n", "n", "n", "n")),
-                    ),
-                    (
-                        Output("grad_x", "float16", shape="[n, n, n, n]"),
-                        Output("grad_bias", "float16", shape="[n]"),
                     ),
                 ),
             ),
@@ -152,8 +135,37 @@ TABLE = Table(
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("groups", "int64"),
+                            Parameter("h", "float64"),
+                            Parameter("w", "float64"),
+                            Parameter("eps", "float64"),
+                        ),
+                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                    ),
+                    (
+                        Input("x", "float16", shape=("n", "n", "n", "n")),
+                        Input("bias", "float16", shape=("n",)),
+                        Input("grad_y", "float16", shape=("n", "n", "n", "n")),
+                    ),
+                    (
+                        Output("grad_x", "float16", shape="[n, n, n, n]"),
+                        Output("grad_bias", "float16", shape="[n]"),
+                    ),
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        18,
+                        (
+                            Parameter("w", "int64"),
+                            Parameter("h", "int64"),
+                            Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
@@ -173,18 +185,24 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        22,
+                        23,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
                             Parameter("eps", "float64"),
                         ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                        faults=(
+                            Fault("x", 2),
+                            Fault("x", 3),
+                            Fault("x", 1),
+                            Fault("grad_y", 1),
+                            Fault("weight", 0),
+                        ),
                     ),
                     (
                         Input("x", "bfloat16", shape=("n", "n", "n", "n")),
@@ -204,18 +222,24 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        24,
+                        25,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
                             Parameter("eps", "float64"),
                         ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                        faults=(
+                            Fault("x", 2),
+                            Fault("x", 3),
+                            Fault("x", 1),
+                            Fault("grad_y", 1),
+                            Fault("weight", 0),
+                        ),
                     ),
                     (
                         Input("x", "bfloat16", shape=("n", "n", "n", "n")),
@@ -225,35 +249,6 @@ TABLE = Table(
                     (
                         Output("grad_x", "bfloat16", shape="[n, n, n, n]"),
                         Output("grad_weight", "bfloat16", shape="[n]"),
-                    ),
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        27,
-                        (
-                            Parameter("w", "int64"),
-                            Parameter("h", "int64"),
-                            Parameter("n", "int64"),
-                            Parameter("c", "int64"),
-                            Parameter("groups", "int64"),
-                            Parameter("h", "float64"),
-                            Parameter("w", "float64"),
-                            Parameter("eps", "float64"),
-                        ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
-                    ),
-                    (
-                        Input("x", "bfloat16", shape=("n", "n", "n", "n")),
-                        Input("bias", "bfloat16", shape=("n",)),
-                        Input("grad_y", "bfloat16", shape=("n", "n", "n", "n")),
-                    ),
-                    (
-                        Output("grad_x", "bfloat16", shape="[n, n, n, n]"),
-                        Output("grad_bias", "bfloat16", shape="[n]"),
                     ),
                 ),
             ),
@@ -266,8 +261,37 @@ TABLE = Table(
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("groups", "int64"),
+                            Parameter("h", "float64"),
+                            Parameter("w", "float64"),
+                            Parameter("eps", "float64"),
+                        ),
+                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                    ),
+                    (
+                        Input("x", "bfloat16", shape=("n", "n", "n", "n")),
+                        Input("bias", "bfloat16", shape=("n",)),
+                        Input("grad_y", "bfloat16", shape=("n", "n", "n", "n")),
+                    ),
+                    (
+                        Output("grad_x", "bfloat16", shape="[n, n, n, n]"),
+                        Output("grad_bias", "bfloat16", shape="[n]"),
+                    ),
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        29,
+                        (
+                            Parameter("w", "int64"),
+                            Parameter("h", "int64"),
+                            Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
@@ -287,18 +311,24 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        33,
+                        34,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
                             Parameter("eps", "float64"),
                         ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                        faults=(
+                            Fault("x", 2),
+                            Fault("x", 3),
+                            Fault("x", 1),
+                            Fault("grad_y", 1),
+                            Fault("weight", 0),
+                        ),
                     ),
                     (
                         Input("x", "float32", shape=("n", "n", "n", "n")),
@@ -318,18 +348,24 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        35,
+                        36,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
                             Parameter("eps", "float64"),
                         ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                        faults=(
+                            Fault("x", 2),
+                            Fault("x", 3),
+                            Fault("x", 1),
+                            Fault("grad_y", 1),
+                            Fault("weight", 0),
+                        ),
                     ),
                     (
                         Input("x", "float32", shape=("n", "n", "n", "n")),
@@ -339,35 +375,6 @@ TABLE = Table(
                     (
                         Output("grad_x", "float32", shape="[n, n, n, n]"),
                         Output("grad_weight", "float32", shape="[n]"),
-                    ),
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        38,
-                        (
-                            Parameter("w", "int64"),
-                            Parameter("h", "int64"),
-                            Parameter("n", "int64"),
-                            Parameter("c", "int64"),
-                            Parameter("groups", "int64"),
-                            Parameter("h", "float64"),
-                            Parameter("w", "float64"),
-                            Parameter("eps", "float64"),
-                        ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
-                    ),
-                    (
-                        Input("x", "float32", shape=("n", "n", "n", "n")),
-                        Input("bias", "float32", shape=("n",)),
-                        Input("grad_y", "float32", shape=("n", "n", "n", "n")),
-                    ),
-                    (
-                        Output("grad_x", "float32", shape="[n, n, n, n]"),
-                        Output("grad_bias", "float32", shape="[n]"),
                     ),
                 ),
             ),
@@ -380,8 +387,37 @@ TABLE = Table(
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("groups", "int64"),
+                            Parameter("h", "float64"),
+                            Parameter("w", "float64"),
+                            Parameter("eps", "float64"),
+                        ),
+                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                    ),
+                    (
+                        Input("x", "float32", shape=("n", "n", "n", "n")),
+                        Input("bias", "float32", shape=("n",)),
+                        Input("grad_y", "float32", shape=("n", "n", "n", "n")),
+                    ),
+                    (
+                        Output("grad_x", "float32", shape="[n, n, n, n]"),
+                        Output("grad_bias", "float32", shape="[n]"),
+                    ),
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        40,
+                        (
+                            Parameter("w", "int64"),
+                            Parameter("h", "int64"),
+                            Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
@@ -401,18 +437,24 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        44,
+                        45,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
                             Parameter("eps", "float64"),
                         ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                        faults=(
+                            Fault("x", 2),
+                            Fault("x", 3),
+                            Fault("x", 1),
+                            Fault("grad_y", 1),
+                            Fault("weight", 0),
+                        ),
                     ),
                     (
                         Input("x", "float64", shape=("n", "n", "n", "n")),
@@ -432,18 +474,24 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        46,
+                        47,
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
                             Parameter("eps", "float64"),
                         ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                        faults=(
+                            Fault("x", 2),
+                            Fault("x", 3),
+                            Fault("x", 1),
+                            Fault("grad_y", 1),
+                            Fault("weight", 0),
+                        ),
                     ),
                     (
                         Input("x", "float64", shape=("n", "n", "n", "n")),
@@ -453,35 +501,6 @@ TABLE = Table(
                     (
                         Output("grad_x", "float64", shape="[n, n, n, n]"),
                         Output("grad_weight", "float64", shape="[n]"),
-                    ),
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        49,
-                        (
-                            Parameter("w", "int64"),
-                            Parameter("h", "int64"),
-                            Parameter("n", "int64"),
-                            Parameter("c", "int64"),
-                            Parameter("groups", "int64"),
-                            Parameter("h", "float64"),
-                            Parameter("w", "float64"),
-                            Parameter("eps", "float64"),
-                        ),
-                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
-                    ),
-                    (
-                        Input("x", "float64", shape=("n", "n", "n", "n")),
-                        Input("bias", "float64", shape=("n",)),
-                        Input("grad_y", "float64", shape=("n", "n", "n", "n")),
-                    ),
-                    (
-                        Output("grad_x", "float64", shape="[n, n, n, n]"),
-                        Output("grad_bias", "float64", shape="[n]"),
                     ),
                 ),
             ),
@@ -494,8 +513,37 @@ TABLE = Table(
                         (
                             Parameter("w", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("c", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("groups", "int64"),
+                            Parameter("h", "float64"),
+                            Parameter("w", "float64"),
+                            Parameter("eps", "float64"),
+                        ),
+                        faults=(Fault("x", 2), Fault("x", 3), Fault("x", 1), Fault("grad_y", 1)),
+                    ),
+                    (
+                        Input("x", "float64", shape=("n", "n", "n", "n")),
+                        Input("bias", "float64", shape=("n",)),
+                        Input("grad_y", "float64", shape=("n", "n", "n", "n")),
+                    ),
+                    (
+                        Output("grad_x", "float64", shape="[n, n, n, n]"),
+                        Output("grad_bias", "float64", shape="[n]"),
+                    ),
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        51,
+                        (
+                            Parameter("w", "int64"),
+                            Parameter("h", "int64"),
+                            Parameter("c", "int64"),
+                            Parameter("n", "int64"),
                             Parameter("groups", "int64"),
                             Parameter("h", "float64"),
                             Parameter("w", "float64"),
