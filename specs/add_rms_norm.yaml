@@ -24,8 +24,7 @@ require:
     error: eps must not be negative, got {eps}
 body: |
   total = T(x + residual)
-  normed = rms_norm(total, eps=eps)
-  y = normed if weight is None else normed * weight
+  y = rms_norm(total, weight, eps)
 test:
   reference: |
     total = rounded(exact_fma(x, 1, residual), T)

@@ -1,10 +1,11 @@
 doc: |
   Quantize a matrix to float8_e4m3fn, with one scale for each square of `block` by `block` elements.
 
-  `scale` is the square's largest magnitude over 448, as a float32, or 1 where that is 0. Squares at
-  the edges may be short, and an empty matrix has none. `y` is `x / scale`, found in float32 (float64
-  for a float64 `x`), rounded with ties to even, and saturated. A NaN makes its square's `scale` and
-  `y` NaN. An inf makes `scale` inf, so `y` is NaN there and 0 in the rest of the square.
+  `scale` is the square's largest magnitude over 448, as a float32, or 1 where that is 0. One too
+  large for float32 saturates. Squares at the edges may be short, and an empty matrix has none. `y` is
+  `x / scale`, found in float32 (float64 for a float64 `x`), rounded with ties to even, and saturated.
+  A NaN makes its square's `scale` and `y` NaN.
+  An inf makes `scale` inf, so `y` is NaN there and 0 in the rest of the square.
 archs: [cpu]
 inputs:
   x: T[..., m, n]
@@ -22,7 +23,8 @@ body: |
       abs(x[..., r, c])
       for r in range(block * p, min(block * p + block, m))
       for c in range(block * q, min(block * q + block, n)))
-  step[..., p, q] = float32(amax[..., p, q] / 448)
+  ratio[..., p, q] = amax[..., p, q] / 448
+  step[..., p, q] = float32(ratio[..., p, q] if isinf(ratio[..., p, q]) else min(ratio[..., p, q], largest(float32)))
   scale[..., p, q] = 1 if step[..., p, q] == 0 else step[..., p, q]
   y[..., i, j] = cast(x[..., i, j] / scale[..., i // block, j // block], float8_e4m3fn, saturate=True)
 test:
@@ -32,6 +34,7 @@ test:
     work = float64 if T == float64 else float32
     scale = rounded(rounded(exact_divide(amax, 448), work), float32)
     scale[scale == 0] = 1
+    scale[np.isinf(scale) & np.isfinite(amax)] = np.finfo(np.float32).max
     spread = scale[..., np.arange(m)[:, None] // block, np.arange(n) // block]
     y = round_to(rounded(exact_divide(x, spread), work), float8_e4m3fn, saturate=True)
   domain: {block: [1, 160]}
@@ -69,5 +72,6 @@ test:
     - block_quant(float16([[896, -34, 0], [2, 1, -0.0]]), 2) == (float8_e4m3fn([[448, -16, 0], [1, 0.5, -0.0]]), float32([[2, 1]]))
     - block_quant(float32([[nan, 1, inf, -1]]), 2) == (float8_e4m3fn([[nan, nan, nan, -0.0]]), float32([[nan, inf]]))
     - block_quant(float32([[1e-45]])) == (float8_e4m3fn([[0]]), float32([[1]]))
+    - block_quant(float64([[1e300, -2**128]])) == (float8_e4m3fn([[448, -1]]), float32([[3.4028235e38]]))
     - block_quant(float32([[], []])).scale.shape == (1, 0)
     - raises(ValueError, block_quant(float32([[1]]), 0))

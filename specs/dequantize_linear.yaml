@@ -2,8 +2,9 @@ doc: |
   Undo `quantize_linear`: `(x - zero_point) * scale`.
 
   The three inputs broadcast. The arithmetic is in float32, or in float64 if `scale` or `dtype` is
-  float64 or `x` is int32, so a difference of integers never wraps. The product is then rounded to
-  `dtype`. NaN, inf and the sign of zero follow IEEE 754: overflow gives inf, and `0 * inf` NaN.
+  float64 or `x` is int32, so a difference of integers never wraps. An integer `zero_point` of up to
+  2^53 is not rounded first. The product is then rounded to `dtype`.
+  NaN, inf and the sign of zero follow IEEE 754: overflow gives inf, and `0 * inf` NaN.
   A Python `scale` counts as float32 unless `dtype` is float64. Empty inputs give an empty result.
   `src_dtype` reads an `x` of plain uint8 codes, one a byte, as that format; `zero_point` is
   always read by its own dtype.
@@ -20,12 +21,18 @@ dtypes:
 compute:
   Q: float64 if float64 in (S, D) or Q == int32 else Q
   S: float64 if float64 in (S, D) else float32
-  Z: float64 if float64 in (S, D) or Q == int32 else float32
-body: y = (x if zero_point is None else x - zero_point) * scale
+  Z: float64 if float64 in (S, D) or Q == int32 or (is_integer(Z) and bits(Z) >= 32) else float32
+body: |
+  steps = x if zero_point is None else x - zero_point
+  y = (steps if zero_point is None or Q == int32 else cast_like(steps, scale)) * scale
+special:
+  # A Python integer is checked at the call, so it needs no wider sum.
+  - when: Z == int64 and zero_point.dtype is None
+    dtypes: {Z: float32}
 test:
   reference: |
     work = float64 if float64 in (S, D) or Q == int32 else float32
-    steps = x if zero_point is None else rounded(exact_fma(zero_point, -1, x), work)
+    steps = x if zero_point is None else rounded(rounded(exact_fma(zero_point, -1, x), float64), work)
     y = rounded(exact_fma(steps, scale, -0.0), work)
   peers:
     numpy: |
@@ -54,4 +61,5 @@ test:
     - dequantize_linear(float8_e5m2([-0.0, inf, nan, 1.5]), 2.0) == float32([-0.0, inf, nan, 3])
     - dequantize_linear(int32([2**30 + 1]), 3.0, 2**30) == float32([3])
     - dequantize_linear(uint8([13, 7, 2]), 1.0, src_dtype=float4_e2m1fn) == float32([-3, 6, 1])
+    - dequantize_linear(int8([1]), 1.0, int32([2**24 + 1])) == float32([-2**24])
     - raises(TypeError, dequantize_linear(float32([1]), 1.0))

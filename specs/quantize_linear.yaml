@@ -2,10 +2,10 @@ doc: |
   Quantize: `rint(x / scale) + zero_point` for an integer `dtype`, `x / scale + zero_point` for a float.
 
   The three inputs broadcast. The arithmetic is in float32, or in float64 if `x` or `scale` is
-  (as is the addition for int32). The result is rounded once to `dtype`, ties to even, and
-  saturates: overflow and inf give the largest or lowest value. NaN stays NaN in the 8-bit floats,
-  and is 0 elsewhere. A float zero keeps its sign unless a `zero_point` is added.
-  Empty inputs give an empty result.
+  (as is the addition for int32). An integer `zero_point` of up to 2^53 is not rounded first. The
+  result is rounded once to `dtype`, ties to even, and saturates: overflow and inf give the largest
+  or lowest value. NaN stays NaN in the 8-bit floats, and is 0 elsewhere. A float zero keeps its sign
+  unless a `zero_point` is added. Empty inputs give an empty result.
 archs: [cpu]
 inputs: {x: T, scale: T, zero_point: Z = None}
 attrs: {dtype: Q = int8}
@@ -17,11 +17,15 @@ dtypes:
   Z: [ints, int4, floats, float8_e4m3fn, float8_e5m2, float4_e2m1fn]
   Q: [int8, uint8, int16, uint16, int32, int4, float8_e4m3fn, float8_e5m2, float4_e2m1fn]
 compute:
-  Z: float64 if T == float64 or Q == int32 else float32
+  Z: float64 if T == float64 or Q == int32 or (is_integer(Z) and bits(Z) >= 32) else float32
 body: |
   steps = x / scale
   shifted = steps if zero_point is None else (steps if is_float(Q) else rint(steps)) + zero_point
-  y = cast(shifted, Q, round="rint", saturate=True)
+  y = cast(shifted if Q == int32 else cast_like(shifted, steps), Q, round="rint", saturate=True)
+special:
+  # A Python integer is checked at the call, so it needs no wider sum.
+  - when: Z == int64 and zero_point.dtype is None
+    dtypes: {Z: float32}
 test:
   reference: |
     work = float64 if T == float64 else float32
@@ -74,4 +78,5 @@ test:
     - quantize_linear(float32([[4, 4], [-9, 9]]), float32([1, 2]), int4([0, 3]), int4) == int4([[4, 5], [-8, 7]])
     - quantize_linear(float32([34, 1e6, -0.0]), 2.0, dtype=float8_e4m3fn) == float8_e4m3fn([16, 448, -0.0])
     - quantize_linear(float32([2]), 1.0, 2**24 + 1, int32) == int32([2**24 + 3])
+    - quantize_linear(float32([-2**24, -2**30]), 1.0, int32([2**24 + 1, 2**30 - 7])) == int8([1, -7])
     - raises(TypeError, quantize_linear(float32([1]), 1.0, dtype=float32))

@@ -2,14 +2,15 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False
 #
 # >   total = T(x + residual)
-# >   normed = rms_norm(total, eps=eps)
-# >   y = normed if weight is None else normed * weight
+# >   y = rms_norm(total, weight, eps)
 
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
+    float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
     float64 og_add_lanes_float64(const float64*)
+    uint32 og_bits_float32(float32)
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float32_to_bfloat16(float32, int, bint)
     float16 og_cast_float32_to_float16(float32, int, bint)
@@ -18,19 +19,20 @@ cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
+    float32 og_float32_from_bits(uint32)
     float64 og_float64_from_bits(uint64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
+    int32 og_max_int32(int32, int32)
     int64 og_max_int64(int64, int64)
     float32 og_min_float32(float32, float32)
     int64 og_min_int64(int64, int64)
     float64 og_pair_add_float64(float64, float64, float64, float64)
     float64 og_pair_add_low_float64(float64, float64, float64, float64)
-    float64 og_pair_multiply_float64(float64, float64, float64, float64)
-    float64 og_pair_multiply_low_float64(float64, float64, float64, float64)
     float64 og_pair_to_odd_float64(float64, float64)
     float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
+    void og_put_int32(Lanes*, int64, int32)
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
@@ -44,7 +46,1516 @@ cdef extern from "og_access.h" nogil:
 
 
 # ---- T = float16
+# Uses rerun1_float16, merge1_float16, fold1_float16.
 cdef void setup_float16(Value* call) noexcept nogil:
+    cdef:
+        Value* call_count = call + 2
+        Value* call_root_product = call + 3
+        float64 call_eps = call[0].as_float64
+        int64 call_count_2 = call[1].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+    call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
+
+
+cdef void run1_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        float64 acc_sum_square_total[LANES]
+        int32 acc_max_abs_weight_bits[LANES]
+        float64 out_total[LANES]
+        Stream stream_total = tile.streams[5]
+        float16 v_total
+        float32 v_total_2
+        float64 v_total_3
+        float64 v_sum_square_total_plus_exact_product
+        int32 v_max_abs_weight_bits_abs
+        int32 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int32>-8388608
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 1)
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_residual, stream_residual, group, block)
+            og_read_float16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_total = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_total_3 = <float64>v_total_2
+                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
+                v_max_abs_weight_bits_abs = <int32>og_bits_float32(og_abs_float32(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int32(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+                out_total[lane] = v_total_3
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_max_abs_weight_bits)
+
+
+cdef void rerun1_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        float64 acc_sum_square_total[LANES]
+        int32 acc_max_abs_weight_bits[LANES]
+        float16 v_total
+        float32 v_total_2
+        float64 v_total_3
+        float64 v_sum_square_total_plus_exact_product
+        int32 v_max_abs_weight_bits_abs
+        int32 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int32>-8388608
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 1)
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_residual, stream_residual, group, block)
+            og_read_float16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_total = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_total_3 = <float64>v_total_2
+                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
+                v_max_abs_weight_bits_abs = <int32>og_bits_float32(og_abs_float32(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int32(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_max_abs_weight_bits)
+
+
+cdef void merge1_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_square_total = own + 0
+        const Lanes* other_sum_square_total = other + 0
+        float64 acc_sum_square_total[LANES]
+        Lanes* own_max_abs_weight_bits = own + 1
+        const Lanes* other_max_abs_weight_bits = other + 1
+        int32 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_total_sum
+        int32 v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        v_sum_square_total_sum = own_sum_square_total.as_float64[lane] + other_sum_square_total.as_float64[lane]
+        v_max_abs_weight_bits_max = og_max_int32(own_max_abs_weight_bits.as_int32[lane], other_max_abs_weight_bits.as_int32[lane])
+        acc_sum_square_total[lane] = v_sum_square_total_sum
+        acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        own_sum_square_total.as_float64[lane] = acc_sum_square_total[lane]
+        own_max_abs_weight_bits.as_int32[lane] = acc_max_abs_weight_bits[lane]
+
+
+cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        int32 acc_max_abs_weight_bits[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_max_abs_weight_bits[lane] = (totals + 1).as_int32[lane]
+        for lane in range(16):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 16])
+        for lane in range(8):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 8])
+        for lane in range(4):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 4])
+        for lane in range(2):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 2])
+        for lane in range(1):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 1])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_int32(row + 1, group, acc_max_abs_weight_bits[0])
+        totals += 2
+
+
+cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_root_product = call[3].as_float64
+        float64 call_count = call[2].as_float64
+        Lanes* row_sum_square_total = row + 0
+        Lanes* row_max_abs_weight_bits = row + 1
+        Lanes* row_rare_ratio = row + 3
+        Lanes* row_usual_ratio = row + 2
+        Lanes* row_is_mild = row + 4
+        float64 v_root_ratio
+        float64 v_root
+        float32 v_max_abs_weight
+        boolean v_is_mild_test
+    for lane in range(LANES):
+        v_root_ratio = row_sum_square_total.as_float64[lane] / call_count
+        v_root = og_sqrt_float64(v_root_ratio + call_root_product)
+        v_max_abs_weight = og_float32_from_bits(row_max_abs_weight_bits.as_int32[lane])
+        v_is_mild_test = (<float64>7.888609052210118e-31 < v_root) & (v_root < <float64>1.2676506002282294e+30)
+        row_rare_ratio.as_float64[lane] = <float64>1.0 / v_root
+        row_usual_ratio.as_float32[lane] = <float32>(<float64>1048576.0 / v_root)
+        row_is_mild.as_bool[lane] = (v_max_abs_weight <= <float32>1048576.0) & v_is_mild_test
+
+
+cdef void run2_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        Stream stream_total = tile.streams[5]
+        const float64* in_total
+        float64 row_rare_ratio[LANES]
+        float32 row_usual_ratio[LANES]
+        boolean row_is_mild[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 out_total[LANES]
+        Stream stream_total_2 = tile.streams[4]
+        float32 v_total_sum
+        float16 v_total
+        float32 v_total_2
+        float32 v_usual_product
+        float32 v_usual
+        float64 v_rare_product
+        float32 v_rare
+    for group in range(groups):
+        og_get_row(row_rare_ratio, tile, group, 3)
+        og_get_row(row_usual_ratio, tile, group, 2)
+        og_get_row(row_is_mild, tile, group, 4)
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_residual, stream_residual, group, block)
+            og_read_float16(in_weight, stream_weight, group, block)
+            in_total = <const float64*>og_at(stream_total, group, block)
+            for lane in range(LANES):
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_usual_product = (v_total_2 * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                v_rare_product = (in_total[lane] * (<float64>in_weight[lane])) * row_rare_ratio[lane]
+                v_rare = <float32>v_rare_product
+                out_y[lane] = og_select_float32(row_is_mild[lane], v_usual, v_rare)
+                out_total[lane] = v_total_sum
+            og_write_float16_from_float32(stream_y, group, block, out_y)
+            og_write_float16_from_float32(stream_total_2, group, block, out_total)
+
+
+cdef void rerun2_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        float64 row_rare_ratio[LANES]
+        float32 row_usual_ratio[LANES]
+        boolean row_is_mild[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 out_total[LANES]
+        Stream stream_total = tile.streams[4]
+        float32 v_total_sum
+        float16 v_total
+        float32 v_total_2
+        float32 v_usual_product
+        float32 v_usual
+        float64 v_rare_product
+        float32 v_rare
+    for group in range(groups):
+        og_get_row(row_rare_ratio, tile, group, 3)
+        og_get_row(row_usual_ratio, tile, group, 2)
+        og_get_row(row_is_mild, tile, group, 4)
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_residual, stream_residual, group, block)
+            og_read_float16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_usual_product = (v_total_2 * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                v_rare_product = <float64>v_total_2 * (<float64>in_weight[lane])
+                v_rare = <float32>(v_rare_product * row_rare_ratio[lane])
+                out_y[lane] = og_select_float32(row_is_mild[lane], v_usual, v_rare)
+                out_total[lane] = v_total_sum
+            og_write_float16_from_float32(stream_y, group, block, out_y)
+            og_write_float16_from_float32(stream_total, group, block, out_total)
+
+
+cdef void finish1_usual_float16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_count = call[2].as_float64
+        Lanes* row_sum_square_total = row + 0
+        Lanes* row_max_abs_weight_bits = row + 1
+        Lanes* row_usual_ratio = row + 5
+        Lanes* row_is_mild = row + 6
+        float64 v_root_ratio
+        float32 v_max_abs_weight
+        float64 v_mean_square
+        float64 v_root
+        boolean v_is_mild_test
+    for lane in range(LANES):
+        v_root_ratio = row_sum_square_total.as_float64[lane] / call_count
+        v_max_abs_weight = og_float32_from_bits(row_max_abs_weight_bits.as_int32[lane])
+        v_mean_square = v_root_ratio + call_eps
+        v_root = og_sqrt_float64(v_mean_square)
+        v_is_mild_test = (<float64>7.888609052210118e-31 < v_root) & (v_root < <float64>1.2676506002282294e+30)
+        row_usual_ratio.as_float32[lane] = <float32>(<float64>1048576.0 / v_root)
+        row_is_mild.as_bool[lane] = (v_max_abs_weight <= <float32>1048576.0) & v_is_mild_test
+
+
+cdef void run2_usual_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        float32 row_usual_ratio[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 out_total[LANES]
+        Stream stream_total = tile.streams[4]
+        float32 v_total_sum
+        float16 v_total
+        float32 v_total_2
+        float32 v_usual_product
+        float32 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 5)
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_residual, stream_residual, group, block)
+            og_read_float16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_usual_product = (v_total_2 * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                out_y[lane] = v_usual
+                out_total[lane] = v_total_sum
+            og_write_float16_from_float32(stream_y, group, block, out_y)
+            og_write_float16_from_float32(stream_total, group, block, out_total)
+
+
+# ---- T = float16, x = exact, residual = exact, weight = exact
+cdef void setup_float16_exact(Value* call) noexcept nogil:
+    cdef:
+        Value* call_count = call + 3
+        Value* call_exponent_sqrt = call + 4
+        float64 call_eps = call[1].as_float64
+        int64 call_count_2 = call[2].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+    call_exponent_sqrt.as_float64 = og_sqrt_float64(call_eps)
+
+
+cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_v_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 out_v[LANES]
+        Stream stream_v = tile.streams[7]
+        float16 out_total[LANES]
+        Stream stream_total = tile.streams[8]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_v_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_v_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_v_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_v = <float64>v_total_2
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], <int64>og_bits_float64(og_abs_float64(v_v)))
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+                out_v[lane] = v_v
+                out_total[lane] = v_total
+            og_write(stream_v, group, block, out_v)
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_v_bits)
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
+
+
+cdef void rerun1_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_v_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_v_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_v_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_v_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_v = <float64>v_total_2
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], <int64>og_bits_float64(og_abs_float64(v_v)))
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_v_bits)
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
+
+
+cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_square_v = own + 0
+        const Lanes* other_sum_square_v = other + 0
+        float64 acc_sum_square_v[LANES]
+        Lanes* own_sum_square_v_2 = own + 1
+        const Lanes* other_sum_square_v_2 = other + 1
+        float64 acc_sum_square_v_2[LANES]
+        Lanes* own_max_abs_v_bits = own + 2
+        const Lanes* other_max_abs_v_bits = other + 2
+        int64 acc_max_abs_v_bits[LANES]
+        Lanes* own_max_abs_weight_bits = own + 3
+        const Lanes* other_max_abs_weight_bits = other + 3
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_3
+        float64 v_sum_square_v_sum_4
+        int64 v_max_abs_v_bits_max
+        int64 v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        v_sum_square_v_sum = own_sum_square_v_2.as_float64[lane] + other_sum_square_v_2.as_float64[lane]
+        v_sum_square_v_sum_2 = own_sum_square_v.as_float64[lane] + other_sum_square_v.as_float64[lane]
+        v_sum_square_v_difference = v_sum_square_v_sum_2 - own_sum_square_v.as_float64[lane]
+        v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+        v_sum_square_v_difference_3 = og_less_by_fma_float64(own_sum_square_v.as_float64[lane], v_sum_square_v_difference_2)
+        v_sum_square_v_difference_4 = og_less_by_fma_float64(other_sum_square_v.as_float64[lane], v_sum_square_v_difference)
+        v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+        v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+        v_max_abs_v_bits_max = og_max_int64(own_max_abs_v_bits.as_int64[lane], other_max_abs_v_bits.as_int64[lane])
+        v_max_abs_weight_bits_max = og_max_int64(own_max_abs_weight_bits.as_int64[lane], other_max_abs_weight_bits.as_int64[lane])
+        acc_sum_square_v[lane] = v_sum_square_v_sum_2
+        acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+        acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+        acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        own_sum_square_v.as_float64[lane] = acc_sum_square_v[lane]
+        own_sum_square_v_2.as_float64[lane] = acc_sum_square_v_2[lane]
+        own_max_abs_v_bits.as_int64[lane] = acc_max_abs_v_bits[lane]
+        own_max_abs_weight_bits.as_int64[lane] = acc_max_abs_weight_bits[lane]
+
+
+cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_v_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_3
+        float64 v_sum_square_v_sum_4
+        int64 v_max_abs_v_bits_max
+        int64 v_max_abs_weight_bits_max
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum_square_v[lane] = totals.as_float64[lane]
+            acc_sum_square_v_2[lane] = (totals + 1).as_float64[lane]
+            acc_max_abs_v_bits[lane] = (totals + 2).as_int64[lane]
+            acc_max_abs_weight_bits[lane] = (totals + 3).as_int64[lane]
+        for lane in range(16):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 16])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 16])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 16], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 16])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 16])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(8):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 8])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 8])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 8], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 8])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 8])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(4):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 4])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 4])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 4], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 4])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 4])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(2):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 2])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 2])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 2], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 2])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 2])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(1):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 1])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 1])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 1], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 1])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 1])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_float64(row + 0, group, acc_sum_square_v[0])
+        og_put_float64(row + 1, group, acc_sum_square_v_2[0])
+        og_put_int64(row + 2, group, acc_max_abs_v_bits[0])
+        og_put_int64(row + 3, group, acc_max_abs_weight_bits[0])
+        totals += 4
+
+
+cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_exponent_sqrt = call[4].as_float64
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_square_v = row + 0
+        Lanes* row_sum_square_v_2 = row + 1
+        Lanes* row_max_abs_v_bits = row + 2
+        Lanes* row_max_abs_weight_bits = row + 3
+        Lanes* row_is_mild = row + 10
+        Lanes* row_guard = row + 4
+        Lanes* row_root_product = row + 5
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square
+        boolean v_guard_test
+        boolean v_guard_test_2
+        float64 v_max_abs_v
+        float64 v_exponent_max
+        int64 v_exponent_shift_right
+        int64 v_exponent
+        int64 v_guard_min
+        int64 v_guard_shift_left
+        float64 v_guard
+        float64 v_max_abs_weight
+        float64 v_guard_2
+    for lane in range(LANES):
+        v_mean_square_abs = og_abs_float64(row_sum_square_v_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_v.as_float64[lane] + row_sum_square_v_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_v.as_float64[lane])
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        v_guard_test_2 = v_guard_test & (v_mean_square < <float64>OG_INF)
+        v_max_abs_v = og_float64_from_bits(row_max_abs_v_bits.as_int64[lane])
+        v_exponent_max = og_max_float64(v_max_abs_v, call_exponent_sqrt)
+        v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_exponent_max), <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_guard_min = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
+        v_guard = og_float64_from_bits(v_guard_shift_left)
+        v_max_abs_weight = og_float64_from_bits(row_max_abs_weight_bits.as_int64[lane])
+        v_guard_2 = og_select_float64(v_guard_test_2, <float64>1.0, v_guard)
+        row_is_mild.as_bool[lane] = v_max_abs_weight <= <float64>1048576.0
+        row_guard.as_float64[lane] = v_guard_2
+        row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
+
+
+cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_v = tile.streams[7]
+        const float64* in_v
+        float64 row_guard[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 out_guarded[LANES]
+        Stream stream_guarded = tile.streams[9]
+        float64 v_guarded
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
+        for block in range(blocks):
+            in_v = <const float64*>og_at(stream_v, group, block)
+            for lane in range(LANES):
+                v_guarded = in_v[lane] * row_guard[lane]
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+                out_guarded[lane] = v_guarded
+            og_write(stream_guarded, group, block, out_guarded)
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
+
+
+cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 row_guard[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_guarded
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_v = <float64>v_total_2
+                v_guarded = v_v * row_guard[lane]
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
+
+
+cdef void merge2_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_square_guarded = own + 0
+        const Lanes* other_sum_square_guarded = other + 0
+        float64 acc_sum_square_guarded[LANES]
+        Lanes* own_sum_square_guarded_2 = own + 1
+        const Lanes* other_sum_square_guarded_2 = other + 1
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_3
+        float64 v_sum_square_guarded_sum_4
+    for lane in range(LANES):
+        v_sum_square_guarded_sum = own_sum_square_guarded_2.as_float64[lane] + other_sum_square_guarded_2.as_float64[lane]
+        v_sum_square_guarded_sum_2 = own_sum_square_guarded.as_float64[lane] + other_sum_square_guarded.as_float64[lane]
+        v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - own_sum_square_guarded.as_float64[lane]
+        v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+        v_sum_square_guarded_difference_3 = og_less_by_fma_float64(own_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference_2)
+        v_sum_square_guarded_difference_4 = og_less_by_fma_float64(other_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference)
+        v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+        v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+        acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+        acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+    for lane in range(LANES):
+        own_sum_square_guarded.as_float64[lane] = acc_sum_square_guarded[lane]
+        own_sum_square_guarded_2.as_float64[lane] = acc_sum_square_guarded_2[lane]
+
+
+cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_3
+        float64 v_sum_square_guarded_sum_4
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum_square_guarded[lane] = totals.as_float64[lane]
+            acc_sum_square_guarded_2[lane] = (totals + 1).as_float64[lane]
+        for lane in range(16):
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 16])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 16])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 16], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(8):
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 8])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 8])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 8], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(4):
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 4])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 4])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 4], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(2):
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 2])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 2])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 2], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        for lane in range(1):
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 1])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 1])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 1], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        og_put_float64(row + 0, group, acc_sum_square_guarded[0])
+        og_put_float64(row + 1, group, acc_sum_square_guarded_2[0])
+        totals += 2
+
+
+cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_count = call[3].as_float64
+        Lanes* row_guard = row + 4
+        Lanes* row_sum_square_guarded = row + 0
+        Lanes* row_sum_square_guarded_2 = row + 1
+        Lanes* row_root_product = row + 5
+        Lanes* row_falling_ratio = row + 8
+        Lanes* row_usual_ratio = row + 6
+        Lanes* row_rising_ratio = row + 7
+        Lanes* row_wide_test = row + 9
+        float64 v_root_abs
+        float64 v_root_sum
+        float64 v_root_choice
+        float64 v_root_sum_2
+        float64 v_root
+    for lane in range(LANES):
+        v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
+        v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
+        v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
+        v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
+        v_root = og_sqrt_float64(v_root_sum_2)
+        row_falling_ratio.as_float64[lane] = <float64>1.0 / v_root
+        row_usual_ratio.as_float64[lane] = <float64>1048576.0 / v_root
+        row_rising_ratio.as_float64[lane] = <float64>1.152921504606847e+18 / v_root
+        row_wide_test.as_bool[lane] = v_root <= row_guard.as_float64[lane]
+
+
+cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_total = tile.streams[8]
+        const float16* in_total
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        Stream stream_v = tile.streams[7]
+        const float64* in_v
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
+        Stream stream_guarded = tile.streams[9]
+        const float64* in_guarded
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        float16 out_total[LANES]
+        Stream stream_total_2 = tile.streams[6]
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
+        float64 v_wide
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
+        for block in range(blocks):
+            in_total = <const float16*>og_at(stream_total, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_v = <const float64*>og_at(stream_v, group, block)
+            in_guarded = <const float64*>og_at(stream_guarded, group, block)
+            for lane in range(LANES):
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_usual_product = (in_guarded[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (in_guarded[lane] * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = in_v[lane] * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                v_y = og_select_float64(row_is_mild[lane], v_usual, v_wide)
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                out_total[lane] = in_total[lane]
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
+
+
+cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        float16 out_total[LANES]
+        Stream stream_total = tile.streams[6]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_guarded
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
+        float64 v_wide
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_v = <float64>v_total_2
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_guarded = v_v * row_guard[lane]
+                v_usual_product = (v_guarded * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (v_guarded * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = v_v * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                v_y = og_select_float64(row_is_mild[lane], v_usual, v_wide)
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                out_total[lane] = v_total
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
+
+
+cdef void run1_usual_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float16 out_total[LANES]
+        Stream stream_total = tile.streams[8]
+        float64 out_v[LANES]
+        Stream stream_v = tile.streams[7]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_v = <float64>v_total_2
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+                out_total[lane] = v_total
+                out_v[lane] = v_v
+            og_write(stream_total, group, block, out_total)
+            og_write(stream_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
+
+
+cdef void rerun1_usual_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_v = <float64>v_total_2
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
+
+
+cdef void merge1_usual_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_square_v = own + 0
+        const Lanes* other_sum_square_v = other + 0
+        float64 acc_sum_square_v[LANES]
+        Lanes* own_sum_square_v_2 = own + 1
+        const Lanes* other_sum_square_v_2 = other + 1
+        float64 acc_sum_square_v_2[LANES]
+        Lanes* own_max_abs_weight_bits = own + 2
+        const Lanes* other_max_abs_weight_bits = other + 2
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_3
+        float64 v_sum_square_v_sum_4
+        int64 v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        v_sum_square_v_sum = own_sum_square_v_2.as_float64[lane] + other_sum_square_v_2.as_float64[lane]
+        v_sum_square_v_sum_2 = own_sum_square_v.as_float64[lane] + other_sum_square_v.as_float64[lane]
+        v_sum_square_v_difference = v_sum_square_v_sum_2 - own_sum_square_v.as_float64[lane]
+        v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+        v_sum_square_v_difference_3 = og_less_by_fma_float64(own_sum_square_v.as_float64[lane], v_sum_square_v_difference_2)
+        v_sum_square_v_difference_4 = og_less_by_fma_float64(other_sum_square_v.as_float64[lane], v_sum_square_v_difference)
+        v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+        v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+        v_max_abs_weight_bits_max = og_max_int64(own_max_abs_weight_bits.as_int64[lane], other_max_abs_weight_bits.as_int64[lane])
+        acc_sum_square_v[lane] = v_sum_square_v_sum_2
+        acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+        acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        own_sum_square_v.as_float64[lane] = acc_sum_square_v[lane]
+        own_sum_square_v_2.as_float64[lane] = acc_sum_square_v_2[lane]
+        own_max_abs_weight_bits.as_int64[lane] = acc_max_abs_weight_bits[lane]
+
+
+cdef void fold1_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_3
+        float64 v_sum_square_v_sum_4
+        int64 v_max_abs_weight_bits_max
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum_square_v[lane] = totals.as_float64[lane]
+            acc_sum_square_v_2[lane] = (totals + 1).as_float64[lane]
+            acc_max_abs_weight_bits[lane] = (totals + 2).as_int64[lane]
+        for lane in range(16):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 16])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 16])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 16], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 16])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(8):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 8])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 8])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 8], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 8])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(4):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 4])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 4])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 4], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 4])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(2):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 2])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 2])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 2], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 2])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(1):
+            v_sum_square_v_sum = acc_sum_square_v_2[lane] + (acc_sum_square_v_2[lane + 1])
+            v_sum_square_v_sum_2 = acc_sum_square_v[lane] + (acc_sum_square_v[lane + 1])
+            v_sum_square_v_difference = v_sum_square_v_sum_2 - acc_sum_square_v[lane]
+            v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum_2, v_sum_square_v_difference)
+            v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+            v_sum_square_v_difference_4 = og_less_by_fma_float64(acc_sum_square_v[lane + 1], v_sum_square_v_difference)
+            v_sum_square_v_sum_3 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+            v_sum_square_v_sum_4 = v_sum_square_v_sum + v_sum_square_v_sum_3
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 1])
+            acc_sum_square_v[lane] = v_sum_square_v_sum_2
+            acc_sum_square_v_2[lane] = v_sum_square_v_sum_4
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_float64(row + 0, group, acc_sum_square_v[0])
+        og_put_float64(row + 1, group, acc_sum_square_v_2[0])
+        og_put_int64(row + 2, group, acc_max_abs_weight_bits[0])
+        totals += 3
+
+
+cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_square_v = row + 0
+        Lanes* row_sum_square_v_2 = row + 1
+        Lanes* row_max_abs_weight_bits = row + 2
+        Lanes* row_is_mild = row + 10
+        Lanes* row_usual_ratio = row + 11
+        Lanes* row_is_usual = row + 12
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square
+        boolean v_guard_test
+        boolean v_guard_test_2
+        float64 v_max_abs_weight
+        boolean v_is_mild
+        float64 v_root
+    for lane in range(LANES):
+        v_mean_square_abs = og_abs_float64(row_sum_square_v_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_v.as_float64[lane] + row_sum_square_v_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_v.as_float64[lane])
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        v_guard_test_2 = v_guard_test & (v_mean_square < <float64>OG_INF)
+        v_max_abs_weight = og_float64_from_bits(row_max_abs_weight_bits.as_int64[lane])
+        v_is_mild = v_max_abs_weight <= <float64>1048576.0
+        v_root = og_sqrt_float64(v_mean_square)
+        row_is_mild.as_bool[lane] = v_is_mild
+        row_usual_ratio.as_float64[lane] = <float64>1048576.0 / v_root
+        row_is_usual.as_bool[lane] = v_guard_test_2 & v_is_mild
+
+
+cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_total = tile.streams[8]
+        const float16* in_total
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        Stream stream_v = tile.streams[7]
+        const float64* in_v
+        float64 row_usual_ratio[LANES]
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        float16 out_total[LANES]
+        Stream stream_total_2 = tile.streams[6]
+        float64 v_usual_product
+        float64 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 11)
+        for block in range(blocks):
+            in_total = <const float16*>og_at(stream_total, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_v = <const float64*>og_at(stream_v, group, block)
+            for lane in range(LANES):
+                v_usual_product = (in_v[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = og_cast_float64_to_float16(v_usual, OG_RINT, False)
+                out_total[lane] = in_total[lane]
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
+
+
+cdef void rerun2_usual_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 row_usual_ratio[LANES]
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        float16 out_total[LANES]
+        Stream stream_total = tile.streams[6]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_usual_product
+        float64 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 11)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_v = <float64>v_total_2
+                v_usual_product = (v_v * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = og_cast_float64_to_float16(v_usual, OG_RINT, False)
+                out_total[lane] = v_total
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
+
+
+# ---- T = float16, weight = None
+cdef void setup_float16_no_weight(Value* call) noexcept nogil:
     cdef:
         Value* call_count = call + 2
         Value* call_root_product = call + 3
@@ -56,7 +1567,7 @@ cdef void setup_float16(Value* call) noexcept nogil:
     call_finite_test.as_bool = call_eps > <float64>0.0
 
 
-cdef void run1_float16(const Tile* tile) noexcept nogil:
+cdef void run1_float16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -85,7 +1596,7 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
-cdef void merge1_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge1_float16_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* own_sum_square_total = own + 0
@@ -97,7 +1608,7 @@ cdef void merge1_float16(Lanes* own, const Lanes* other, const Value* call) noex
         own_sum_square_total.as_float64[lane] = acc_sum_square_total[lane]
 
 
-cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold1_float16_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
     for group in range(rows):
@@ -105,7 +1616,7 @@ cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
         totals += 1
 
 
-cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish1_float16_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_root_product = call[3].as_float64
@@ -137,238 +1648,6 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         row_unit.as_float32[lane] = <float32>v_unit
 
 
-cdef void run2_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[3]
-        float32 out_total[LANES]
-        Stream stream_total = tile.streams[4]
-        float32 v_total_sum
-        float16 v_total
-        float32 v_total_2
-        float32 v_narrow
-    for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_residual, stream_residual, group, block)
-            og_read_float16(in_weight, stream_weight, group, block)
-            for lane in range(LANES):
-                v_total_sum = in_x[lane] + in_residual[lane]
-                v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
-                v_total_2 = og_decode_float16(v_total)
-                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_narrow * in_weight[lane]
-                out_total[lane] = v_total_sum
-            og_write_float16_from_float32(stream_y, group, block, out_y)
-            og_write_float16_from_float32(stream_total, group, block, out_total)
-
-
-# ---- T = float16, x = exact, residual = exact, weight = exact
-# Uses setup_float16, merge1_float16, fold1_float16,
-#      finish1_float16.
-cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream stream_residual = tile.streams[2]
-        const float64* in_residual
-        Stream stream_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 acc_sum_square_total[LANES]
-        float16 out_total[LANES]
-        Stream stream_total = tile.streams[8]
-        float32 out_total_2[LANES]
-        Stream stream_total_2 = tile.streams[9]
-        float64 v_total_pair_add
-        float64 v_total_pair_add_low
-        float64 v_total_pair_to_odd
-        float16 v_total
-        float32 v_total_2
-        float64 v_total_3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
-            for lane in range(LANES):
-                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
-                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
-                v_total_2 = og_decode_float16(v_total)
-                v_total_3 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
-                out_total[lane] = v_total
-                out_total_2[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
-            og_write(stream_total_2, group, block, out_total_2)
-        og_put_total(tile, group, 0, acc_sum_square_total)
-
-
-cdef void rerun1_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream stream_residual = tile.streams[2]
-        const float64* in_residual
-        Stream stream_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 acc_sum_square_total[LANES]
-        float64 v_total_pair_add
-        float64 v_total_pair_add_low
-        float64 v_total_pair_to_odd
-        float16 v_total
-        float32 v_total_2
-        float64 v_total_3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
-            for lane in range(LANES):
-                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
-                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
-                v_total_2 = og_decode_float16(v_total)
-                v_total_3 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
-        og_put_total(tile, group, 0, acc_sum_square_total)
-
-
-cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_total = tile.streams[8]
-        const float16* in_total
-        Stream stream_total_2 = tile.streams[9]
-        const float32* in_total_2
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[4]
-        const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
-        float16 out_y[LANES]
-        Stream stream_y = tile.streams[6]
-        float16 out_total[LANES]
-        Stream stream_total_3 = tile.streams[7]
-        float32 v_narrow
-        float64 v_narrow_2
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
-        for block in range(blocks):
-            in_total = <const float16*>og_at(stream_total, group, block)
-            in_total_2 = <const float32*>og_at(stream_total_2, group, block)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
-            for lane in range(LANES):
-                v_narrow = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
-                v_narrow_2 = <float64>v_narrow
-                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-                out_total[lane] = in_total[lane]
-            og_write(stream_y, group, block, out_y)
-            og_write(stream_total_3, group, block, out_total)
-
-
-cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream stream_residual = tile.streams[2]
-        const float64* in_residual
-        Stream stream_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[4]
-        const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
-        float16 out_y[LANES]
-        Stream stream_y = tile.streams[6]
-        float16 out_total[LANES]
-        Stream stream_total = tile.streams[7]
-        float64 v_total_pair_add
-        float64 v_total_pair_add_low
-        float64 v_total_pair_to_odd
-        float16 v_total
-        float32 v_total_2
-        float32 v_narrow
-        float64 v_narrow_2
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
-            for lane in range(LANES):
-                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
-                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
-                v_total_2 = og_decode_float16(v_total)
-                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                v_narrow_2 = <float64>v_narrow
-                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-                out_total[lane] = v_total
-            og_write(stream_y, group, block, out_y)
-            og_write(stream_total, group, block, out_total)
-
-
-# ---- T = float16, weight = None
-# Uses setup_float16, run1_float16, merge1_float16,
-#      fold1_float16, finish1_float16.
 cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -405,8 +1684,8 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float16, x = exact, residual = exact, weight = None
-# Uses setup_float16, rerun1_float16_exact, merge1_float16,
-#      fold1_float16, finish1_float16.
+# Uses setup_float16_no_weight, merge1_float16_no_weight, fold1_float16_no_weight,
+#      finish1_float16_no_weight.
 cdef void run1_float16_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -453,6 +1732,47 @@ cdef void run1_float16_exact_no_weight(const Tile* tile) noexcept nogil:
                 out_total_2[lane] = v_total_2
             og_write(stream_total, group, block, out_total)
             og_write(stream_total_2, group, block, out_total_2)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+
+
+cdef void rerun1_float16_exact_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum_square_total[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_total_3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
@@ -532,8 +1852,852 @@ cdef void rerun2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
 
 # ---- T = bfloat16
 # Uses setup_float16, merge1_float16, fold1_float16,
-#      finish1_float16.
+#      finish1_float16, rerun1_bfloat16, finish1_usual_float16.
 cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        float64 acc_sum_square_total[LANES]
+        int32 acc_max_abs_weight_bits[LANES]
+        float64 out_total[LANES]
+        Stream stream_total = tile.streams[5]
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_total_3
+        float64 v_sum_square_total_plus_exact_product
+        int32 v_max_abs_weight_bits_abs
+        int32 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int32>-8388608
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 1)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_residual, stream_residual, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_total = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_total_3 = <float64>v_total_2
+                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
+                v_max_abs_weight_bits_abs = <int32>og_bits_float32(og_abs_float32(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int32(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+                out_total[lane] = v_total_3
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_max_abs_weight_bits)
+
+
+cdef void rerun1_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        float64 acc_sum_square_total[LANES]
+        int32 acc_max_abs_weight_bits[LANES]
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_total_3
+        float64 v_sum_square_total_plus_exact_product
+        int32 v_max_abs_weight_bits_abs
+        int32 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int32>-8388608
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 1)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_residual, stream_residual, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_total = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_total_3 = <float64>v_total_2
+                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
+                v_max_abs_weight_bits_abs = <int32>og_bits_float32(og_abs_float32(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int32(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_max_abs_weight_bits)
+
+
+cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        Stream stream_total = tile.streams[5]
+        const float64* in_total
+        float64 row_rare_ratio[LANES]
+        float32 row_usual_ratio[LANES]
+        boolean row_is_mild[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 out_total[LANES]
+        Stream stream_total_2 = tile.streams[4]
+        float32 v_total_sum
+        bfloat16 v_total
+        float32 v_total_2
+        float32 v_usual_product
+        float32 v_usual
+        float64 v_rare_product
+        float32 v_rare
+    for group in range(groups):
+        og_get_row(row_rare_ratio, tile, group, 3)
+        og_get_row(row_usual_ratio, tile, group, 2)
+        og_get_row(row_is_mild, tile, group, 4)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_residual, stream_residual, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
+            in_total = <const float64*>og_at(stream_total, group, block)
+            for lane in range(LANES):
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_usual_product = (v_total_2 * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                v_rare_product = (in_total[lane] * (<float64>in_weight[lane])) * row_rare_ratio[lane]
+                v_rare = <float32>v_rare_product
+                out_y[lane] = og_select_float32(row_is_mild[lane], v_usual, v_rare)
+                out_total[lane] = v_total_sum
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_total_2, group, block, out_total)
+
+
+cdef void rerun2_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        float64 row_rare_ratio[LANES]
+        float32 row_usual_ratio[LANES]
+        boolean row_is_mild[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 out_total[LANES]
+        Stream stream_total = tile.streams[4]
+        float32 v_total_sum
+        bfloat16 v_total
+        float32 v_total_2
+        float32 v_usual_product
+        float32 v_usual
+        float64 v_rare_product
+        float32 v_rare
+    for group in range(groups):
+        og_get_row(row_rare_ratio, tile, group, 3)
+        og_get_row(row_usual_ratio, tile, group, 2)
+        og_get_row(row_is_mild, tile, group, 4)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_residual, stream_residual, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_usual_product = (v_total_2 * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                v_rare_product = <float64>v_total_2 * (<float64>in_weight[lane])
+                v_rare = <float32>(v_rare_product * row_rare_ratio[lane])
+                out_y[lane] = og_select_float32(row_is_mild[lane], v_usual, v_rare)
+                out_total[lane] = v_total_sum
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_total, group, block, out_total)
+
+
+cdef void run2_usual_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_residual = tile.streams[1]
+        float32 in_residual[LANES]
+        Stream stream_weight = tile.streams[2]
+        float32 in_weight[LANES]
+        float32 row_usual_ratio[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 out_total[LANES]
+        Stream stream_total = tile.streams[4]
+        float32 v_total_sum
+        bfloat16 v_total
+        float32 v_total_2
+        float32 v_usual_product
+        float32 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 5)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_residual, stream_residual, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_usual_product = (v_total_2 * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                out_y[lane] = v_usual
+                out_total[lane] = v_total_sum
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_total, group, block, out_total)
+
+
+# ---- T = bfloat16, x = exact, residual = exact, weight = exact
+# Uses setup_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact, run2_float16_exact, merge2_float16_exact,
+#      fold2_float16_exact, finish2_float16_exact, merge1_usual_float16_exact,
+#      fold1_usual_float16_exact, finish1_usual_float16_exact.
+cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_v_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 out_v[LANES]
+        Stream stream_v = tile.streams[7]
+        bfloat16 out_total[LANES]
+        Stream stream_total = tile.streams[8]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_v_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_v_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_v_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_v = <float64>v_total_2
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], <int64>og_bits_float64(og_abs_float64(v_v)))
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+                out_v[lane] = v_v
+                out_total[lane] = v_total
+            og_write(stream_v, group, block, out_v)
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_v_bits)
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
+
+
+cdef void rerun1_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_v_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_v_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_v_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_v_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_v = <float64>v_total_2
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], <int64>og_bits_float64(og_abs_float64(v_v)))
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_v_bits)
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
+
+
+cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 row_guard[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_guarded
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_v = <float64>v_total_2
+                v_guarded = v_v * row_guard[lane]
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
+
+
+cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_total = tile.streams[8]
+        const bfloat16* in_total
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        Stream stream_v = tile.streams[7]
+        const float64* in_v
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
+        Stream stream_guarded = tile.streams[9]
+        const float64* in_guarded
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        bfloat16 out_total[LANES]
+        Stream stream_total_2 = tile.streams[6]
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
+        float64 v_wide
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
+        for block in range(blocks):
+            in_total = <const bfloat16*>og_at(stream_total, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_v = <const float64*>og_at(stream_v, group, block)
+            in_guarded = <const float64*>og_at(stream_guarded, group, block)
+            for lane in range(LANES):
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_usual_product = (in_guarded[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (in_guarded[lane] * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = in_v[lane] * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                v_y = og_select_float64(row_is_mild[lane], v_usual, v_wide)
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                out_total[lane] = in_total[lane]
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
+
+
+cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        bfloat16 out_total[LANES]
+        Stream stream_total = tile.streams[6]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_guarded
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
+        float64 v_wide
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_v = <float64>v_total_2
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_guarded = v_v * row_guard[lane]
+                v_usual_product = (v_guarded * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (v_guarded * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = v_v * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                v_y = og_select_float64(row_is_mild[lane], v_usual, v_wide)
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                out_total[lane] = v_total
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
+
+
+cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        bfloat16 out_total[LANES]
+        Stream stream_total = tile.streams[8]
+        float64 out_v[LANES]
+        Stream stream_v = tile.streams[7]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_v = <float64>v_total_2
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+                out_total[lane] = v_total
+                out_v[lane] = v_v
+            og_write(stream_total, group, block, out_total)
+            og_write(stream_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
+
+
+cdef void rerun1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_v = <float64>v_total_2
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
+
+
+cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_total = tile.streams[8]
+        const bfloat16* in_total
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        Stream stream_v = tile.streams[7]
+        const float64* in_v
+        float64 row_usual_ratio[LANES]
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        bfloat16 out_total[LANES]
+        Stream stream_total_2 = tile.streams[6]
+        float64 v_usual_product
+        float64 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 11)
+        for block in range(blocks):
+            in_total = <const bfloat16*>og_at(stream_total, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_v = <const float64*>og_at(stream_v, group, block)
+            for lane in range(LANES):
+                v_usual_product = (in_v[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = og_cast_float64_to_bfloat16(v_usual, OG_RINT, False)
+                out_total[lane] = in_total[lane]
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
+
+
+cdef void rerun2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 row_usual_ratio[LANES]
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        bfloat16 out_total[LANES]
+        Stream stream_total = tile.streams[6]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_v
+        float64 v_usual_product
+        float64 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 11)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_v = <float64>v_total_2
+                v_usual_product = (v_v * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = og_cast_float64_to_bfloat16(v_usual, OG_RINT, False)
+                out_total[lane] = v_total
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
+
+
+# ---- T = bfloat16, weight = None
+# Uses setup_float16_no_weight, merge1_float16_no_weight, fold1_float16_no_weight,
+#      finish1_float16_no_weight.
+cdef void run1_bfloat16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -562,238 +2726,6 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
-cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream stream_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[2]
-        float32 in_weight[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[3]
-        float32 out_total[LANES]
-        Stream stream_total = tile.streams[4]
-        float32 v_total_sum
-        bfloat16 v_total
-        float32 v_total_2
-        float32 v_narrow
-    for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_residual, stream_residual, group, block)
-            og_read_bfloat16(in_weight, stream_weight, group, block)
-            for lane in range(LANES):
-                v_total_sum = in_x[lane] + in_residual[lane]
-                v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
-                v_total_2 = og_decode_bfloat16(v_total)
-                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_narrow * in_weight[lane]
-                out_total[lane] = v_total_sum
-            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
-            og_write_bfloat16_from_float32(stream_total, group, block, out_total)
-
-
-# ---- T = bfloat16, x = exact, residual = exact, weight = exact
-# Uses setup_float16, merge1_float16, fold1_float16,
-#      finish1_float16.
-cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream stream_residual = tile.streams[2]
-        const float64* in_residual
-        Stream stream_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 acc_sum_square_total[LANES]
-        bfloat16 out_total[LANES]
-        Stream stream_total = tile.streams[8]
-        float32 out_total_2[LANES]
-        Stream stream_total_2 = tile.streams[9]
-        float64 v_total_pair_add
-        float64 v_total_pair_add_low
-        float64 v_total_pair_to_odd
-        bfloat16 v_total
-        float32 v_total_2
-        float64 v_total_3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
-            for lane in range(LANES):
-                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
-                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
-                v_total_2 = og_decode_bfloat16(v_total)
-                v_total_3 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
-                out_total[lane] = v_total
-                out_total_2[lane] = v_total_2
-            og_write(stream_total, group, block, out_total)
-            og_write(stream_total_2, group, block, out_total_2)
-        og_put_total(tile, group, 0, acc_sum_square_total)
-
-
-cdef void rerun1_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream stream_residual = tile.streams[2]
-        const float64* in_residual
-        Stream stream_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 acc_sum_square_total[LANES]
-        float64 v_total_pair_add
-        float64 v_total_pair_add_low
-        float64 v_total_pair_to_odd
-        bfloat16 v_total
-        float32 v_total_2
-        float64 v_total_3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
-            for lane in range(LANES):
-                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
-                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
-                v_total_2 = og_decode_bfloat16(v_total)
-                v_total_3 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
-        og_put_total(tile, group, 0, acc_sum_square_total)
-
-
-cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_total = tile.streams[8]
-        const bfloat16* in_total
-        Stream stream_total_2 = tile.streams[9]
-        const float32* in_total_2
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[4]
-        const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
-        bfloat16 out_y[LANES]
-        Stream stream_y = tile.streams[6]
-        bfloat16 out_total[LANES]
-        Stream stream_total_3 = tile.streams[7]
-        float32 v_narrow
-        float64 v_narrow_2
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
-        for block in range(blocks):
-            in_total = <const bfloat16*>og_at(stream_total, group, block)
-            in_total_2 = <const float32*>og_at(stream_total_2, group, block)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
-            for lane in range(LANES):
-                v_narrow = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
-                v_narrow_2 = <float64>v_narrow
-                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-                out_total[lane] = in_total[lane]
-            og_write(stream_y, group, block, out_y)
-            og_write(stream_total_3, group, block, out_total)
-
-
-cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream stream_residual = tile.streams[2]
-        const float64* in_residual
-        Stream stream_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[4]
-        const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
-        bfloat16 out_y[LANES]
-        Stream stream_y = tile.streams[6]
-        bfloat16 out_total[LANES]
-        Stream stream_total = tile.streams[7]
-        float64 v_total_pair_add
-        float64 v_total_pair_add_low
-        float64 v_total_pair_to_odd
-        bfloat16 v_total
-        float32 v_total_2
-        float32 v_narrow
-        float64 v_narrow_2
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
-            for lane in range(LANES):
-                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
-                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
-                v_total_2 = og_decode_bfloat16(v_total)
-                v_narrow = (v_total_2 * row_unit[lane]) * row_finite[lane]
-                v_narrow_2 = <float64>v_narrow
-                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-                out_total[lane] = v_total
-            og_write(stream_y, group, block, out_y)
-            og_write(stream_total, group, block, out_total)
-
-
-# ---- T = bfloat16, weight = None
-# Uses setup_float16, run1_bfloat16, merge1_float16,
-#      fold1_float16, finish1_float16.
 cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -830,8 +2762,8 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
 
 
 # ---- T = bfloat16, x = exact, residual = exact, weight = None
-# Uses setup_float16, rerun1_bfloat16_exact, merge1_float16,
-#      fold1_float16, finish1_float16.
+# Uses setup_float16_no_weight, merge1_float16_no_weight, fold1_float16_no_weight,
+#      finish1_float16_no_weight.
 cdef void run1_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -878,6 +2810,47 @@ cdef void run1_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
                 out_total_2[lane] = v_total_2
             og_write(stream_total, group, block, out_total)
             og_write(stream_total_2, group, block, out_total_2)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+
+
+cdef void rerun1_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum_square_total[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_total_3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
@@ -957,7 +2930,7 @@ cdef void rerun2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
 
 # ---- T = float32
 # Uses setup_float16, merge1_float16, fold1_float16,
-#      finish1_float16.
+#      finish1_float16, run1_float32, finish1_usual_float16.
 cdef void run1_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -966,23 +2939,37 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream stream_residual = tile.streams[1]
         const float32* in_residual
+        Stream stream_weight = tile.streams[2]
+        const float32* in_weight
         float64 acc_sum_square_total[LANES]
+        int32 acc_max_abs_weight_bits[LANES]
         float32 v_total
         float64 v_total_2
+        float64 v_sum_square_total_plus_exact_product
+        int32 v_max_abs_weight_bits_abs
+        int32 v_max_abs_weight_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int32>-8388608
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
+            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_total_2 = <float64>v_total
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
+                v_sum_square_total_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
+                v_max_abs_weight_bits_abs = <int32>og_bits_float32(og_abs_float32(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int32(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_plus_exact_product
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
         og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_max_abs_weight_bits)
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
@@ -993,35 +2980,79 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream stream_residual = tile.streams[1]
         const float32* in_residual
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[2]
         const float32* in_weight
+        float64 row_rare_ratio[LANES]
+        float32 row_usual_ratio[LANES]
+        boolean row_is_mild[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[3]
         float32 out_total[LANES]
         Stream stream_total = tile.streams[4]
         float32 v_total
-        float32 v_narrow
+        float32 v_usual_product
+        float32 v_usual
+        float64 v_rare_product
+        float32 v_rare
     for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
+        og_get_row(row_rare_ratio, tile, group, 3)
+        og_get_row(row_usual_ratio, tile, group, 2)
+        og_get_row(row_is_mild, tile, group, 4)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_narrow = (v_total * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_narrow * in_weight[lane]
+                v_usual_product = (v_total * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                v_rare_product = <float64>v_total * (<float64>in_weight[lane])
+                v_rare = <float32>(v_rare_product * row_rare_ratio[lane])
+                out_y[lane] = og_select_float32(row_is_mild[lane], v_usual, v_rare)
+                out_total[lane] = v_total
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
+
+
+cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_residual = tile.streams[1]
+        const float32* in_residual
+        Stream stream_weight = tile.streams[2]
+        const float32* in_weight
+        float32 row_usual_ratio[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 out_total[LANES]
+        Stream stream_total = tile.streams[4]
+        float32 v_total
+        float32 v_usual_product
+        float32 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 5)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
+            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                v_usual_product = (v_total * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                out_y[lane] = v_usual
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float32, x = exact, residual = exact, weight = exact
-# Uses setup_float16, merge1_float16, fold1_float16,
-#      finish1_float16.
+# Uses setup_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact, run2_float16_exact, merge2_float16_exact,
+#      fold2_float16_exact, finish2_float16_exact, merge1_usual_float16_exact,
+#      fold1_usual_float16_exact, finish1_usual_float16_exact.
 cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1034,35 +3065,79 @@ cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum_square_total[LANES]
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_v_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 out_v[LANES]
+        Stream stream_v = tile.streams[7]
         float32 out_total[LANES]
         Stream stream_total = tile.streams[8]
         float64 v_total_pair_add
         float64 v_total_pair_add_low
         float64 v_total_pair_to_odd
         float32 v_total
-        float64 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_v_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_v_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
         else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_v_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_total_2 = <float64>v_total
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
+                v_v = <float64>v_total
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], <int64>og_bits_float64(og_abs_float64(v_v)))
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+                out_v[lane] = v_v
                 out_total[lane] = v_total
+            og_write(stream_v, group, block, out_v)
             og_write(stream_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_v_bits)
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
 
 
 cdef void rerun1_float32_exact(const Tile* tile) noexcept nogil:
@@ -1077,69 +3152,71 @@ cdef void rerun1_float32_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum_square_total[LANES]
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_v_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
         float64 v_total_pair_add
         float64 v_total_pair_add_low
         float64 v_total_pair_to_odd
         float32 v_total
-        float64 v_total_2
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_v_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_v_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
         else:
-            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_v_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_total_2 = <float64>v_total
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
-        og_put_total(tile, group, 0, acc_sum_square_total)
-
-
-cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_total = tile.streams[8]
-        const float32* in_total
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[4]
-        const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[6]
-        float32 out_total[LANES]
-        Stream stream_total_2 = tile.streams[7]
-        float32 v_narrow
-        float64 v_narrow_2
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
-        for block in range(blocks):
-            in_total = <const float32*>og_at(stream_total, group, block)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
-            for lane in range(LANES):
-                v_narrow = (in_total[lane] * row_unit[lane]) * row_finite[lane]
-                v_narrow_2 = <float64>v_narrow
-                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-                out_total[lane] = in_total[lane]
-            og_write(stream_y, group, block, out_y)
-            og_write(stream_total_2, group, block, out_total)
+                v_v = <float64>v_total
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], <int64>og_bits_float64(og_abs_float64(v_v)))
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_v_bits)
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
 
 
 cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
@@ -1154,52 +3231,457 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[4]
-        const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[6]
-        float32 out_total[LANES]
-        Stream stream_total = tile.streams[7]
+        float64 row_guard[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 v_total_pair_add
         float64 v_total_pair_add_low
         float64 v_total_pair_to_odd
         float32 v_total
-        float32 v_narrow
-        float64 v_narrow_2
-        float64 v_y
-        float64 v_y_low
+        float64 v_v
+        float64 v_guarded
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
     for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
+        og_get_row(row_guard, tile, group, 4)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_v = <float64>v_total
+                v_guarded = v_v * row_guard[lane]
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
+
+
+cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_total = tile.streams[8]
+        const float32* in_total
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        Stream stream_v = tile.streams[7]
+        const float64* in_v
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
+        Stream stream_guarded = tile.streams[9]
+        const float64* in_guarded
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        float32 out_total[LANES]
+        Stream stream_total_2 = tile.streams[6]
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
+        float64 v_wide
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
+        for block in range(blocks):
+            in_total = <const float32*>og_at(stream_total, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_v = <const float64*>og_at(stream_v, group, block)
+            in_guarded = <const float64*>og_at(stream_guarded, group, block)
+            for lane in range(LANES):
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_usual_product = (in_guarded[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (in_guarded[lane] * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = in_v[lane] * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                v_y = og_select_float64(row_is_mild[lane], v_usual, v_wide)
+                out_y[lane] = <float32>v_y
+                out_total[lane] = in_total[lane]
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
+
+
+cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        float32 out_total[LANES]
+        Stream stream_total = tile.streams[6]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float32 v_total
+        float64 v_v
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_guarded
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
+        float64 v_wide
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_narrow = (v_total * row_unit[lane]) * row_finite[lane]
-                v_narrow_2 = <float64>v_narrow
-                v_y = og_pair_multiply_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_narrow_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
+                v_v = <float64>v_total
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_guarded = v_v * row_guard[lane]
+                v_usual_product = (v_guarded * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (v_guarded * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = v_v * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                v_y = og_select_float64(row_is_mild[lane], v_usual, v_wide)
+                out_y[lane] = <float32>v_y
+                out_total[lane] = v_total
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
+
+
+cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float32 out_total[LANES]
+        Stream stream_total = tile.streams[8]
+        float64 out_v[LANES]
+        Stream stream_v = tile.streams[7]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float32 v_total
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_v = <float64>v_total
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+                out_total[lane] = v_total
+                out_v[lane] = v_v
+            og_write(stream_total, group, block, out_total)
+            og_write(stream_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
+
+
+cdef void rerun1_usual_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 acc_sum_square_v[LANES]
+        float64 acc_sum_square_v_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float32 v_total
+        float64 v_v
+        float64 v_sum_square_v_product
+        float64 v_sum_square_v_sum
+        float64 v_sum_square_v_difference
+        float64 v_sum_square_v_difference_2
+        float64 v_sum_square_v_difference_3
+        float64 v_sum_square_v_difference_4
+        float64 v_sum_square_v_sum_2
+        float64 v_sum_square_v_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_v[lane] = <float64>0.0
+                acc_sum_square_v_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_v, tile, group, 0)
+            og_get_total(acc_sum_square_v_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_v = <float64>v_total
+                v_sum_square_v_product = v_v * v_v
+                v_sum_square_v_sum = acc_sum_square_v[lane] + v_sum_square_v_product
+                v_sum_square_v_difference = v_sum_square_v_sum - acc_sum_square_v[lane]
+                v_sum_square_v_difference_2 = og_less_by_fma_float64(v_sum_square_v_sum, v_sum_square_v_difference)
+                v_sum_square_v_difference_3 = og_less_by_fma_float64(acc_sum_square_v[lane], v_sum_square_v_difference_2)
+                v_sum_square_v_difference_4 = og_less_by_fma_float64(v_sum_square_v_product, v_sum_square_v_difference)
+                v_sum_square_v_sum_2 = v_sum_square_v_difference_3 + v_sum_square_v_difference_4
+                v_sum_square_v_sum_3 = acc_sum_square_v_2[lane] + v_sum_square_v_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_v[lane] = v_sum_square_v_sum
+                acc_sum_square_v_2[lane] = v_sum_square_v_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_v)
+        og_put_total(tile, group, 1, acc_sum_square_v_2)
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
+
+
+cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_total = tile.streams[8]
+        const float32* in_total
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        Stream stream_v = tile.streams[7]
+        const float64* in_v
+        float64 row_usual_ratio[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        float32 out_total[LANES]
+        Stream stream_total_2 = tile.streams[6]
+        float64 v_usual_product
+        float64 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 11)
+        for block in range(blocks):
+            in_total = <const float32*>og_at(stream_total, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_v = <const float64*>og_at(stream_v, group, block)
+            for lane in range(LANES):
+                v_usual_product = (in_v[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = <float32>v_usual
+                out_total[lane] = in_total[lane]
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
+
+
+cdef void rerun2_usual_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
+        float64 row_usual_ratio[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[5]
+        float32 out_total[LANES]
+        Stream stream_total = tile.streams[6]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float32 v_total
+        float64 v_v
+        float64 v_usual_product
+        float64 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 11)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_v = <float64>v_total
+                v_usual_product = (v_v * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = <float32>v_usual
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float32, weight = None
-# Uses setup_float16, run1_float32, merge1_float16,
-#      fold1_float16, finish1_float16.
+# Uses setup_float16_no_weight, merge1_float16_no_weight, fold1_float16_no_weight,
+#      finish1_float16_no_weight.
+cdef void run1_float32_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_residual = tile.streams[1]
+        const float32* in_residual
+        float64 acc_sum_square_total[LANES]
+        float32 v_total
+        float64 v_total_2
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                v_total_2 = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+
+
 cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1232,8 +3714,8 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float32, x = exact, residual = exact, weight = None
-# Uses setup_float16, rerun1_float32_exact, merge1_float16,
-#      fold1_float16, finish1_float16.
+# Uses setup_float16_no_weight, merge1_float16_no_weight, fold1_float16_no_weight,
+#      finish1_float16_no_weight.
 cdef void run1_float32_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1274,6 +3756,45 @@ cdef void run1_float32_exact_no_weight(const Tile* tile) noexcept nogil:
                 acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
                 out_total[lane] = v_total
             og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+
+
+cdef void rerun1_float32_exact_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum_square_total[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float32 v_total
+        float64 v_total_2
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            for lane in range(LANES):
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_total_2 = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
@@ -1347,17 +3868,10 @@ cdef void rerun2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float64
-# Uses merge2_float64, fold2_float64.
-cdef void setup_float64(Value* call) noexcept nogil:
-    cdef:
-        Value* call_count = call + 3
-        Value* call_exponent_sqrt = call + 4
-        float64 call_eps = call[1].as_float64
-        int64 call_count_2 = call[2].as_int64
-    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
-    call_exponent_sqrt.as_float64 = og_sqrt_float64(call_eps)
-
-
+# Uses setup_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact, merge2_float16_exact, fold2_float16_exact,
+#      finish2_float16_exact, merge1_usual_float16_exact, fold1_usual_float16_exact,
+#      finish1_usual_float16_exact.
 cdef void run1_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1366,9 +3880,12 @@ cdef void run1_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
+        Stream stream_weight = tile.streams[2]
+        const float64* in_weight
         float64 acc_sum_square_total[LANES]
         float64 acc_sum_square_total_2[LANES]
         int64 acc_max_abs_total_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
         float64 v_total
         float64 v_sum_square_total_product
         float64 v_sum_square_total_sum
@@ -1380,19 +3897,24 @@ cdef void run1_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_square_total_sum_3
         int64 v_max_abs_total_bits_abs
         int64 v_max_abs_total_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
                 acc_sum_square_total_2[lane] = <float64>0.0
                 acc_max_abs_total_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
             og_get_total(acc_sum_square_total_2, tile, group, 1)
             og_get_total(acc_max_abs_total_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_sum_square_total_product = v_total * v_total
@@ -1405,190 +3927,16 @@ cdef void run1_float64(const Tile* tile) noexcept nogil:
                 v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
                 v_max_abs_total_bits_abs = <int64>og_bits_float64(og_abs_float64(v_total))
                 v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], v_max_abs_total_bits_abs)
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
                 acc_sum_square_total[lane] = v_sum_square_total_sum
                 acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
                 acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
         og_put_total(tile, group, 0, acc_sum_square_total)
         og_put_total(tile, group, 1, acc_sum_square_total_2)
         og_put_total(tile, group, 2, acc_max_abs_total_bits)
-
-
-cdef void merge1_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        Lanes* own_sum_square_total = own + 0
-        const Lanes* other_sum_square_total = other + 0
-        float64 acc_sum_square_total[LANES]
-        Lanes* own_sum_square_total_2 = own + 1
-        const Lanes* other_sum_square_total_2 = other + 1
-        float64 acc_sum_square_total_2[LANES]
-        Lanes* own_max_abs_total_bits = own + 2
-        const Lanes* other_max_abs_total_bits = other + 2
-        int64 acc_max_abs_total_bits[LANES]
-        float64 v_sum_square_total_sum
-        float64 v_sum_square_total_sum_2
-        float64 v_sum_square_total_difference
-        float64 v_sum_square_total_difference_2
-        float64 v_sum_square_total_difference_3
-        float64 v_sum_square_total_difference_4
-        float64 v_sum_square_total_sum_3
-        float64 v_sum_square_total_sum_4
-        int64 v_max_abs_total_bits_max
-    for lane in range(LANES):
-        v_sum_square_total_sum = own_sum_square_total_2.as_float64[lane] + other_sum_square_total_2.as_float64[lane]
-        v_sum_square_total_sum_2 = own_sum_square_total.as_float64[lane] + other_sum_square_total.as_float64[lane]
-        v_sum_square_total_difference = v_sum_square_total_sum_2 - own_sum_square_total.as_float64[lane]
-        v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
-        v_sum_square_total_difference_3 = og_less_by_fma_float64(own_sum_square_total.as_float64[lane], v_sum_square_total_difference_2)
-        v_sum_square_total_difference_4 = og_less_by_fma_float64(other_sum_square_total.as_float64[lane], v_sum_square_total_difference)
-        v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
-        v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
-        v_max_abs_total_bits_max = og_max_int64(own_max_abs_total_bits.as_int64[lane], other_max_abs_total_bits.as_int64[lane])
-        acc_sum_square_total[lane] = v_sum_square_total_sum_2
-        acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
-        acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
-    for lane in range(LANES):
-        own_sum_square_total.as_float64[lane] = acc_sum_square_total[lane]
-        own_sum_square_total_2.as_float64[lane] = acc_sum_square_total_2[lane]
-        own_max_abs_total_bits.as_int64[lane] = acc_max_abs_total_bits[lane]
-
-
-cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum_square_total[LANES]
-        float64 acc_sum_square_total_2[LANES]
-        int64 acc_max_abs_total_bits[LANES]
-        float64 v_sum_square_total_sum
-        float64 v_sum_square_total_sum_2
-        float64 v_sum_square_total_difference
-        float64 v_sum_square_total_difference_2
-        float64 v_sum_square_total_difference_3
-        float64 v_sum_square_total_difference_4
-        float64 v_sum_square_total_sum_3
-        float64 v_sum_square_total_sum_4
-        int64 v_max_abs_total_bits_max
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_square_total[lane] = totals.as_float64[lane]
-            acc_sum_square_total_2[lane] = (totals + 1).as_float64[lane]
-            acc_max_abs_total_bits[lane] = (totals + 2).as_int64[lane]
-        for lane in range(16):
-            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 16])
-            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 16])
-            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
-            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
-            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
-            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 16], v_sum_square_total_difference)
-            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
-            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
-            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 16])
-            acc_sum_square_total[lane] = v_sum_square_total_sum_2
-            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
-            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
-        for lane in range(8):
-            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 8])
-            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 8])
-            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
-            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
-            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
-            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 8], v_sum_square_total_difference)
-            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
-            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
-            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 8])
-            acc_sum_square_total[lane] = v_sum_square_total_sum_2
-            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
-            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
-        for lane in range(4):
-            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 4])
-            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 4])
-            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
-            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
-            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
-            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 4], v_sum_square_total_difference)
-            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
-            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
-            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 4])
-            acc_sum_square_total[lane] = v_sum_square_total_sum_2
-            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
-            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
-        for lane in range(2):
-            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 2])
-            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 2])
-            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
-            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
-            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
-            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 2], v_sum_square_total_difference)
-            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
-            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
-            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 2])
-            acc_sum_square_total[lane] = v_sum_square_total_sum_2
-            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
-            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
-        for lane in range(1):
-            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 1])
-            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 1])
-            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
-            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
-            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
-            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 1], v_sum_square_total_difference)
-            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
-            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
-            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 1])
-            acc_sum_square_total[lane] = v_sum_square_total_sum_2
-            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
-            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
-        og_put_float64(row + 0, group, acc_sum_square_total[0])
-        og_put_float64(row + 1, group, acc_sum_square_total_2[0])
-        og_put_int64(row + 2, group, acc_max_abs_total_bits[0])
-        totals += 3
-
-
-cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_eps = call[0].as_float64
-        float64 call_exponent_sqrt = call[4].as_float64
-        float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_total = row + 0
-        Lanes* row_sum_square_total_2 = row + 1
-        Lanes* row_max_abs_total_bits = row + 2
-        Lanes* row_is_usual = row + 7
-        Lanes* row_guard = row + 3
-        Lanes* row_root_product = row + 4
-        float64 v_mean_square_abs
-        float64 v_mean_square_sum
-        float64 v_mean_square_choice
-        float64 v_mean_square
-        boolean v_guard_test
-        boolean v_is_usual
-        float64 v_max_abs_total
-        float64 v_exponent_max
-        int64 v_exponent_shift_right
-        int64 v_exponent
-        int64 v_guard_min
-        int64 v_guard_shift_left
-        float64 v_guard
-        float64 v_guard_2
-    for lane in range(LANES):
-        v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
-        v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
-        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
-        v_mean_square = (v_mean_square_choice / call_count) + call_eps
-        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
-        v_is_usual = v_guard_test & (v_mean_square < <float64>OG_INF)
-        v_max_abs_total = og_float64_from_bits(row_max_abs_total_bits.as_int64[lane])
-        v_exponent_max = og_max_float64(v_max_abs_total, call_exponent_sqrt)
-        v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_exponent_max), <int64>52)
-        v_exponent = <int64>1063 - v_exponent_shift_right
-        v_guard_min = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
-        v_guard = og_float64_from_bits(v_guard_shift_left)
-        v_guard_2 = og_select_float64(v_is_usual, <float64>1.0, v_guard)
-        row_is_usual.as_bool[lane] = v_is_usual
-        row_guard.as_float64[lane] = v_guard_2
-        row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
@@ -1615,7 +3963,7 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_square_guarded_sum_2
         float64 v_sum_square_guarded_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row_guard, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_guarded[lane] = <float64>0.0
@@ -1667,7 +4015,7 @@ cdef void rerun2_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_square_guarded_sum_2
         float64 v_sum_square_guarded_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row_guard, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_guarded[lane] = <float64>0.0
@@ -1695,139 +4043,6 @@ cdef void rerun2_float64(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 1, acc_sum_square_guarded_2)
 
 
-cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        Lanes* own_sum_square_guarded = own + 0
-        const Lanes* other_sum_square_guarded = other + 0
-        float64 acc_sum_square_guarded[LANES]
-        Lanes* own_sum_square_guarded_2 = own + 1
-        const Lanes* other_sum_square_guarded_2 = other + 1
-        float64 acc_sum_square_guarded_2[LANES]
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_3
-        float64 v_sum_square_guarded_sum_4
-    for lane in range(LANES):
-        v_sum_square_guarded_sum = own_sum_square_guarded_2.as_float64[lane] + other_sum_square_guarded_2.as_float64[lane]
-        v_sum_square_guarded_sum_2 = own_sum_square_guarded.as_float64[lane] + other_sum_square_guarded.as_float64[lane]
-        v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - own_sum_square_guarded.as_float64[lane]
-        v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-        v_sum_square_guarded_difference_3 = og_less_by_fma_float64(own_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference_2)
-        v_sum_square_guarded_difference_4 = og_less_by_fma_float64(other_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference)
-        v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-        v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
-        acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-        acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-    for lane in range(LANES):
-        own_sum_square_guarded.as_float64[lane] = acc_sum_square_guarded[lane]
-        own_sum_square_guarded_2.as_float64[lane] = acc_sum_square_guarded_2[lane]
-
-
-cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum_square_guarded[LANES]
-        float64 acc_sum_square_guarded_2[LANES]
-        float64 v_sum_square_guarded_sum
-        float64 v_sum_square_guarded_sum_2
-        float64 v_sum_square_guarded_difference
-        float64 v_sum_square_guarded_difference_2
-        float64 v_sum_square_guarded_difference_3
-        float64 v_sum_square_guarded_difference_4
-        float64 v_sum_square_guarded_sum_3
-        float64 v_sum_square_guarded_sum_4
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_square_guarded[lane] = totals.as_float64[lane]
-            acc_sum_square_guarded_2[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 16])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 16])
-            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
-            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 16], v_sum_square_guarded_difference)
-            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-        for lane in range(8):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 8])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 8])
-            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
-            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 8], v_sum_square_guarded_difference)
-            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-        for lane in range(4):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 4])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 4])
-            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
-            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 4], v_sum_square_guarded_difference)
-            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-        for lane in range(2):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 2])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 2])
-            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
-            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 2], v_sum_square_guarded_difference)
-            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-        for lane in range(1):
-            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 1])
-            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 1])
-            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
-            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
-            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
-            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 1], v_sum_square_guarded_difference)
-            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
-            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
-            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
-            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
-        og_put_float64(row + 0, group, acc_sum_square_guarded[0])
-        og_put_float64(row + 1, group, acc_sum_square_guarded_2[0])
-        totals += 2
-
-
-cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_guarded = row + 0
-        Lanes* row_sum_square_guarded_2 = row + 1
-        Lanes* row_root_product = row + 4
-        Lanes* row_wide_ratio = row + 5
-        float64 v_root_abs
-        float64 v_root_sum
-        float64 v_root_choice
-        float64 v_root_sum_2
-        float64 v_root
-    for lane in range(LANES):
-        v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
-        v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
-        v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
-        v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
-        v_root = og_sqrt_float64(v_root_sum_2)
-        row_wide_ratio.as_float64[lane] = <float64>1.0 / v_root
-
-
 cdef void run3_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1838,25 +4053,53 @@ cdef void run3_float64(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
         Stream stream_guarded = tile.streams[5]
         const float64* in_guarded
-        float64 row_wide_ratio[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[3]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[4]
+        float64 v_total
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
         float64 v_wide
     for group in range(groups):
-        og_get_row(row_wide_ratio, tile, group, 5)
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_wide = in_guarded[lane] * row_wide_ratio[lane]
-                out_y[lane] = v_wide * in_weight[lane]
-                out_total[lane] = in_x[lane] + in_residual[lane]
+                v_total = in_x[lane] + in_residual[lane]
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_usual_product = (in_guarded[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (in_guarded[lane] * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = v_total * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                out_y[lane] = og_select_float64(row_is_mild[lane], v_usual, v_wide)
+                out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
 
@@ -1871,27 +4114,51 @@ cdef void rerun3_float64(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
+        boolean row_is_mild[LANES]
         float64 row_guard[LANES]
-        float64 row_wide_ratio[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[3]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[4]
         float64 v_total
+        float64 v_rising_product
+        boolean v_wide_test
         float64 v_guarded
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
         float64 v_wide
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_wide_ratio, tile, group, 5)
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
                 v_guarded = v_total * row_guard[lane]
-                v_wide = v_guarded * row_wide_ratio[lane]
-                out_y[lane] = v_wide * in_weight[lane]
+                v_usual_product = (v_guarded * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (v_guarded * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = v_total * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                out_y[lane] = og_select_float64(row_is_mild[lane], v_usual, v_wide)
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -1905,8 +4172,11 @@ cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
+        Stream stream_weight = tile.streams[2]
+        const float64* in_weight
         float64 acc_sum_square_total[LANES]
         float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
         float64 v_total
         float64 v_sum_square_total_product
         float64 v_sum_square_total_sum
@@ -1916,17 +4186,22 @@ cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_square_total_difference_4
         float64 v_sum_square_total_sum_2
         float64 v_sum_square_total_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
                 acc_sum_square_total_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
             og_get_total(acc_sum_square_total_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_sum_square_total_product = v_total * v_total
@@ -1937,36 +4212,14 @@ cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
                 v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
                 v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
                 v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
                 acc_sum_square_total[lane] = v_sum_square_total_sum
                 acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
         og_put_total(tile, group, 0, acc_sum_square_total)
         og_put_total(tile, group, 1, acc_sum_square_total_2)
-
-
-cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 call_eps = call[0].as_float64
-        float64 call_count = call[3].as_float64
-        Lanes* row_sum_square_total = row + 0
-        Lanes* row_sum_square_total_2 = row + 1
-        Lanes* row_is_usual = row + 7
-        Lanes* row_wide_ratio = row + 6
-        float64 v_mean_square_abs
-        float64 v_mean_square_sum
-        float64 v_mean_square_choice
-        float64 v_mean_square
-        boolean v_guard_test
-        float64 v_root
-    for lane in range(LANES):
-        v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
-        v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
-        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
-        v_mean_square = (v_mean_square_choice / call_count) + call_eps
-        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
-        v_root = og_sqrt_float64(v_mean_square)
-        row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
-        row_wide_ratio.as_float64[lane] = <float64>1.0 / v_root
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
 
 
 cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
@@ -1979,32 +4232,35 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
-        float64 row_wide_ratio[LANES]
+        float64 row_usual_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[3]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[4]
         float64 v_total
-        float64 v_wide
+        float64 v_usual_product
+        float64 v_usual
     for group in range(groups):
-        og_get_row(row_wide_ratio, tile, group, 6)
+        og_get_row(row_usual_ratio, tile, group, 11)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_wide = v_total * row_wide_ratio[lane]
-                out_y[lane] = v_wide * in_weight[lane]
+                v_usual_product = (v_total * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = v_usual
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float64, x = exact, residual = exact, weight = exact
-# Uses setup_float64, merge1_float64, fold1_float64,
-#      finish1_float64, merge2_float64, fold2_float64,
-#      finish2_float64, finish1_usual_float64.
+# Uses setup_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact, merge2_float16_exact, fold2_float16_exact,
+#      finish2_float16_exact, merge1_usual_float16_exact, fold1_usual_float16_exact,
+#      finish1_usual_float16_exact.
 cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -2017,11 +4273,14 @@ cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
         float64 acc_sum_square_total[LANES]
         float64 acc_sum_square_total_2[LANES]
         int64 acc_max_abs_total_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
         float64 out_total[LANES]
-        Stream stream_total = tile.streams[8]
+        Stream stream_total = tile.streams[7]
         float64 v_total
         float64 v_sum_square_total_product
         float64 v_sum_square_total_sum
@@ -2033,21 +4292,26 @@ cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_square_total_sum_3
         int64 v_max_abs_total_bits_abs
         int64 v_max_abs_total_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
                 acc_sum_square_total_2[lane] = <float64>0.0
                 acc_max_abs_total_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
             og_get_total(acc_sum_square_total_2, tile, group, 1)
             og_get_total(acc_max_abs_total_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_sum_square_total_product = v_total * v_total
@@ -2060,14 +4324,18 @@ cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
                 v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
                 v_max_abs_total_bits_abs = <int64>og_bits_float64(og_abs_float64(v_total))
                 v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], v_max_abs_total_bits_abs)
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
                 acc_sum_square_total[lane] = v_sum_square_total_sum
                 acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
                 acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
                 out_total[lane] = v_total
             og_write(stream_total, group, block, out_total)
         og_put_total(tile, group, 0, acc_sum_square_total)
         og_put_total(tile, group, 1, acc_sum_square_total_2)
         og_put_total(tile, group, 2, acc_max_abs_total_bits)
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
 
 
 cdef void rerun1_float64_exact(const Tile* tile) noexcept nogil:
@@ -2082,9 +4350,12 @@ cdef void rerun1_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
         float64 acc_sum_square_total[LANES]
         float64 acc_sum_square_total_2[LANES]
         int64 acc_max_abs_total_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
         float64 v_total
         float64 v_sum_square_total_product
         float64 v_sum_square_total_sum
@@ -2096,21 +4367,26 @@ cdef void rerun1_float64_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_square_total_sum_3
         int64 v_max_abs_total_bits_abs
         int64 v_max_abs_total_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
                 acc_sum_square_total_2[lane] = <float64>0.0
                 acc_max_abs_total_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
             og_get_total(acc_sum_square_total_2, tile, group, 1)
             og_get_total(acc_max_abs_total_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_sum_square_total_product = v_total * v_total
@@ -2123,25 +4399,29 @@ cdef void rerun1_float64_exact(const Tile* tile) noexcept nogil:
                 v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
                 v_max_abs_total_bits_abs = <int64>og_bits_float64(og_abs_float64(v_total))
                 v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], v_max_abs_total_bits_abs)
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
                 acc_sum_square_total[lane] = v_sum_square_total_sum
                 acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
                 acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
         og_put_total(tile, group, 0, acc_sum_square_total)
         og_put_total(tile, group, 1, acc_sum_square_total_2)
         og_put_total(tile, group, 2, acc_max_abs_total_bits)
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
 
 
 cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[8]
+        Stream stream_total = tile.streams[7]
         const float64* in_total
         float64 row_guard[LANES]
         float64 acc_sum_square_guarded[LANES]
         float64 acc_sum_square_guarded_2[LANES]
         float64 out_guarded[LANES]
-        Stream stream_guarded = tile.streams[9]
+        Stream stream_guarded = tile.streams[8]
         float64 v_guarded
         float64 v_sum_square_guarded_product
         float64 v_sum_square_guarded_sum
@@ -2152,7 +4432,7 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_square_guarded_sum_2
         float64 v_sum_square_guarded_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row_guard, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_guarded[lane] = <float64>0.0
@@ -2206,7 +4486,7 @@ cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_square_guarded_sum_2
         float64 v_sum_square_guarded_sum_3
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row_guard, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_guarded[lane] = <float64>0.0
@@ -2240,30 +4520,53 @@ cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[8]
+        Stream stream_total = tile.streams[7]
         const float64* in_total
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
-        Stream stream_guarded = tile.streams[9]
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
+        Stream stream_guarded = tile.streams[8]
         const float64* in_guarded
-        float64 row_wide_ratio[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
         float64 out_y[LANES]
-        Stream stream_y = tile.streams[6]
+        Stream stream_y = tile.streams[5]
         float64 out_total[LANES]
-        Stream stream_total_2 = tile.streams[7]
+        Stream stream_total_2 = tile.streams[6]
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
         float64 v_wide
     for group in range(groups):
-        og_get_row(row_wide_ratio, tile, group, 5)
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
         for block in range(blocks):
             in_total = <const float64*>og_at(stream_total, group, block)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_wide = in_guarded[lane] * row_wide_ratio[lane]
-                out_y[lane] = og_pair_multiply_float64(v_wide, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_usual_product = (in_guarded[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (in_guarded[lane] * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = in_total[lane] * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                out_y[lane] = og_select_float64(row_is_mild[lane], v_usual, v_wide)
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
             og_write(stream_total_2, group, block, out_total)
@@ -2283,32 +4586,53 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
+        boolean row_is_mild[LANES]
         float64 row_guard[LANES]
-        float64 row_wide_ratio[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
         float64 out_y[LANES]
-        Stream stream_y = tile.streams[6]
+        Stream stream_y = tile.streams[5]
         float64 out_total[LANES]
-        Stream stream_total = tile.streams[7]
+        Stream stream_total = tile.streams[6]
         float64 v_total
+        float64 v_rising_product
+        boolean v_wide_test
         float64 v_guarded
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
         float64 v_wide
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_wide_ratio, tile, group, 5)
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
                 v_guarded = v_total * row_guard[lane]
-                v_wide = v_guarded * row_wide_ratio[lane]
-                out_y[lane] = og_pair_multiply_float64(v_wide, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_usual_product = (v_guarded * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (v_guarded * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = v_total * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                out_y[lane] = og_select_float64(row_is_mild[lane], v_usual, v_wide)
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -2326,10 +4650,13 @@ cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
         float64 acc_sum_square_total[LANES]
         float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
         float64 out_total[LANES]
-        Stream stream_total = tile.streams[8]
+        Stream stream_total = tile.streams[7]
         float64 v_total
         float64 v_sum_square_total_product
         float64 v_sum_square_total_sum
@@ -2339,19 +4666,24 @@ cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_square_total_difference_4
         float64 v_sum_square_total_sum_2
         float64 v_sum_square_total_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
                 acc_sum_square_total_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
             og_get_total(acc_sum_square_total_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_sum_square_total_product = v_total * v_total
@@ -2362,12 +4694,16 @@ cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
                 v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
                 v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
                 v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
                 acc_sum_square_total[lane] = v_sum_square_total_sum
                 acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
                 out_total[lane] = v_total
             og_write(stream_total, group, block, out_total)
         og_put_total(tile, group, 0, acc_sum_square_total)
         og_put_total(tile, group, 1, acc_sum_square_total_2)
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
 
 
 cdef void rerun1_usual_float64_exact(const Tile* tile) noexcept nogil:
@@ -2382,8 +4718,11 @@ cdef void rerun1_usual_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
+        Stream stream_weight = tile.streams[4]
+        const float64* in_weight
         float64 acc_sum_square_total[LANES]
         float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
         float64 v_total
         float64 v_sum_square_total_product
         float64 v_sum_square_total_sum
@@ -2393,19 +4732,24 @@ cdef void rerun1_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_square_total_difference_4
         float64 v_sum_square_total_sum_2
         float64 v_sum_square_total_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_total[lane] = <float64>0.0
                 acc_sum_square_total_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum_square_total, tile, group, 0)
             og_get_total(acc_sum_square_total_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_sum_square_total_product = v_total * v_total
@@ -2416,37 +4760,40 @@ cdef void rerun1_usual_float64_exact(const Tile* tile) noexcept nogil:
                 v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
                 v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
                 v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
                 acc_sum_square_total[lane] = v_sum_square_total_sum
                 acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
         og_put_total(tile, group, 0, acc_sum_square_total)
         og_put_total(tile, group, 1, acc_sum_square_total_2)
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
 
 
 cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream stream_total = tile.streams[8]
+        Stream stream_total = tile.streams[7]
         const float64* in_total
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
-        float64 row_wide_ratio[LANES]
+        float64 row_usual_ratio[LANES]
         float64 out_y[LANES]
-        Stream stream_y = tile.streams[6]
+        Stream stream_y = tile.streams[5]
         float64 out_total[LANES]
-        Stream stream_total_2 = tile.streams[7]
-        float64 v_wide
+        Stream stream_total_2 = tile.streams[6]
+        float64 v_usual_product
+        float64 v_usual
     for group in range(groups):
-        og_get_row(row_wide_ratio, tile, group, 6)
+        og_get_row(row_usual_ratio, tile, group, 11)
         for block in range(blocks):
             in_total = <const float64*>og_at(stream_total, group, block)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_wide = in_total[lane] * row_wide_ratio[lane]
-                out_y[lane] = og_pair_multiply_float64(v_wide, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_usual_product = (in_total[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = v_usual
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
             og_write(stream_total_2, group, block, out_total)
@@ -2466,38 +4813,136 @@ cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream stream_weight_low = tile.streams[5]
-        const float64* in_weight_low
-        float64 row_wide_ratio[LANES]
+        float64 row_usual_ratio[LANES]
         float64 out_y[LANES]
-        Stream stream_y = tile.streams[6]
+        Stream stream_y = tile.streams[5]
         float64 out_total[LANES]
-        Stream stream_total = tile.streams[7]
+        Stream stream_total = tile.streams[6]
         float64 v_total
-        float64 v_wide
+        float64 v_usual_product
+        float64 v_usual
     for group in range(groups):
-        og_get_row(row_wide_ratio, tile, group, 6)
+        og_get_row(row_usual_ratio, tile, group, 11)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_wide = v_total * row_wide_ratio[lane]
-                out_y[lane] = og_pair_multiply_float64(v_wide, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_usual_product = (v_total * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = v_usual
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float64, weight = None
-# Uses setup_float64, run1_float64, merge1_float64,
-#      fold1_float64, finish1_float64, rerun2_float64,
-#      merge2_float64, fold2_float64, finish2_float64,
-#      run1_usual_float64, finish1_usual_float64.
+# Uses setup_float16_exact, merge1_usual_float16_exact, fold1_usual_float16_exact,
+#      merge2_float16_exact, fold2_float16_exact.
+cdef void run1_float64_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_residual = tile.streams[1]
+        const float64* in_residual
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_total_bits[LANES]
+        float64 v_total
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
+        int64 v_max_abs_total_bits_abs
+        int64 v_max_abs_total_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
+                acc_max_abs_total_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
+            og_get_total(acc_max_abs_total_bits, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                v_max_abs_total_bits_abs = <int64>og_bits_float64(og_abs_float64(v_total))
+                v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], v_max_abs_total_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+                acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
+        og_put_total(tile, group, 2, acc_max_abs_total_bits)
+
+
+cdef void finish1_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_exponent_sqrt = call[4].as_float64
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_square_total = row + 0
+        Lanes* row_sum_square_total_2 = row + 1
+        Lanes* row_max_abs_total_bits = row + 2
+        Lanes* row_is_usual = row + 7
+        Lanes* row_guard = row + 3
+        Lanes* row_root_product = row + 4
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square
+        boolean v_guard_test
+        boolean v_is_usual
+        float64 v_max_abs_total
+        float64 v_exponent_max
+        int64 v_exponent_shift_right
+        int64 v_exponent
+        int64 v_guard_min
+        int64 v_guard_shift_left
+        float64 v_guard
+        float64 v_guard_2
+    for lane in range(LANES):
+        v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        v_is_usual = v_guard_test & (v_mean_square < <float64>OG_INF)
+        v_max_abs_total = og_float64_from_bits(row_max_abs_total_bits.as_int64[lane])
+        v_exponent_max = og_max_float64(v_max_abs_total, call_exponent_sqrt)
+        v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_exponent_max), <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_guard_min = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
+        v_guard = og_float64_from_bits(v_guard_shift_left)
+        v_guard_2 = og_select_float64(v_is_usual, <float64>1.0, v_guard)
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_guard.as_float64[lane] = v_guard_2
+        row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
+
+
 cdef void run2_float64_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -2550,6 +4995,78 @@ cdef void run2_float64_no_weight(const Tile* tile) noexcept nogil:
             og_write(stream_guarded, group, block, out_guarded)
         og_put_total(tile, group, 0, acc_sum_square_guarded)
         og_put_total(tile, group, 1, acc_sum_square_guarded_2)
+
+
+cdef void rerun2_float64_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_residual = tile.streams[1]
+        const float64* in_residual
+        float64 row_guard[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_total
+        float64 v_guarded
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                v_guarded = v_total * row_guard[lane]
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
+
+
+cdef void finish2_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_square_guarded = row + 0
+        Lanes* row_sum_square_guarded_2 = row + 1
+        Lanes* row_root_product = row + 4
+        Lanes* row_wide_ratio = row + 5
+        float64 v_root_abs
+        float64 v_root_sum
+        float64 v_root_choice
+        float64 v_root_sum_2
+        float64 v_root
+    for lane in range(LANES):
+        v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
+        v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
+        v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
+        v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
+        v_root = og_sqrt_float64(v_root_sum_2)
+        row_wide_ratio.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
@@ -2615,6 +5132,78 @@ cdef void rerun3_float64_no_weight(const Tile* tile) noexcept nogil:
             og_write(stream_total, group, block, out_total)
 
 
+cdef void run1_usual_float64_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_residual = tile.streams[1]
+        const float64* in_residual
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        float64 v_total
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
+
+
+cdef void finish1_usual_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_square_total = row + 0
+        Lanes* row_sum_square_total_2 = row + 1
+        Lanes* row_is_usual = row + 7
+        Lanes* row_wide_ratio = row + 6
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square
+        boolean v_guard_test
+        float64 v_root
+    for lane in range(LANES):
+        v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
+        row_wide_ratio.as_float64[lane] = <float64>1.0 / v_root
+
+
 cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -2645,10 +5234,9 @@ cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float64, x = exact, residual = exact, weight = None
-# Uses setup_float64, rerun1_float64_exact, merge1_float64,
-#      fold1_float64, finish1_float64, rerun2_float64_exact,
-#      merge2_float64, fold2_float64, finish2_float64,
-#      rerun1_usual_float64_exact, finish1_usual_float64.
+# Uses setup_float16_exact, merge1_usual_float16_exact, fold1_usual_float16_exact,
+#      finish1_float64_no_weight, merge2_float16_exact, fold2_float16_exact,
+#      finish2_float64_no_weight, finish1_usual_float64_no_weight.
 cdef void run1_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -2714,6 +5302,67 @@ cdef void run1_float64_exact_no_weight(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 2, acc_max_abs_total_bits)
 
 
+cdef void rerun1_float64_exact_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_total_bits[LANES]
+        float64 v_total
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
+        int64 v_max_abs_total_bits_abs
+        int64 v_max_abs_total_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
+                acc_max_abs_total_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
+            og_get_total(acc_max_abs_total_bits, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            for lane in range(LANES):
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                v_max_abs_total_bits_abs = <int64>og_bits_float64(og_abs_float64(v_total))
+                v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], v_max_abs_total_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+                acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
+        og_put_total(tile, group, 2, acc_max_abs_total_bits)
+
+
 cdef void run2_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -2759,6 +5408,62 @@ cdef void run2_float64_exact_no_weight(const Tile* tile) noexcept nogil:
                 acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 out_guarded[lane] = v_guarded
             og_write(stream_guarded, group, block, out_guarded)
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
+
+
+cdef void rerun2_float64_exact_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 row_guard[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_total
+        float64 v_guarded
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            for lane in range(LANES):
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_guarded = v_total * row_guard[lane]
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
         og_put_total(tile, group, 0, acc_sum_square_guarded)
         og_put_total(tile, group, 1, acc_sum_square_guarded_2)
 
@@ -2885,6 +5590,58 @@ cdef void run1_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 1, acc_sum_square_total_2)
 
 
+cdef void rerun1_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream stream_residual = tile.streams[2]
+        const float64* in_residual
+        Stream stream_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        float64 v_total
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            for lane in range(LANES):
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
+
+
 cdef void run2_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -2944,78 +5701,123 @@ cdef void rerun2_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
             og_write(stream_total, group, block, out_total)
 
 
-cdef void* og_functions[71]
+cdef void* og_functions[116]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run1_float16
-og_functions[3] = <void*>merge1_float16
-og_functions[4] = <void*>fold1_float16
-og_functions[5] = <void*>finish1_float16
-og_functions[6] = <void*>run2_float16
-og_functions[7] = <void*>run1_float16_exact
-og_functions[8] = <void*>rerun1_float16_exact
-og_functions[9] = <void*>run2_float16_exact
-og_functions[10] = <void*>rerun2_float16_exact
-og_functions[11] = <void*>run2_float16_no_weight
-og_functions[12] = <void*>run1_float16_exact_no_weight
-og_functions[13] = <void*>run2_float16_exact_no_weight
-og_functions[14] = <void*>rerun2_float16_exact_no_weight
-og_functions[15] = <void*>run1_bfloat16
-og_functions[16] = <void*>run2_bfloat16
-og_functions[17] = <void*>run1_bfloat16_exact
-og_functions[18] = <void*>rerun1_bfloat16_exact
-og_functions[19] = <void*>run2_bfloat16_exact
-og_functions[20] = <void*>rerun2_bfloat16_exact
-og_functions[21] = <void*>run2_bfloat16_no_weight
-og_functions[22] = <void*>run1_bfloat16_exact_no_weight
-og_functions[23] = <void*>run2_bfloat16_exact_no_weight
-og_functions[24] = <void*>rerun2_bfloat16_exact_no_weight
-og_functions[25] = <void*>run1_float32
-og_functions[26] = <void*>run2_float32
-og_functions[27] = <void*>run1_float32_exact
-og_functions[28] = <void*>rerun1_float32_exact
-og_functions[29] = <void*>run2_float32_exact
-og_functions[30] = <void*>rerun2_float32_exact
-og_functions[31] = <void*>run2_float32_no_weight
-og_functions[32] = <void*>run1_float32_exact_no_weight
-og_functions[33] = <void*>run2_float32_exact_no_weight
-og_functions[34] = <void*>rerun2_float32_exact_no_weight
-og_functions[35] = <void*>setup_float64
-og_functions[36] = <void*>run1_float64
-og_functions[37] = <void*>merge1_float64
-og_functions[38] = <void*>fold1_float64
-og_functions[39] = <void*>finish1_float64
-og_functions[40] = <void*>run2_float64
-og_functions[41] = <void*>rerun2_float64
-og_functions[42] = <void*>merge2_float64
-og_functions[43] = <void*>fold2_float64
-og_functions[44] = <void*>finish2_float64
-og_functions[45] = <void*>run3_float64
-og_functions[46] = <void*>rerun3_float64
-og_functions[47] = <void*>run1_usual_float64
-og_functions[48] = <void*>finish1_usual_float64
-og_functions[49] = <void*>run2_usual_float64
-og_functions[50] = <void*>run1_float64_exact
-og_functions[51] = <void*>rerun1_float64_exact
-og_functions[52] = <void*>run2_float64_exact
-og_functions[53] = <void*>rerun2_float64_exact
-og_functions[54] = <void*>run3_float64_exact
-og_functions[55] = <void*>rerun3_float64_exact
-og_functions[56] = <void*>run1_usual_float64_exact
-og_functions[57] = <void*>rerun1_usual_float64_exact
-og_functions[58] = <void*>run2_usual_float64_exact
-og_functions[59] = <void*>rerun2_usual_float64_exact
-og_functions[60] = <void*>run2_float64_no_weight
-og_functions[61] = <void*>run3_float64_no_weight
-og_functions[62] = <void*>rerun3_float64_no_weight
-og_functions[63] = <void*>run2_usual_float64_no_weight
-og_functions[64] = <void*>run1_float64_exact_no_weight
-og_functions[65] = <void*>run2_float64_exact_no_weight
-og_functions[66] = <void*>run3_float64_exact_no_weight
-og_functions[67] = <void*>rerun3_float64_exact_no_weight
-og_functions[68] = <void*>run1_usual_float64_exact_no_weight
-og_functions[69] = <void*>run2_usual_float64_exact_no_weight
-og_functions[70] = <void*>rerun2_usual_float64_exact_no_weight
+og_functions[3] = <void*>rerun1_float16
+og_functions[4] = <void*>merge1_float16
+og_functions[5] = <void*>fold1_float16
+og_functions[6] = <void*>finish1_float16
+og_functions[7] = <void*>run2_float16
+og_functions[8] = <void*>rerun2_float16
+og_functions[9] = <void*>finish1_usual_float16
+og_functions[10] = <void*>run2_usual_float16
+og_functions[11] = <void*>setup_float16_exact
+og_functions[12] = <void*>run1_float16_exact
+og_functions[13] = <void*>rerun1_float16_exact
+og_functions[14] = <void*>merge1_float16_exact
+og_functions[15] = <void*>fold1_float16_exact
+og_functions[16] = <void*>finish1_float16_exact
+og_functions[17] = <void*>run2_float16_exact
+og_functions[18] = <void*>rerun2_float16_exact
+og_functions[19] = <void*>merge2_float16_exact
+og_functions[20] = <void*>fold2_float16_exact
+og_functions[21] = <void*>finish2_float16_exact
+og_functions[22] = <void*>run3_float16_exact
+og_functions[23] = <void*>rerun3_float16_exact
+og_functions[24] = <void*>run1_usual_float16_exact
+og_functions[25] = <void*>rerun1_usual_float16_exact
+og_functions[26] = <void*>merge1_usual_float16_exact
+og_functions[27] = <void*>fold1_usual_float16_exact
+og_functions[28] = <void*>finish1_usual_float16_exact
+og_functions[29] = <void*>run2_usual_float16_exact
+og_functions[30] = <void*>rerun2_usual_float16_exact
+og_functions[31] = <void*>setup_float16_no_weight
+og_functions[32] = <void*>run1_float16_no_weight
+og_functions[33] = <void*>merge1_float16_no_weight
+og_functions[34] = <void*>fold1_float16_no_weight
+og_functions[35] = <void*>finish1_float16_no_weight
+og_functions[36] = <void*>run2_float16_no_weight
+og_functions[37] = <void*>run1_float16_exact_no_weight
+og_functions[38] = <void*>rerun1_float16_exact_no_weight
+og_functions[39] = <void*>run2_float16_exact_no_weight
+og_functions[40] = <void*>rerun2_float16_exact_no_weight
+og_functions[41] = <void*>run1_bfloat16
+og_functions[42] = <void*>rerun1_bfloat16
+og_functions[43] = <void*>run2_bfloat16
+og_functions[44] = <void*>rerun2_bfloat16
+og_functions[45] = <void*>run2_usual_bfloat16
+og_functions[46] = <void*>run1_bfloat16_exact
+og_functions[47] = <void*>rerun1_bfloat16_exact
+og_functions[48] = <void*>rerun2_bfloat16_exact
+og_functions[49] = <void*>run3_bfloat16_exact
+og_functions[50] = <void*>rerun3_bfloat16_exact
+og_functions[51] = <void*>run1_usual_bfloat16_exact
+og_functions[52] = <void*>rerun1_usual_bfloat16_exact
+og_functions[53] = <void*>run2_usual_bfloat16_exact
+og_functions[54] = <void*>rerun2_usual_bfloat16_exact
+og_functions[55] = <void*>run1_bfloat16_no_weight
+og_functions[56] = <void*>run2_bfloat16_no_weight
+og_functions[57] = <void*>run1_bfloat16_exact_no_weight
+og_functions[58] = <void*>rerun1_bfloat16_exact_no_weight
+og_functions[59] = <void*>run2_bfloat16_exact_no_weight
+og_functions[60] = <void*>rerun2_bfloat16_exact_no_weight
+og_functions[61] = <void*>run1_float32
+og_functions[62] = <void*>run2_float32
+og_functions[63] = <void*>run2_usual_float32
+og_functions[64] = <void*>run1_float32_exact
+og_functions[65] = <void*>rerun1_float32_exact
+og_functions[66] = <void*>rerun2_float32_exact
+og_functions[67] = <void*>run3_float32_exact
+og_functions[68] = <void*>rerun3_float32_exact
+og_functions[69] = <void*>run1_usual_float32_exact
+og_functions[70] = <void*>rerun1_usual_float32_exact
+og_functions[71] = <void*>run2_usual_float32_exact
+og_functions[72] = <void*>rerun2_usual_float32_exact
+og_functions[73] = <void*>run1_float32_no_weight
+og_functions[74] = <void*>run2_float32_no_weight
+og_functions[75] = <void*>run1_float32_exact_no_weight
+og_functions[76] = <void*>rerun1_float32_exact_no_weight
+og_functions[77] = <void*>run2_float32_exact_no_weight
+og_functions[78] = <void*>rerun2_float32_exact_no_weight
+og_functions[79] = <void*>run1_float64
+og_functions[80] = <void*>run2_float64
+og_functions[81] = <void*>rerun2_float64
+og_functions[82] = <void*>run3_float64
+og_functions[83] = <void*>rerun3_float64
+og_functions[84] = <void*>run1_usual_float64
+og_functions[85] = <void*>run2_usual_float64
+og_functions[86] = <void*>run1_float64_exact
+og_functions[87] = <void*>rerun1_float64_exact
+og_functions[88] = <void*>run2_float64_exact
+og_functions[89] = <void*>rerun2_float64_exact
+og_functions[90] = <void*>run3_float64_exact
+og_functions[91] = <void*>rerun3_float64_exact
+og_functions[92] = <void*>run1_usual_float64_exact
+og_functions[93] = <void*>rerun1_usual_float64_exact
+og_functions[94] = <void*>run2_usual_float64_exact
+og_functions[95] = <void*>rerun2_usual_float64_exact
+og_functions[96] = <void*>run1_float64_no_weight
+og_functions[97] = <void*>finish1_float64_no_weight
+og_functions[98] = <void*>run2_float64_no_weight
+og_functions[99] = <void*>rerun2_float64_no_weight
+og_functions[100] = <void*>finish2_float64_no_weight
+og_functions[101] = <void*>run3_float64_no_weight
+og_functions[102] = <void*>rerun3_float64_no_weight
+og_functions[103] = <void*>run1_usual_float64_no_weight
+og_functions[104] = <void*>finish1_usual_float64_no_weight
+og_functions[105] = <void*>run2_usual_float64_no_weight
+og_functions[106] = <void*>run1_float64_exact_no_weight
+og_functions[107] = <void*>rerun1_float64_exact_no_weight
+og_functions[108] = <void*>run2_float64_exact_no_weight
+og_functions[109] = <void*>rerun2_float64_exact_no_weight
+og_functions[110] = <void*>run3_float64_exact_no_weight
+og_functions[111] = <void*>rerun3_float64_exact_no_weight
+og_functions[112] = <void*>run1_usual_float64_exact_no_weight
+og_functions[113] = <void*>rerun1_usual_float64_exact_no_weight
+og_functions[114] = <void*>run2_usual_float64_exact_no_weight
+og_functions[115] = <void*>rerun2_usual_float64_exact_no_weight
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -2,8 +2,7 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False
 #
 # >   total = T(x + residual)
-# >   normed = rms_norm(total, eps=eps)
-# >   y = normed if weight is None else normed * weight
+# >   y = rms_norm(total, weight, eps)
 
 from opgen.runtime.kernel cimport *
 
@@ -2132,9 +2131,9 @@ cdef void run2_keep_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        float64 row_root[LANES]
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
+        float64 row_root[LANES]
         Stream stream_grad_y = tile.streams[3]
         const float64* in_grad_y
         float64 row_guard[LANES]
@@ -2647,9 +2646,9 @@ cdef void run2_usual_keep_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        float64 row_root[LANES]
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
+        float64 row_root[LANES]
         Stream stream_grad_y = tile.streams[3]
         const float64* in_grad_y
         float64 acc_sum_product_grad_normed[LANES]

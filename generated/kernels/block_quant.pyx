@@ -5,7 +5,8 @@
 # >       abs(x[..., r, c])
 # >       for r in range(block * p, min(block * p + block, m))
 # >       for c in range(block * q, min(block * q + block, n)))
-# >   step[..., p, q] = float32(amax[..., p, q] / 448)
+# >   ratio[..., p, q] = amax[..., p, q] / 448
+# >   step[..., p, q] = float32(ratio[..., p, q] if isinf(ratio[..., p, q]) else min(ratio[..., p, q], largest(float32)))
 # >   scale[..., p, q] = 1 if step[..., p, q] == 0 else step[..., p, q]
 # >   y[..., i, j] = cast(x[..., i, j] / scale[..., i // block, j // block], float8_e4m3fn, saturate=True)
 
@@ -23,13 +24,18 @@ cdef extern from "og_access.h" nogil:
     int64 og_distance_int64(int64, int64)
     float32 og_float32_from_bits(uint32)
     float64 og_float64_from_bits(uint64)
+    boolean og_isinf_float32(float32)
+    boolean og_isinf_float64(float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
     int32 og_max_int32(int32, int32)
     int64 og_max_int64(int64, int64)
+    float32 og_min_float32(float32, float32)
+    float64 og_min_float64(float64, float64)
     int64 og_min_int64(int64, int64)
     int64 og_quotient_int64(int64, int64)
     float32 og_select_float32(boolean, float32, float32)
+    float64 og_select_float64(boolean, float64, float64)
     int32 og_select_int32(boolean, int32, int32)
     int64 og_select_int64(boolean, int64, int64)
 
@@ -239,6 +245,8 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
         Lanes room_x[32]
         int32 v_abs
         float32 v_amax
+        float32 v_ratio
+        float32 v_min_3
         float32 v_step
     og_box(frame, task, first, stop)
     stop_row = stop[0]
@@ -310,7 +318,9 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
                     all_amax[v_q_2 - v_q] = v_amax
                 for block in range(0, count_q, 32):
                     for lane in range(LANES):
-                        v_step = (all_amax[block + lane]) / <float32>448.0
+                        v_ratio = (all_amax[block + lane]) / <float32>448.0
+                        v_min_3 = og_min_float32(v_ratio, <float32>3.4028234663852886e+38)
+                        v_step = og_select_float32(og_isinf_float32(v_ratio), v_ratio, v_min_3)
                         out_choice[lane] = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
                     og_put_out(to_scale + block, out_choice, far_scale)
                 if to_scale == <float32*>room_scale:
@@ -532,6 +542,8 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
         Lanes room_x[32]
         int32 v_abs
         float32 v_amax
+        float32 v_ratio
+        float32 v_min_3
         float32 v_step
     og_box(frame, task, first, stop)
     stop_row = stop[0]
@@ -603,7 +615,9 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
                     all_amax[v_q_2 - v_q] = v_amax
                 for block in range(0, count_q, 32):
                     for lane in range(LANES):
-                        v_step = (all_amax[block + lane]) / <float32>448.0
+                        v_ratio = (all_amax[block + lane]) / <float32>448.0
+                        v_min_3 = og_min_float32(v_ratio, <float32>3.4028234663852886e+38)
+                        v_step = og_select_float32(og_isinf_float32(v_ratio), v_ratio, v_min_3)
                         out_choice[lane] = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
                     og_put_out(to_scale + block, out_choice, far_scale)
                 if to_scale == <float32*>room_scale:
@@ -824,6 +838,8 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
         Lanes room_x[32]
         int32 v_abs
         float32 v_amax
+        float32 v_ratio
+        float32 v_min_3
         float32 v_step
     og_box(frame, task, first, stop)
     stop_row = stop[0]
@@ -894,7 +910,9 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
                     all_amax[v_q_2 - v_q] = v_amax
                 for block in range(0, count_q, 32):
                     for lane in range(LANES):
-                        v_step = (all_amax[block + lane]) / <float32>448.0
+                        v_ratio = (all_amax[block + lane]) / <float32>448.0
+                        v_min_3 = og_min_float32(v_ratio, <float32>3.4028234663852886e+38)
+                        v_step = og_select_float32(og_isinf_float32(v_ratio), v_ratio, v_min_3)
                         out_choice[lane] = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
                     og_put_out(to_scale + block, out_choice, far_scale)
                 if to_scale == <float32*>room_scale:
@@ -1113,6 +1131,9 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
         Lanes room_x[32]
         int64 v_abs
         float64 v_amax
+        float64 v_ratio
+        float64 v_min_3
+        float64 v_choice
         float32 v_step
     og_box(frame, task, first, stop)
     stop_row = stop[0]
@@ -1183,7 +1204,10 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
                     all_amax[v_q_2 - v_q] = v_amax
                 for block in range(0, count_q, 32):
                     for lane in range(LANES):
-                        v_step = <float32>((all_amax[block + lane]) / <float64>448.0)
+                        v_ratio = (all_amax[block + lane]) / <float64>448.0
+                        v_min_3 = og_min_float64(v_ratio, <float64>3.4028234663852886e+38)
+                        v_choice = og_select_float64(og_isinf_float64(v_ratio), v_ratio, v_min_3)
+                        v_step = <float32>v_choice
                         out_choice[lane] = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
                     og_put_out(to_scale + block, out_choice, far_scale)
                 if to_scale == <float32*>room_scale:

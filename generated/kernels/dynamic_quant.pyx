@@ -2,7 +2,7 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False
 #
 # >   amax = reduce_max(abs(x), initial=0)
-# >   step = float32(amax / largest(Q))
+# >   step = float32(min(amax / largest(Q), largest(float32))) if isfinite(amax) else float32(amax)
 # >   is_short = step < 2.0**-126 and float64(step) * largest(Q) < amax
 # >   scale = 1 if amax == 0 else bitcast(bitcast(step, int32) + is_short, float32)
 # >   y = cast(x / scale, Q, round="rint", saturate=True)
@@ -26,6 +26,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_max_float64(float64, float64)
     int32 og_max_int32(int32, int32)
     int64 og_max_int64(int64, int64)
+    float32 og_min_float32(float32, float32)
+    float64 og_min_float64(float64, float64)
     void og_put_int32(Lanes*, int64, int32)
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -98,6 +100,7 @@ cdef void finish1_float8_e4m3fn_float16(Lanes* row, const Value* call) noexcept 
         Lanes* row_scale_2 = row + 1
         float32 v_max_abs_x
         float32 v_amax
+        float32 v_step_min
         float32 v_step
         boolean v_is_short_test
         boolean v_is_short
@@ -106,7 +109,8 @@ cdef void finish1_float8_e4m3fn_float16(Lanes* row, const Value* call) noexcept 
     for lane in range(LANES):
         v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
         v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
-        v_step = v_amax / <float32>448.0
+        v_step_min = og_min_float32(v_amax / <float32>448.0, <float32>3.4028234663852886e+38)
+        v_step = og_select_float32(og_abs_float32(v_amax) < <float32>OG_INF, v_step_min, v_amax)
         v_is_short_test = (<float64>v_step * <float64>448.0) < <float64>v_amax
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & v_is_short_test
         v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
@@ -143,6 +147,7 @@ cdef void finish1_float8_e5m2_float16(Lanes* row, const Value* call) noexcept no
         Lanes* row_scale_2 = row + 1
         float32 v_max_abs_x
         float32 v_amax
+        float32 v_step_min
         float32 v_step
         boolean v_is_short_test
         boolean v_is_short
@@ -151,7 +156,8 @@ cdef void finish1_float8_e5m2_float16(Lanes* row, const Value* call) noexcept no
     for lane in range(LANES):
         v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
         v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
-        v_step = v_amax / <float32>57344.0
+        v_step_min = og_min_float32(v_amax / <float32>57344.0, <float32>3.4028234663852886e+38)
+        v_step = og_select_float32(og_abs_float32(v_amax) < <float32>OG_INF, v_step_min, v_amax)
         v_is_short_test = (<float64>v_step * <float64>57344.0) < <float64>v_amax
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & v_is_short_test
         v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
@@ -188,6 +194,7 @@ cdef void finish1_int8_float16(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_scale_2 = row + 1
         float32 v_max_abs_x
         float32 v_amax
+        float32 v_step_min
         float32 v_step
         boolean v_is_short_test
         boolean v_is_short
@@ -196,7 +203,8 @@ cdef void finish1_int8_float16(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
         v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
-        v_step = v_amax / <float32>127.0
+        v_step_min = og_min_float32(v_amax / <float32>127.0, <float32>3.4028234663852886e+38)
+        v_step = og_select_float32(og_abs_float32(v_amax) < <float32>OG_INF, v_step_min, v_amax)
         v_is_short_test = (<float64>v_step * <float64>127.0) < <float64>v_amax
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & v_is_short_test
         v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
@@ -456,6 +464,7 @@ cdef void finish1_float8_e4m3fn_float64(Lanes* row, const Value* call) noexcept 
         Lanes* row_scale_2 = row + 1
         float64 v_max_abs_x
         float64 v_amax
+        float64 v_step_min
         float32 v_step
         boolean v_is_short
         int32 v_scale_sum
@@ -463,7 +472,8 @@ cdef void finish1_float8_e4m3fn_float64(Lanes* row, const Value* call) noexcept 
     for lane in range(LANES):
         v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
         v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
-        v_step = <float32>(v_amax / <float64>448.0)
+        v_step_min = og_min_float64(v_amax / <float64>448.0, <float64>3.4028234663852886e+38)
+        v_step = og_select_float32(og_abs_float64(v_amax) < <float64>OG_INF, <float32>v_step_min, <float32>v_amax)
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & ((<float64>v_step * <float64>448.0) < v_amax)
         v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
         v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
@@ -499,6 +509,7 @@ cdef void finish1_float8_e5m2_float64(Lanes* row, const Value* call) noexcept no
         Lanes* row_scale_2 = row + 1
         float64 v_max_abs_x
         float64 v_amax
+        float64 v_step_min
         float32 v_step
         boolean v_is_short_test
         boolean v_is_short
@@ -507,7 +518,8 @@ cdef void finish1_float8_e5m2_float64(Lanes* row, const Value* call) noexcept no
     for lane in range(LANES):
         v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
         v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
-        v_step = <float32>(v_amax / <float64>57344.0)
+        v_step_min = og_min_float64(v_amax / <float64>57344.0, <float64>3.4028234663852886e+38)
+        v_step = og_select_float32(og_abs_float64(v_amax) < <float64>OG_INF, <float32>v_step_min, <float32>v_amax)
         v_is_short_test = (<float64>v_step * <float64>57344.0) < v_amax
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & v_is_short_test
         v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
@@ -544,6 +556,7 @@ cdef void finish1_int8_float64(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_scale_2 = row + 1
         float64 v_max_abs_x
         float64 v_amax
+        float64 v_step_min
         float32 v_step
         boolean v_is_short
         int32 v_scale_sum
@@ -551,7 +564,8 @@ cdef void finish1_int8_float64(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
         v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
-        v_step = <float32>(v_amax / <float64>127.0)
+        v_step_min = og_min_float64(v_amax / <float64>127.0, <float64>3.4028234663852886e+38)
+        v_step = og_select_float32(og_abs_float64(v_amax) < <float64>OG_INF, <float32>v_step_min, <float32>v_amax)
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & ((<float64>v_step * <float64>127.0) < v_amax)
         v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
         v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))

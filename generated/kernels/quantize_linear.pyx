@@ -3,7 +3,7 @@
 #
 # >   steps = x / scale
 # >   shifted = steps if zero_point is None else (steps if is_float(Q) else rint(steps)) + zero_point
-# >   y = cast(shifted, Q, round="rint", saturate=True)
+# >   y = cast(shifted if Q == int32 else cast_like(shifted, steps), Q, round="rint", saturate=True)
 
 from opgen.runtime.kernel cimport *
 
@@ -272,6 +272,222 @@ cdef void run_float4_e2m1fn_float16_float32(const Tile* tile) noexcept nogil:
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(v_shifted, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = int8, x = float16, scale = float16, zero_point = float64
+cdef void run_int8_float16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        int8 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_int8(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = uint8, x = float16, scale = float16, zero_point = float64
+cdef void run_uint8_float16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        uint8 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_uint8(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = int16, x = float16, scale = float16, zero_point = float64
+cdef void run_int16_float16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        int16 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_int16(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = uint16, x = float16, scale = float16, zero_point = float64
+cdef void run_uint16_float16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        uint16 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_uint16(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = int4, x = float16, scale = float16, zero_point = float64
+cdef void run_int4_float16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        int4 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_int4(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = float8_e4m3fn, x = float16, scale = float16, zero_point = float64
+cdef void run_float8_e4m3fn_float16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        float8_e4m3fn out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = <float64>v_steps + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_float8_e4m3fn(<float32>v_shifted, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = float8_e5m2, x = float16, scale = float16, zero_point = float64
+cdef void run_float8_e5m2_float16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        float8_e5m2 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = <float64>v_steps + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_float8_e5m2(<float32>v_shifted, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = float4_e2m1fn, x = float16, scale = float16, zero_point = float64
+cdef void run_float4_e2m1fn_float16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        float4_e2m1fn out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = <float64>v_steps + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_float4_e2m1fn(<float32>v_shifted, OG_RINT, True)
             og_write(stream_y, group, block, out_y)
 
 
@@ -716,6 +932,222 @@ cdef void run_float4_e2m1fn_bfloat16_float32(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- Q = int8, x = bfloat16, scale = bfloat16, zero_point = float64
+cdef void run_int8_bfloat16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        int8 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_int8(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = uint8, x = bfloat16, scale = bfloat16, zero_point = float64
+cdef void run_uint8_bfloat16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        uint8 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_uint8(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = int16, x = bfloat16, scale = bfloat16, zero_point = float64
+cdef void run_int16_bfloat16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        int16 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_int16(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = uint16, x = bfloat16, scale = bfloat16, zero_point = float64
+cdef void run_uint16_bfloat16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        uint16 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_uint16(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = int4, x = bfloat16, scale = bfloat16, zero_point = float64
+cdef void run_int4_bfloat16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        int4 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_int4(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = float8_e4m3fn, x = bfloat16, scale = bfloat16, zero_point = float64
+cdef void run_float8_e4m3fn_bfloat16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        float8_e4m3fn out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = <float64>v_steps + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_float8_e4m3fn(<float32>v_shifted, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = float8_e5m2, x = bfloat16, scale = bfloat16, zero_point = float64
+cdef void run_float8_e5m2_bfloat16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        float8_e5m2 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = <float64>v_steps + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_float8_e5m2(<float32>v_shifted, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = float4_e2m1fn, x = bfloat16, scale = bfloat16, zero_point = float64
+cdef void run_float4_e2m1fn_bfloat16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_scale = tile.streams[1]
+        float32 in_scale[LANES]
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        float4_e2m1fn out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = <float64>v_steps + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_float4_e2m1fn(<float32>v_shifted, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- Q = int8, x = bfloat16, scale = bfloat16, zero_point = None
 cdef void run_int8_bfloat16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
@@ -1154,6 +1586,222 @@ cdef void run_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(v_shifted, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = int8, x = float32, scale = float32, zero_point = float64
+cdef void run_int8_float32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_scale = tile.streams[1]
+        const float32* in_scale
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        int8 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_int8(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = uint8, x = float32, scale = float32, zero_point = float64
+cdef void run_uint8_float32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_scale = tile.streams[1]
+        const float32* in_scale
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        uint8 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_uint8(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = int16, x = float32, scale = float32, zero_point = float64
+cdef void run_int16_float32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_scale = tile.streams[1]
+        const float32* in_scale
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        int16 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_int16(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = uint16, x = float32, scale = float32, zero_point = float64
+cdef void run_uint16_float32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_scale = tile.streams[1]
+        const float32* in_scale
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        uint16 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_uint16(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = int4, x = float32, scale = float32, zero_point = float64
+cdef void run_int4_float32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_scale = tile.streams[1]
+        const float32* in_scale
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        int4 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_int4(<float32>v_shifted, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = float8_e4m3fn, x = float32, scale = float32, zero_point = float64
+cdef void run_float8_e4m3fn_float32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_scale = tile.streams[1]
+        const float32* in_scale
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        float8_e4m3fn out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = <float64>v_steps + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_float8_e4m3fn(<float32>v_shifted, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = float8_e5m2, x = float32, scale = float32, zero_point = float64
+cdef void run_float8_e5m2_float32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_scale = tile.streams[1]
+        const float32* in_scale
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        float8_e5m2 out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = <float64>v_steps + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_float8_e5m2(<float32>v_shifted, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- Q = float4_e2m1fn, x = float32, scale = float32, zero_point = float64
+cdef void run_float4_e2m1fn_float32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_scale = tile.streams[1]
+        const float32* in_scale
+        Stream stream_zero_point = tile.streams[2]
+        const float64* in_zero_point
+        float4_e2m1fn out_y[LANES]
+        Stream stream_y = tile.streams[3]
+        float32 v_steps
+        float64 v_shifted
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            for lane in range(LANES):
+                v_steps = in_x[lane] / in_scale[lane]
+                v_shifted = <float64>v_steps + in_zero_point[lane]
+                out_y[lane] = og_cast_float32_to_float4_e2m1fn(<float32>v_shifted, OG_RINT, True)
             og_write(stream_y, group, block, out_y)
 
 
@@ -1796,7 +2444,7 @@ cdef void run_float4_e2m1fn_float64_no_zero_point(const Tile* tile) noexcept nog
             og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[73]
+cdef void* og_functions[97]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_int8_float16_float32
 og_functions[2] = <void*>run_uint8_float16_float32
@@ -1807,69 +2455,93 @@ og_functions[6] = <void*>run_int4_float16_float32
 og_functions[7] = <void*>run_float8_e4m3fn_float16_float32
 og_functions[8] = <void*>run_float8_e5m2_float16_float32
 og_functions[9] = <void*>run_float4_e2m1fn_float16_float32
-og_functions[10] = <void*>run_int8_float16_no_zero_point
-og_functions[11] = <void*>run_uint8_float16_no_zero_point
-og_functions[12] = <void*>run_int16_float16_no_zero_point
-og_functions[13] = <void*>run_uint16_float16_no_zero_point
-og_functions[14] = <void*>run_int32_float16_no_zero_point
-og_functions[15] = <void*>run_int4_float16_no_zero_point
-og_functions[16] = <void*>run_float8_e4m3fn_float16_no_zero_point
-og_functions[17] = <void*>run_float8_e5m2_float16_no_zero_point
-og_functions[18] = <void*>run_float4_e2m1fn_float16_no_zero_point
-og_functions[19] = <void*>run_int8_bfloat16_float32
-og_functions[20] = <void*>run_uint8_bfloat16_float32
-og_functions[21] = <void*>run_int16_bfloat16_float32
-og_functions[22] = <void*>run_uint16_bfloat16_float32
-og_functions[23] = <void*>run_int32_bfloat16_float64
-og_functions[24] = <void*>run_int4_bfloat16_float32
-og_functions[25] = <void*>run_float8_e4m3fn_bfloat16_float32
-og_functions[26] = <void*>run_float8_e5m2_bfloat16_float32
-og_functions[27] = <void*>run_float4_e2m1fn_bfloat16_float32
-og_functions[28] = <void*>run_int8_bfloat16_no_zero_point
-og_functions[29] = <void*>run_uint8_bfloat16_no_zero_point
-og_functions[30] = <void*>run_int16_bfloat16_no_zero_point
-og_functions[31] = <void*>run_uint16_bfloat16_no_zero_point
-og_functions[32] = <void*>run_int32_bfloat16_no_zero_point
-og_functions[33] = <void*>run_int4_bfloat16_no_zero_point
-og_functions[34] = <void*>run_float8_e4m3fn_bfloat16_no_zero_point
-og_functions[35] = <void*>run_float8_e5m2_bfloat16_no_zero_point
-og_functions[36] = <void*>run_float4_e2m1fn_bfloat16_no_zero_point
-og_functions[37] = <void*>run_int8_float32
-og_functions[38] = <void*>run_uint8_float32
-og_functions[39] = <void*>run_int16_float32
-og_functions[40] = <void*>run_uint16_float32
-og_functions[41] = <void*>run_int32_float32_float64
-og_functions[42] = <void*>run_int4_float32
-og_functions[43] = <void*>run_float8_e4m3fn_float32
-og_functions[44] = <void*>run_float8_e5m2_float32
-og_functions[45] = <void*>run_float4_e2m1fn_float32
-og_functions[46] = <void*>run_int8_float32_no_zero_point
-og_functions[47] = <void*>run_uint8_float32_no_zero_point
-og_functions[48] = <void*>run_int16_float32_no_zero_point
-og_functions[49] = <void*>run_uint16_float32_no_zero_point
-og_functions[50] = <void*>run_int32_float32_no_zero_point
-og_functions[51] = <void*>run_int4_float32_no_zero_point
-og_functions[52] = <void*>run_float8_e4m3fn_float32_no_zero_point
-og_functions[53] = <void*>run_float8_e5m2_float32_no_zero_point
-og_functions[54] = <void*>run_float4_e2m1fn_float32_no_zero_point
-og_functions[55] = <void*>run_int8_float64
-og_functions[56] = <void*>run_uint8_float64
-og_functions[57] = <void*>run_int16_float64
-og_functions[58] = <void*>run_uint16_float64
-og_functions[59] = <void*>run_int32_float64
-og_functions[60] = <void*>run_int4_float64
-og_functions[61] = <void*>run_float8_e4m3fn_float64
-og_functions[62] = <void*>run_float8_e5m2_float64
-og_functions[63] = <void*>run_float4_e2m1fn_float64
-og_functions[64] = <void*>run_int8_float64_no_zero_point
-og_functions[65] = <void*>run_uint8_float64_no_zero_point
-og_functions[66] = <void*>run_int16_float64_no_zero_point
-og_functions[67] = <void*>run_uint16_float64_no_zero_point
-og_functions[68] = <void*>run_int32_float64_no_zero_point
-og_functions[69] = <void*>run_int4_float64_no_zero_point
-og_functions[70] = <void*>run_float8_e4m3fn_float64_no_zero_point
-og_functions[71] = <void*>run_float8_e5m2_float64_no_zero_point
-og_functions[72] = <void*>run_float4_e2m1fn_float64_no_zero_point
+og_functions[10] = <void*>run_int8_float16_float64
+og_functions[11] = <void*>run_uint8_float16_float64
+og_functions[12] = <void*>run_int16_float16_float64
+og_functions[13] = <void*>run_uint16_float16_float64
+og_functions[14] = <void*>run_int4_float16_float64
+og_functions[15] = <void*>run_float8_e4m3fn_float16_float64
+og_functions[16] = <void*>run_float8_e5m2_float16_float64
+og_functions[17] = <void*>run_float4_e2m1fn_float16_float64
+og_functions[18] = <void*>run_int8_float16_no_zero_point
+og_functions[19] = <void*>run_uint8_float16_no_zero_point
+og_functions[20] = <void*>run_int16_float16_no_zero_point
+og_functions[21] = <void*>run_uint16_float16_no_zero_point
+og_functions[22] = <void*>run_int32_float16_no_zero_point
+og_functions[23] = <void*>run_int4_float16_no_zero_point
+og_functions[24] = <void*>run_float8_e4m3fn_float16_no_zero_point
+og_functions[25] = <void*>run_float8_e5m2_float16_no_zero_point
+og_functions[26] = <void*>run_float4_e2m1fn_float16_no_zero_point
+og_functions[27] = <void*>run_int8_bfloat16_float32
+og_functions[28] = <void*>run_uint8_bfloat16_float32
+og_functions[29] = <void*>run_int16_bfloat16_float32
+og_functions[30] = <void*>run_uint16_bfloat16_float32
+og_functions[31] = <void*>run_int32_bfloat16_float64
+og_functions[32] = <void*>run_int4_bfloat16_float32
+og_functions[33] = <void*>run_float8_e4m3fn_bfloat16_float32
+og_functions[34] = <void*>run_float8_e5m2_bfloat16_float32
+og_functions[35] = <void*>run_float4_e2m1fn_bfloat16_float32
+og_functions[36] = <void*>run_int8_bfloat16_float64
+og_functions[37] = <void*>run_uint8_bfloat16_float64
+og_functions[38] = <void*>run_int16_bfloat16_float64
+og_functions[39] = <void*>run_uint16_bfloat16_float64
+og_functions[40] = <void*>run_int4_bfloat16_float64
+og_functions[41] = <void*>run_float8_e4m3fn_bfloat16_float64
+og_functions[42] = <void*>run_float8_e5m2_bfloat16_float64
+og_functions[43] = <void*>run_float4_e2m1fn_bfloat16_float64
+og_functions[44] = <void*>run_int8_bfloat16_no_zero_point
+og_functions[45] = <void*>run_uint8_bfloat16_no_zero_point
+og_functions[46] = <void*>run_int16_bfloat16_no_zero_point
+og_functions[47] = <void*>run_uint16_bfloat16_no_zero_point
+og_functions[48] = <void*>run_int32_bfloat16_no_zero_point
+og_functions[49] = <void*>run_int4_bfloat16_no_zero_point
+og_functions[50] = <void*>run_float8_e4m3fn_bfloat16_no_zero_point
+og_functions[51] = <void*>run_float8_e5m2_bfloat16_no_zero_point
+og_functions[52] = <void*>run_float4_e2m1fn_bfloat16_no_zero_point
+og_functions[53] = <void*>run_int8_float32
+og_functions[54] = <void*>run_uint8_float32
+og_functions[55] = <void*>run_int16_float32
+og_functions[56] = <void*>run_uint16_float32
+og_functions[57] = <void*>run_int32_float32_float64
+og_functions[58] = <void*>run_int4_float32
+og_functions[59] = <void*>run_float8_e4m3fn_float32
+og_functions[60] = <void*>run_float8_e5m2_float32
+og_functions[61] = <void*>run_float4_e2m1fn_float32
+og_functions[62] = <void*>run_int8_float32_float64
+og_functions[63] = <void*>run_uint8_float32_float64
+og_functions[64] = <void*>run_int16_float32_float64
+og_functions[65] = <void*>run_uint16_float32_float64
+og_functions[66] = <void*>run_int4_float32_float64
+og_functions[67] = <void*>run_float8_e4m3fn_float32_float64
+og_functions[68] = <void*>run_float8_e5m2_float32_float64
+og_functions[69] = <void*>run_float4_e2m1fn_float32_float64
+og_functions[70] = <void*>run_int8_float32_no_zero_point
+og_functions[71] = <void*>run_uint8_float32_no_zero_point
+og_functions[72] = <void*>run_int16_float32_no_zero_point
+og_functions[73] = <void*>run_uint16_float32_no_zero_point
+og_functions[74] = <void*>run_int32_float32_no_zero_point
+og_functions[75] = <void*>run_int4_float32_no_zero_point
+og_functions[76] = <void*>run_float8_e4m3fn_float32_no_zero_point
+og_functions[77] = <void*>run_float8_e5m2_float32_no_zero_point
+og_functions[78] = <void*>run_float4_e2m1fn_float32_no_zero_point
+og_functions[79] = <void*>run_int8_float64
+og_functions[80] = <void*>run_uint8_float64
+og_functions[81] = <void*>run_int16_float64
+og_functions[82] = <void*>run_uint16_float64
+og_functions[83] = <void*>run_int32_float64
+og_functions[84] = <void*>run_int4_float64
+og_functions[85] = <void*>run_float8_e4m3fn_float64
+og_functions[86] = <void*>run_float8_e5m2_float64
+og_functions[87] = <void*>run_float4_e2m1fn_float64
+og_functions[88] = <void*>run_int8_float64_no_zero_point
+og_functions[89] = <void*>run_uint8_float64_no_zero_point
+og_functions[90] = <void*>run_int16_float64_no_zero_point
+og_functions[91] = <void*>run_uint16_float64_no_zero_point
+og_functions[92] = <void*>run_int32_float64_no_zero_point
+og_functions[93] = <void*>run_int4_float64_no_zero_point
+og_functions[94] = <void*>run_float8_e4m3fn_float64_no_zero_point
+og_functions[95] = <void*>run_float8_e5m2_float64_no_zero_point
+og_functions[96] = <void*>run_float4_e2m1fn_float64_no_zero_point
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

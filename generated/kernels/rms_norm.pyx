@@ -3,26 +3,33 @@
 #
 # >   plain = x / sqrt(reduce_sum(x * x) / count() + eps)
 # >   normed = computed_as(plain, over_root_mean_square(x, eps))
-# >   y = normed if weight is None else normed * weight
+# >   weighted = normed if weight is None else normed * weight
+# >   # float16 has no weight large enough to bring back what underflows.
+# >   y = weighted if weight is None or T == float16 else with_gradient_of(weighed(x, weight, eps), weighted)
 
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
+    float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
     float64 og_add_lanes_float64(const float64*)
     void og_add_squares(float64*, const float32*)
+    uint32 og_bits_float32(float32)
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
+    float32 og_float32_from_bits(uint32)
     float64 og_float64_from_bits(uint64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
+    int32 og_max_int32(int32, int32)
     int64 og_max_int64(int64, int64)
     float32 og_min_float32(float32, float32)
     int64 og_min_int64(int64, int64)
     float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
+    void og_put_int32(Lanes*, int64, int32)
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
@@ -135,6 +142,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float32 v_narrow
+        float32 v_weighted
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row_unit, tile, group, 1)
@@ -143,7 +151,8 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
                 v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_narrow * in_weight[lane]
+                v_weighted = v_narrow * in_weight[lane]
+                out_y[lane] = v_weighted
             og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
@@ -579,7 +588,7 @@ cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
         Stream stream_y = tile.streams[2]
         float64 v_guarded
         float64 v_wide
-        float64 v_y
+        float64 v_weighted
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
         og_get_row(row_wide_ratio, tile, group, 5)
@@ -589,8 +598,8 @@ cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_guarded = in_x[lane] * row_guard[lane]
                 v_wide = v_guarded * row_wide_ratio[lane]
-                v_y = v_wide * in_weight[lane]
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                v_weighted = v_wide * in_weight[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_weighted, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
 
@@ -673,7 +682,7 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
         float16 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float64 v_wide
-        float64 v_y
+        float64 v_weighted
     for group in range(groups):
         og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
@@ -681,8 +690,8 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_wide = in_x[lane] * row_wide_ratio[lane]
-                v_y = v_wide * in_weight[lane]
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                v_weighted = v_wide * in_weight[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_weighted, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
 
@@ -761,9 +770,714 @@ cdef void run2_usual_float16_exact_no_weight(const Tile* tile) noexcept nogil:
 
 
 # ---- T = bfloat16
+# Uses run1_bfloat16, merge1_bfloat16, fold1_bfloat16.
+cdef void setup_bfloat16(Value* call) noexcept nogil:
+    cdef:
+        Value* call_count = call + 2
+        Value* call_root_product = call + 3
+        float64 call_eps = call[0].as_float64
+        int64 call_count_2 = call[1].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+    call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
+
+
+cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_weight = tile.streams[1]
+        float32 in_weight[LANES]
+        float64 acc_sum_square_x[LANES]
+        int32 acc_max_abs_weight_bits[LANES]
+        float64 v_x
+        float64 v_sum_square_x_plus_exact_product
+        int32 v_max_abs_weight_bits_abs
+        int32 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_x[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int32>-8388608
+        else:
+            og_get_total(acc_sum_square_x, tile, group, 0)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 1)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
+                v_max_abs_weight_bits_abs = <int32>og_bits_float32(og_abs_float32(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int32(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_x)
+        og_put_total(tile, group, 1, acc_max_abs_weight_bits)
+
+
+cdef void merge1_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_square_x = own + 0
+        const Lanes* other_sum_square_x = other + 0
+        float64 acc_sum_square_x[LANES]
+        Lanes* own_max_abs_weight_bits = own + 1
+        const Lanes* other_max_abs_weight_bits = other + 1
+        int32 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_x_sum
+        int32 v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        v_sum_square_x_sum = own_sum_square_x.as_float64[lane] + other_sum_square_x.as_float64[lane]
+        v_max_abs_weight_bits_max = og_max_int32(own_max_abs_weight_bits.as_int32[lane], other_max_abs_weight_bits.as_int32[lane])
+        acc_sum_square_x[lane] = v_sum_square_x_sum
+        acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        own_sum_square_x.as_float64[lane] = acc_sum_square_x[lane]
+        own_max_abs_weight_bits.as_int32[lane] = acc_max_abs_weight_bits[lane]
+
+
+cdef void fold1_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        int32 acc_max_abs_weight_bits[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_max_abs_weight_bits[lane] = (totals + 1).as_int32[lane]
+        for lane in range(16):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 16])
+        for lane in range(8):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 8])
+        for lane in range(4):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 4])
+        for lane in range(2):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 2])
+        for lane in range(1):
+            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 1])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_int32(row + 1, group, acc_max_abs_weight_bits[0])
+        totals += 2
+
+
+cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_root_product = call[3].as_float64
+        float64 call_count = call[2].as_float64
+        Lanes* row_sum_square_x = row + 0
+        Lanes* row_max_abs_weight_bits = row + 1
+        Lanes* row_rare_ratio = row + 3
+        Lanes* row_usual_ratio = row + 2
+        Lanes* row_is_mild = row + 4
+        float64 v_root_ratio
+        float64 v_root
+        float32 v_max_abs_weight
+        boolean v_is_mild_test
+    for lane in range(LANES):
+        v_root_ratio = row_sum_square_x.as_float64[lane] / call_count
+        v_root = og_sqrt_float64(v_root_ratio + call_root_product)
+        v_max_abs_weight = og_float32_from_bits(row_max_abs_weight_bits.as_int32[lane])
+        v_is_mild_test = (<float64>7.888609052210118e-31 < v_root) & (v_root < <float64>1.2676506002282294e+30)
+        row_rare_ratio.as_float64[lane] = <float64>1.0 / v_root
+        row_usual_ratio.as_float32[lane] = <float32>(<float64>1048576.0 / v_root)
+        row_is_mild.as_bool[lane] = (v_max_abs_weight <= <float32>1048576.0) & v_is_mild_test
+
+
+cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        float64 row_rare_ratio[LANES]
+        Stream stream_weight = tile.streams[1]
+        float32 in_weight[LANES]
+        float32 row_usual_ratio[LANES]
+        boolean row_is_mild[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float32 v_usual_product
+        float32 v_usual
+        float64 v_rare_product
+        float32 v_rare
+    for group in range(groups):
+        og_get_row(row_rare_ratio, tile, group, 3)
+        og_get_row(row_usual_ratio, tile, group, 2)
+        og_get_row(row_is_mild, tile, group, 4)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_usual_product = (in_x[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                v_rare_product = (<float64>in_x[lane]) * (<float64>in_weight[lane])
+                v_rare = <float32>(v_rare_product * row_rare_ratio[lane])
+                out_y[lane] = og_select_float32(row_is_mild[lane], v_usual, v_rare)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+
+
+cdef void finish1_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_count = call[2].as_float64
+        Lanes* row_sum_square_x = row + 0
+        Lanes* row_max_abs_weight_bits = row + 1
+        Lanes* row_usual_ratio = row + 5
+        Lanes* row_is_mild = row + 6
+        float64 v_root_ratio
+        float32 v_max_abs_weight
+        float64 v_mean_square
+        float64 v_root
+        boolean v_is_mild_test
+    for lane in range(LANES):
+        v_root_ratio = row_sum_square_x.as_float64[lane] / call_count
+        v_max_abs_weight = og_float32_from_bits(row_max_abs_weight_bits.as_int32[lane])
+        v_mean_square = v_root_ratio + call_eps
+        v_root = og_sqrt_float64(v_mean_square)
+        v_is_mild_test = (<float64>7.888609052210118e-31 < v_root) & (v_root < <float64>1.2676506002282294e+30)
+        row_usual_ratio.as_float32[lane] = <float32>(<float64>1048576.0 / v_root)
+        row_is_mild.as_bool[lane] = (v_max_abs_weight <= <float32>1048576.0) & v_is_mild_test
+
+
+cdef void run2_usual_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream stream_weight = tile.streams[1]
+        float32 in_weight[LANES]
+        float32 row_usual_ratio[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float32 v_usual_product
+        float32 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 5)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
+            for lane in range(LANES):
+                v_usual_product = (in_x[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                out_y[lane] = v_usual
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+
+
+# ---- T = bfloat16, x = exact, weight = exact
+# Uses setup_float16_exact, merge2_float16_exact, fold2_float16_exact,
+#      merge1_float16_exact, fold1_float16_exact.
+cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_weight = tile.streams[1]
+        const float64* in_weight
+        float64 acc_sum_square_x[LANES]
+        float64 acc_sum_square_x_2[LANES]
+        int64 acc_max_abs_x_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_x_product
+        float64 v_sum_square_x_sum
+        float64 v_sum_square_x_difference
+        float64 v_sum_square_x_difference_2
+        float64 v_sum_square_x_difference_3
+        float64 v_sum_square_x_difference_4
+        float64 v_sum_square_x_sum_2
+        float64 v_sum_square_x_sum_3
+        int64 v_max_abs_x_bits_abs
+        int64 v_max_abs_x_bits_max
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_x[lane] = <float64>0.0
+                acc_sum_square_x_2[lane] = <float64>0.0
+                acc_max_abs_x_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_x, tile, group, 0)
+            og_get_total(acc_sum_square_x_2, tile, group, 1)
+            og_get_total(acc_max_abs_x_bits, tile, group, 2)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_sum_square_x_product = in_x[lane] * in_x[lane]
+                v_sum_square_x_sum = acc_sum_square_x[lane] + v_sum_square_x_product
+                v_sum_square_x_difference = v_sum_square_x_sum - acc_sum_square_x[lane]
+                v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum, v_sum_square_x_difference)
+                v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+                v_sum_square_x_difference_4 = og_less_by_fma_float64(v_sum_square_x_product, v_sum_square_x_difference)
+                v_sum_square_x_sum_2 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+                v_sum_square_x_sum_3 = acc_sum_square_x_2[lane] + v_sum_square_x_sum_2
+                v_max_abs_x_bits_abs = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
+                v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_x[lane] = v_sum_square_x_sum
+                acc_sum_square_x_2[lane] = v_sum_square_x_sum_3
+                acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_x)
+        og_put_total(tile, group, 1, acc_sum_square_x_2)
+        og_put_total(tile, group, 2, acc_max_abs_x_bits)
+        og_put_total(tile, group, 3, acc_max_abs_weight_bits)
+
+
+cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* own_sum_square_x = own + 0
+        const Lanes* other_sum_square_x = other + 0
+        float64 acc_sum_square_x[LANES]
+        Lanes* own_sum_square_x_2 = own + 1
+        const Lanes* other_sum_square_x_2 = other + 1
+        float64 acc_sum_square_x_2[LANES]
+        Lanes* own_max_abs_x_bits = own + 2
+        const Lanes* other_max_abs_x_bits = other + 2
+        int64 acc_max_abs_x_bits[LANES]
+        Lanes* own_max_abs_weight_bits = own + 3
+        const Lanes* other_max_abs_weight_bits = other + 3
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_x_sum
+        float64 v_sum_square_x_sum_2
+        float64 v_sum_square_x_difference
+        float64 v_sum_square_x_difference_2
+        float64 v_sum_square_x_difference_3
+        float64 v_sum_square_x_difference_4
+        float64 v_sum_square_x_sum_3
+        float64 v_sum_square_x_sum_4
+        int64 v_max_abs_x_bits_max
+        int64 v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        v_sum_square_x_sum = own_sum_square_x_2.as_float64[lane] + other_sum_square_x_2.as_float64[lane]
+        v_sum_square_x_sum_2 = own_sum_square_x.as_float64[lane] + other_sum_square_x.as_float64[lane]
+        v_sum_square_x_difference = v_sum_square_x_sum_2 - own_sum_square_x.as_float64[lane]
+        v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+        v_sum_square_x_difference_3 = og_less_by_fma_float64(own_sum_square_x.as_float64[lane], v_sum_square_x_difference_2)
+        v_sum_square_x_difference_4 = og_less_by_fma_float64(other_sum_square_x.as_float64[lane], v_sum_square_x_difference)
+        v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+        v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+        v_max_abs_x_bits_max = og_max_int64(own_max_abs_x_bits.as_int64[lane], other_max_abs_x_bits.as_int64[lane])
+        v_max_abs_weight_bits_max = og_max_int64(own_max_abs_weight_bits.as_int64[lane], other_max_abs_weight_bits.as_int64[lane])
+        acc_sum_square_x[lane] = v_sum_square_x_sum_2
+        acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+        acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
+        acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+    for lane in range(LANES):
+        own_sum_square_x.as_float64[lane] = acc_sum_square_x[lane]
+        own_sum_square_x_2.as_float64[lane] = acc_sum_square_x_2[lane]
+        own_max_abs_x_bits.as_int64[lane] = acc_max_abs_x_bits[lane]
+        own_max_abs_weight_bits.as_int64[lane] = acc_max_abs_weight_bits[lane]
+
+
+cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum_square_x[LANES]
+        float64 acc_sum_square_x_2[LANES]
+        int64 acc_max_abs_x_bits[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_x_sum
+        float64 v_sum_square_x_sum_2
+        float64 v_sum_square_x_difference
+        float64 v_sum_square_x_difference_2
+        float64 v_sum_square_x_difference_3
+        float64 v_sum_square_x_difference_4
+        float64 v_sum_square_x_sum_3
+        float64 v_sum_square_x_sum_4
+        int64 v_max_abs_x_bits_max
+        int64 v_max_abs_weight_bits_max
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum_square_x[lane] = totals.as_float64[lane]
+            acc_sum_square_x_2[lane] = (totals + 1).as_float64[lane]
+            acc_max_abs_x_bits[lane] = (totals + 2).as_int64[lane]
+            acc_max_abs_weight_bits[lane] = (totals + 3).as_int64[lane]
+        for lane in range(16):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 16])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 16])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 16], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 16])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 16])
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+            acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(8):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 8])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 8])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 8], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 8])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 8])
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+            acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(4):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 4])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 4])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 4], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 4])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 4])
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+            acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(2):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 2])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 2])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 2], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 2])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 2])
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+            acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        for lane in range(1):
+            v_sum_square_x_sum = acc_sum_square_x_2[lane] + (acc_sum_square_x_2[lane + 1])
+            v_sum_square_x_sum_2 = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 1])
+            v_sum_square_x_difference = v_sum_square_x_sum_2 - acc_sum_square_x[lane]
+            v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum_2, v_sum_square_x_difference)
+            v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+            v_sum_square_x_difference_4 = og_less_by_fma_float64(acc_sum_square_x[lane + 1], v_sum_square_x_difference)
+            v_sum_square_x_sum_3 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+            v_sum_square_x_sum_4 = v_sum_square_x_sum + v_sum_square_x_sum_3
+            v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 1])
+            v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 1])
+            acc_sum_square_x[lane] = v_sum_square_x_sum_2
+            acc_sum_square_x_2[lane] = v_sum_square_x_sum_4
+            acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
+            acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_float64(row + 0, group, acc_sum_square_x[0])
+        og_put_float64(row + 1, group, acc_sum_square_x_2[0])
+        og_put_int64(row + 2, group, acc_max_abs_x_bits[0])
+        og_put_int64(row + 3, group, acc_max_abs_weight_bits[0])
+        totals += 4
+
+
+cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_exponent_sqrt = call[4].as_float64
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_square_x = row + 0
+        Lanes* row_sum_square_x_2 = row + 1
+        Lanes* row_max_abs_x_bits = row + 2
+        Lanes* row_max_abs_weight_bits = row + 3
+        Lanes* row_is_mild = row + 10
+        Lanes* row_guard = row + 4
+        Lanes* row_root_product = row + 5
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square
+        boolean v_guard_test
+        boolean v_guard_test_2
+        float64 v_max_abs_x
+        float64 v_exponent_max
+        int64 v_exponent_shift_right
+        int64 v_exponent
+        int64 v_guard_min
+        int64 v_guard_shift_left
+        float64 v_guard
+        float64 v_max_abs_weight
+        float64 v_guard_2
+    for lane in range(LANES):
+        v_mean_square_abs = og_abs_float64(row_sum_square_x_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_x.as_float64[lane] + row_sum_square_x_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_x.as_float64[lane])
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        v_guard_test_2 = v_guard_test & (v_mean_square < <float64>OG_INF)
+        v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
+        v_exponent_max = og_max_float64(v_max_abs_x, call_exponent_sqrt)
+        v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_exponent_max), <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_guard_min = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
+        v_guard = og_float64_from_bits(v_guard_shift_left)
+        v_max_abs_weight = og_float64_from_bits(row_max_abs_weight_bits.as_int64[lane])
+        v_guard_2 = og_select_float64(v_guard_test_2, <float64>1.0, v_guard)
+        row_is_mild.as_bool[lane] = v_max_abs_weight <= <float64>1048576.0
+        row_guard.as_float64[lane] = v_guard_2
+        row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
+
+
+cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        float64 row_guard[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_guarded
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            for lane in range(LANES):
+                v_guarded = in_x[lane] * row_guard[lane]
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
+
+
+cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_count = call[3].as_float64
+        Lanes* row_guard = row + 4
+        Lanes* row_sum_square_guarded = row + 0
+        Lanes* row_sum_square_guarded_2 = row + 1
+        Lanes* row_root_product = row + 5
+        Lanes* row_falling_ratio = row + 8
+        Lanes* row_usual_ratio = row + 6
+        Lanes* row_rising_ratio = row + 7
+        Lanes* row_wide_test = row + 9
+        float64 v_root_abs
+        float64 v_root_sum
+        float64 v_root_choice
+        float64 v_root_sum_2
+        float64 v_root
+    for lane in range(LANES):
+        v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
+        v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
+        v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
+        v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
+        v_root = og_sqrt_float64(v_root_sum_2)
+        row_falling_ratio.as_float64[lane] = <float64>1.0 / v_root
+        row_usual_ratio.as_float64[lane] = <float64>1048576.0 / v_root
+        row_rising_ratio.as_float64[lane] = <float64>1.152921504606847e+18 / v_root
+        row_wide_test.as_bool[lane] = v_root <= row_guard.as_float64[lane]
+
+
+cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_weight = tile.streams[1]
+        const float64* in_weight
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_guarded
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
+        float64 v_wide
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_guarded = in_x[lane] * row_guard[lane]
+                v_usual_product = (v_guarded * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (v_guarded * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = in_x[lane] * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                v_y = og_select_float64(row_is_mild[lane], v_usual, v_wide)
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_weight = tile.streams[1]
+        const float64* in_weight
+        float64 acc_sum_square_x[LANES]
+        float64 acc_sum_square_x_2[LANES]
+        int64 acc_max_abs_weight_bits[LANES]
+        float64 v_sum_square_x_product
+        float64 v_sum_square_x_sum
+        float64 v_sum_square_x_difference
+        float64 v_sum_square_x_difference_2
+        float64 v_sum_square_x_difference_3
+        float64 v_sum_square_x_difference_4
+        float64 v_sum_square_x_sum_2
+        float64 v_sum_square_x_sum_3
+        int64 v_max_abs_weight_bits_abs
+        int64 v_max_abs_weight_bits_max
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_x[lane] = <float64>0.0
+                acc_sum_square_x_2[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int64>18442240474082181120ULL
+        else:
+            og_get_total(acc_sum_square_x, tile, group, 0)
+            og_get_total(acc_sum_square_x_2, tile, group, 1)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_sum_square_x_product = in_x[lane] * in_x[lane]
+                v_sum_square_x_sum = acc_sum_square_x[lane] + v_sum_square_x_product
+                v_sum_square_x_difference = v_sum_square_x_sum - acc_sum_square_x[lane]
+                v_sum_square_x_difference_2 = og_less_by_fma_float64(v_sum_square_x_sum, v_sum_square_x_difference)
+                v_sum_square_x_difference_3 = og_less_by_fma_float64(acc_sum_square_x[lane], v_sum_square_x_difference_2)
+                v_sum_square_x_difference_4 = og_less_by_fma_float64(v_sum_square_x_product, v_sum_square_x_difference)
+                v_sum_square_x_sum_2 = v_sum_square_x_difference_3 + v_sum_square_x_difference_4
+                v_sum_square_x_sum_3 = acc_sum_square_x_2[lane] + v_sum_square_x_sum_2
+                v_max_abs_weight_bits_abs = <int64>og_bits_float64(og_abs_float64(in_weight[lane]))
+                v_max_abs_weight_bits_max = og_max_int64(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+                acc_sum_square_x[lane] = v_sum_square_x_sum
+                acc_sum_square_x_2[lane] = v_sum_square_x_sum_3
+                acc_max_abs_weight_bits[lane] = v_max_abs_weight_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_x)
+        og_put_total(tile, group, 1, acc_sum_square_x_2)
+        og_put_total(tile, group, 2, acc_max_abs_weight_bits)
+
+
+cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 call_eps = call[0].as_float64
+        float64 call_count = call[3].as_float64
+        Lanes* row_sum_square_x = row + 0
+        Lanes* row_sum_square_x_2 = row + 1
+        Lanes* row_max_abs_weight_bits = row + 2
+        Lanes* row_is_mild = row + 10
+        Lanes* row_usual_ratio = row + 11
+        Lanes* row_is_usual = row + 12
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square
+        boolean v_guard_test
+        boolean v_guard_test_2
+        float64 v_max_abs_weight
+        boolean v_is_mild
+        float64 v_root
+    for lane in range(LANES):
+        v_mean_square_abs = og_abs_float64(row_sum_square_x_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_x.as_float64[lane] + row_sum_square_x_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_x.as_float64[lane])
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        v_guard_test_2 = v_guard_test & (v_mean_square < <float64>OG_INF)
+        v_max_abs_weight = og_float64_from_bits(row_max_abs_weight_bits.as_int64[lane])
+        v_is_mild = v_max_abs_weight <= <float64>1048576.0
+        v_root = og_sqrt_float64(v_mean_square)
+        row_is_mild.as_bool[lane] = v_is_mild
+        row_usual_ratio.as_float64[lane] = <float64>1048576.0 / v_root
+        row_is_usual.as_bool[lane] = v_guard_test_2 & v_is_mild
+
+
+cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_weight = tile.streams[1]
+        const float64* in_weight
+        float64 row_usual_ratio[LANES]
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float64 v_usual_product
+        float64 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 11)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_usual_product = (in_x[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = og_cast_float64_to_bfloat16(v_usual, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = bfloat16, weight = None
 # Uses setup_float16, merge1_float16, fold1_float16,
 #      finish1_float16.
-cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
+cdef void run1_bfloat16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -785,93 +1499,6 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_sum_square_x)
 
 
-cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        float32 in_x[LANES]
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[1]
-        float32 in_weight[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[2]
-        float32 v_narrow
-    for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_weight, stream_weight, group, block)
-            for lane in range(LANES):
-                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_narrow * in_weight[lane]
-            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
-
-
-# ---- T = bfloat16, x = exact, weight = exact
-# Uses setup_float16_exact, run1_float16_exact, merge1_float16_exact,
-#      fold1_float16_exact, finish1_float16_exact, run2_float16_exact,
-#      merge2_float16_exact, fold2_float16_exact, finish2_float16_exact,
-#      run1_usual_float16_exact, finish1_usual_float16_exact.
-cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_weight = tile.streams[1]
-        const float64* in_weight
-        float64 row_guard[LANES]
-        float64 row_wide_ratio[LANES]
-        bfloat16 out_y[LANES]
-        Stream stream_y = tile.streams[2]
-        float64 v_guarded
-        float64 v_wide
-        float64 v_y
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_wide_ratio, tile, group, 5)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            for lane in range(LANES):
-                v_guarded = in_x[lane] * row_guard[lane]
-                v_wide = v_guarded * row_wide_ratio[lane]
-                v_y = v_wide * in_weight[lane]
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
-
-
-cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_weight = tile.streams[1]
-        const float64* in_weight
-        float64 row_wide_ratio[LANES]
-        bfloat16 out_y[LANES]
-        Stream stream_y = tile.streams[2]
-        float64 v_wide
-        float64 v_y
-    for group in range(groups):
-        og_get_row(row_wide_ratio, tile, group, 6)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            for lane in range(LANES):
-                v_wide = in_x[lane] * row_wide_ratio[lane]
-                v_y = v_wide * in_weight[lane]
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
-
-
-# ---- T = bfloat16, weight = None
-# Uses setup_float16, run1_bfloat16, merge1_float16,
-#      fold1_float16, finish1_float16.
 cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -944,9 +1571,184 @@ cdef void run2_usual_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float32
+# Uses setup_bfloat16, merge1_bfloat16, fold1_bfloat16,
+#      finish1_bfloat16, run1_float32, finish1_usual_bfloat16.
+cdef void run1_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_weight = tile.streams[1]
+        const float32* in_weight
+        float64 acc_sum_square_x[LANES]
+        int32 acc_max_abs_weight_bits[LANES]
+        int32 v_max_abs_weight_bits_abs
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum_square_x[lane] = <float64>0.0
+                acc_max_abs_weight_bits[lane] = <int32>-8388608
+        else:
+            og_get_total(acc_sum_square_x, tile, group, 0)
+            og_get_total(acc_max_abs_weight_bits, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
+            for lane in range(LANES):
+                v_max_abs_weight_bits_abs = <int32>og_bits_float32(og_abs_float32(in_weight[lane]))
+                acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], v_max_abs_weight_bits_abs)
+            og_add_squares(acc_sum_square_x, &in_x[0])
+        og_put_total(tile, group, 0, acc_sum_square_x)
+        og_put_total(tile, group, 1, acc_max_abs_weight_bits)
+
+
+cdef void run2_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        float64 row_rare_ratio[LANES]
+        Stream stream_weight = tile.streams[1]
+        const float32* in_weight
+        float32 row_usual_ratio[LANES]
+        boolean row_is_mild[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float32 v_usual_product
+        float32 v_usual
+        float64 v_rare_product
+        float32 v_rare
+    for group in range(groups):
+        og_get_row(row_rare_ratio, tile, group, 3)
+        og_get_row(row_usual_ratio, tile, group, 2)
+        og_get_row(row_is_mild, tile, group, 4)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
+            for lane in range(LANES):
+                v_usual_product = (in_x[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                v_rare_product = (<float64>in_x[lane]) * (<float64>in_weight[lane])
+                v_rare = <float32>(v_rare_product * row_rare_ratio[lane])
+                out_y[lane] = og_select_float32(row_is_mild[lane], v_usual, v_rare)
+            og_write(stream_y, group, block, out_y)
+
+
+cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        Stream stream_weight = tile.streams[1]
+        const float32* in_weight
+        float32 row_usual_ratio[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float32 v_usual_product
+        float32 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 5)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
+            for lane in range(LANES):
+                v_usual_product = (in_x[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float32>9.5367431640625e-07
+                out_y[lane] = v_usual
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = float32, x = exact, weight = exact
+# Uses setup_float16_exact, run1_bfloat16_exact, merge1_bfloat16_exact,
+#      fold1_bfloat16_exact, finish1_bfloat16_exact, run2_bfloat16_exact,
+#      merge2_float16_exact, fold2_float16_exact, finish2_bfloat16_exact,
+#      run1_usual_bfloat16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_usual_bfloat16_exact.
+cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_weight = tile.streams[1]
+        const float64* in_weight
+        boolean row_is_mild[LANES]
+        float64 row_guard[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float64 v_rising_product
+        boolean v_wide_test
+        float64 v_guarded
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
+        float64 v_wide
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
+                v_guarded = in_x[lane] * row_guard[lane]
+                v_usual_product = (v_guarded * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (v_guarded * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = in_x[lane] * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                v_y = og_select_float64(row_is_mild[lane], v_usual, v_wide)
+                out_y[lane] = <float32>v_y
+            og_write(stream_y, group, block, out_y)
+
+
+cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        Stream stream_weight = tile.streams[1]
+        const float64* in_weight
+        float64 row_usual_ratio[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float64 v_usual_product
+        float64 v_usual
+    for group in range(groups):
+        og_get_row(row_usual_ratio, tile, group, 11)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            for lane in range(LANES):
+                v_usual_product = (in_x[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = <float32>v_usual
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = float32, weight = None
 # Uses setup_float16, merge1_float16, fold1_float16,
 #      finish1_float16.
-cdef void run1_float32(const Tile* tile) noexcept nogil:
+cdef void run1_float32_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -965,93 +1767,6 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_sum_square_x)
 
 
-cdef void run2_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float32* in_x
-        float32 row_finite[LANES]
-        float32 row_unit[LANES]
-        Stream stream_weight = tile.streams[1]
-        const float32* in_weight
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[2]
-        float32 v_narrow
-    for group in range(groups):
-        og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_unit, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
-            for lane in range(LANES):
-                v_narrow = (in_x[lane] * row_unit[lane]) * row_finite[lane]
-                out_y[lane] = v_narrow * in_weight[lane]
-            og_write(stream_y, group, block, out_y)
-
-
-# ---- T = float32, x = exact, weight = exact
-# Uses setup_float16_exact, run1_float16_exact, merge1_float16_exact,
-#      fold1_float16_exact, finish1_float16_exact, run2_float16_exact,
-#      merge2_float16_exact, fold2_float16_exact, finish2_float16_exact,
-#      run1_usual_float16_exact, finish1_usual_float16_exact.
-cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_weight = tile.streams[1]
-        const float64* in_weight
-        float64 row_guard[LANES]
-        float64 row_wide_ratio[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[2]
-        float64 v_guarded
-        float64 v_wide
-        float64 v_y
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_wide_ratio, tile, group, 5)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            for lane in range(LANES):
-                v_guarded = in_x[lane] * row_guard[lane]
-                v_wide = v_guarded * row_wide_ratio[lane]
-                v_y = v_wide * in_weight[lane]
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
-
-
-cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream stream_x = tile.streams[0]
-        const float64* in_x
-        Stream stream_weight = tile.streams[1]
-        const float64* in_weight
-        float64 row_wide_ratio[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[2]
-        float64 v_wide
-        float64 v_y
-    for group in range(groups):
-        og_get_row(row_wide_ratio, tile, group, 6)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
-            for lane in range(LANES):
-                v_wide = in_x[lane] * row_wide_ratio[lane]
-                v_y = v_wide * in_weight[lane]
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
-
-
-# ---- T = float32, weight = None
-# Uses setup_float16, run1_float32, merge1_float16,
-#      fold1_float16, finish1_float16.
 cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1124,10 +1839,11 @@ cdef void run2_usual_float32_exact_no_weight(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float64
-# Uses setup_float16_exact, run1_float16_exact, merge1_float16_exact,
-#      fold1_float16_exact, finish1_float16_exact, run2_float16_exact,
-#      merge2_float16_exact, fold2_float16_exact, finish2_float16_exact,
-#      run1_usual_float16_exact, finish1_usual_float16_exact.
+# Uses setup_float16_exact, run1_bfloat16_exact, merge1_bfloat16_exact,
+#      fold1_bfloat16_exact, finish1_bfloat16_exact, run2_bfloat16_exact,
+#      merge2_float16_exact, fold2_float16_exact, finish2_bfloat16_exact,
+#      run1_usual_bfloat16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_usual_bfloat16_exact.
 cdef void run3_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -1136,22 +1852,46 @@ cdef void run3_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
+        boolean row_is_mild[LANES]
         float64 row_guard[LANES]
-        float64 row_wide_ratio[LANES]
+        float64 row_falling_ratio[LANES]
+        float64 row_usual_ratio[LANES]
+        float64 row_rising_ratio[LANES]
+        boolean row_wide_test[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[2]
+        float64 v_rising_product
+        boolean v_wide_test
         float64 v_guarded
+        float64 v_usual_product
+        float64 v_usual
+        float64 v_rising
+        float64 v_falling_product
+        float64 v_falling
+        float64 v_wide_choice
         float64 v_wide
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_wide_ratio, tile, group, 5)
+        og_get_row(row_is_mild, tile, group, 10)
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_falling_ratio, tile, group, 8)
+        og_get_row(row_usual_ratio, tile, group, 6)
+        og_get_row(row_rising_ratio, tile, group, 7)
+        og_get_row(row_wide_test, tile, group, 9)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
+                v_rising_product = in_weight[lane] * <float64>8.673617379884035e-19
+                v_wide_test = og_abs_float64(in_weight[lane]) <= <float64>1048576.0
                 v_guarded = in_x[lane] * row_guard[lane]
-                v_wide = v_guarded * row_wide_ratio[lane]
-                out_y[lane] = v_wide * in_weight[lane]
+                v_usual_product = (v_guarded * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                v_rising = (v_guarded * row_rising_ratio[lane]) * v_rising_product
+                v_falling_product = (in_weight[lane] * row_guard[lane]) * row_falling_ratio[lane]
+                v_falling = in_x[lane] * v_falling_product
+                v_wide_choice = og_select_float64(row_wide_test[lane], v_rising, v_falling)
+                v_wide = og_select_float64(v_wide_test, v_usual, v_wide_choice)
+                out_y[lane] = og_select_float64(row_is_mild[lane], v_usual, v_wide)
             og_write(stream_y, group, block, out_y)
 
 
@@ -1163,18 +1903,20 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
-        float64 row_wide_ratio[LANES]
+        float64 row_usual_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float64 v_wide
+        float64 v_usual_product
+        float64 v_usual
     for group in range(groups):
-        og_get_row(row_wide_ratio, tile, group, 6)
+        og_get_row(row_usual_ratio, tile, group, 11)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
-                v_wide = in_x[lane] * row_wide_ratio[lane]
-                out_y[lane] = v_wide * in_weight[lane]
+                v_usual_product = (in_x[lane] * row_usual_ratio[lane]) * in_weight[lane]
+                v_usual = v_usual_product * <float64>9.5367431640625e-07
+                out_y[lane] = v_usual
             og_write(stream_y, group, block, out_y)
 
 
@@ -1227,7 +1969,7 @@ cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[41]
+cdef void* og_functions[58]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run1_float16
@@ -1251,24 +1993,41 @@ og_functions[19] = <void*>run2_usual_float16_exact
 og_functions[20] = <void*>run2_float16_no_weight
 og_functions[21] = <void*>run3_float16_exact_no_weight
 og_functions[22] = <void*>run2_usual_float16_exact_no_weight
-og_functions[23] = <void*>run1_bfloat16
-og_functions[24] = <void*>run2_bfloat16
-og_functions[25] = <void*>run3_bfloat16_exact
-og_functions[26] = <void*>run2_usual_bfloat16_exact
-og_functions[27] = <void*>run2_bfloat16_no_weight
-og_functions[28] = <void*>run3_bfloat16_exact_no_weight
-og_functions[29] = <void*>run2_usual_bfloat16_exact_no_weight
-og_functions[30] = <void*>run1_float32
-og_functions[31] = <void*>run2_float32
-og_functions[32] = <void*>run3_float32_exact
-og_functions[33] = <void*>run2_usual_float32_exact
-og_functions[34] = <void*>run2_float32_no_weight
-og_functions[35] = <void*>run3_float32_exact_no_weight
-og_functions[36] = <void*>run2_usual_float32_exact_no_weight
-og_functions[37] = <void*>run3_float64
-og_functions[38] = <void*>run2_usual_float64
-og_functions[39] = <void*>run3_float64_no_weight
-og_functions[40] = <void*>run2_usual_float64_no_weight
+og_functions[23] = <void*>setup_bfloat16
+og_functions[24] = <void*>run1_bfloat16
+og_functions[25] = <void*>merge1_bfloat16
+og_functions[26] = <void*>fold1_bfloat16
+og_functions[27] = <void*>finish1_bfloat16
+og_functions[28] = <void*>run2_bfloat16
+og_functions[29] = <void*>finish1_usual_bfloat16
+og_functions[30] = <void*>run2_usual_bfloat16
+og_functions[31] = <void*>run1_bfloat16_exact
+og_functions[32] = <void*>merge1_bfloat16_exact
+og_functions[33] = <void*>fold1_bfloat16_exact
+og_functions[34] = <void*>finish1_bfloat16_exact
+og_functions[35] = <void*>run2_bfloat16_exact
+og_functions[36] = <void*>finish2_bfloat16_exact
+og_functions[37] = <void*>run3_bfloat16_exact
+og_functions[38] = <void*>run1_usual_bfloat16_exact
+og_functions[39] = <void*>finish1_usual_bfloat16_exact
+og_functions[40] = <void*>run2_usual_bfloat16_exact
+og_functions[41] = <void*>run1_bfloat16_no_weight
+og_functions[42] = <void*>run2_bfloat16_no_weight
+og_functions[43] = <void*>run3_bfloat16_exact_no_weight
+og_functions[44] = <void*>run2_usual_bfloat16_exact_no_weight
+og_functions[45] = <void*>run1_float32
+og_functions[46] = <void*>run2_float32
+og_functions[47] = <void*>run2_usual_float32
+og_functions[48] = <void*>run3_float32_exact
+og_functions[49] = <void*>run2_usual_float32_exact
+og_functions[50] = <void*>run1_float32_no_weight
+og_functions[51] = <void*>run2_float32_no_weight
+og_functions[52] = <void*>run3_float32_exact_no_weight
+og_functions[53] = <void*>run2_usual_float32_exact_no_weight
+og_functions[54] = <void*>run3_float64
+og_functions[55] = <void*>run2_usual_float64
+og_functions[56] = <void*>run3_float64_no_weight
+og_functions[57] = <void*>run2_usual_float64_no_weight
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -3,7 +3,9 @@
 #
 # >   plain = x / sqrt(reduce_sum(x * x) / count() + eps)
 # >   normed = computed_as(plain, over_root_mean_square(x, eps))
-# >   y = normed if weight is None else normed * weight
+# >   weighted = normed if weight is None else normed * weight
+# >   # float16 has no weight large enough to bring back what underflows.
+# >   y = weighted if weight is None or T == float16 else with_gradient_of(weighed(x, weight, eps), weighted)
 
 from opgen.runtime.kernel cimport *
 

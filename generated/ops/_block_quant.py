@@ -42,10 +42,11 @@ def block_quant(  # type: ignore[misc, unused-ignore]
 ) -> BlockQuantResult:
     """Quantize a matrix to float8_e4m3fn, with one scale for each square of `block` by `block` elements.
 
-    `scale` is the square's largest magnitude over 448, as a float32, or 1 where that is 0. Squares at
-    the edges may be short, and an empty matrix has none. `y` is `x / scale`, found in float32 (float64
-    for a float64 `x`), rounded with ties to even, and saturated. A NaN makes its square's `scale` and
-    `y` NaN. An inf makes `scale` inf, so `y` is NaN there and 0 in the rest of the square.
+    `scale` is the square's largest magnitude over 448, as a float32, or 1 where that is 0. One too
+    large for float32 saturates. Squares at the edges may be short, and an empty matrix has none. `y` is
+    `x / scale`, found in float32 (float64 for a float64 `x`), rounded with ties to even, and saturated.
+    A NaN makes its square's `scale` and `y` NaN.
+    An inf makes `scale` inf, so `y` is NaN there and 0 in the rest of the square.
 
     Args:
         x: T[..., m, n]
@@ -66,6 +67,7 @@ def block_quant(  # type: ignore[misc, unused-ignore]
         block_quant(float16([[896, -34, 0], [2, 1, -0.0]]), 2) == (float8_e4m3fn([[448, -16, 0], [1, 0.5, -0.0]]), float32([[2, 1]]))
         block_quant(float32([[nan, 1, inf, -1]]), 2) == (float8_e4m3fn([[nan, nan, nan, -0.0]]), float32([[nan, inf]]))
         block_quant(float32([[1e-45]])) == (float8_e4m3fn([[0]]), float32([[1]]))
+        block_quant(float64([[1e300, -2**128]])) == (float8_e4m3fn([[448, -1]]), float32([[3.4028235e38]]))
         block_quant(float32([[], []])).scale.shape == (1, 0)
         raises(ValueError, block_quant(float32([[1]]), 0))
     """

@@ -47,8 +47,9 @@ def dequantize_linear(  # type: ignore[misc, unused-ignore]
     """Undo `quantize_linear`: `(x - zero_point) * scale`.
 
     The three inputs broadcast. The arithmetic is in float32, or in float64 if `scale` or `dtype` is
-    float64 or `x` is int32, so a difference of integers never wraps. The product is then rounded to
-    `dtype`. NaN, inf and the sign of zero follow IEEE 754: overflow gives inf, and `0 * inf` NaN.
+    float64 or `x` is int32, so a difference of integers never wraps. An integer `zero_point` of up to
+    2^53 is not rounded first. The product is then rounded to `dtype`.
+    NaN, inf and the sign of zero follow IEEE 754: overflow gives inf, and `0 * inf` NaN.
     A Python `scale` counts as float32 unless `dtype` is float64. Empty inputs give an empty result.
     `src_dtype` reads an `x` of plain uint8 codes, one a byte, as that format; `zero_point` is
     always read by its own dtype.
@@ -80,6 +81,7 @@ def dequantize_linear(  # type: ignore[misc, unused-ignore]
         dequantize_linear(float8_e5m2([-0.0, inf, nan, 1.5]), 2.0) == float32([-0.0, inf, nan, 3])
         dequantize_linear(int32([2**30 + 1]), 3.0, 2**30) == float32([3])
         dequantize_linear(uint8([13, 7, 2]), 1.0, src_dtype=float4_e2m1fn) == float32([-3, 6, 1])
+        dequantize_linear(int8([1]), 1.0, int32([2**24 + 1])) == float32([-2**24])
         raises(TypeError, dequantize_linear(float32([1]), 1.0))
     """
     return _call(x, scale, zero_point, dtype, src_dtype, out, arch)

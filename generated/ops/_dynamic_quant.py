@@ -43,8 +43,9 @@ def dynamic_quant(  # type: ignore[misc, unused-ignore]
     """Quantize each row along the last axis by its own largest magnitude, `amax`.
 
     `scale` is `amax / largest(dtype)` as a float32, one for each row. A subnormal one is rounded up,
-    so that the row still fits, and that of an empty or all-zero row is 1. `y` is `x / scale`, found
-    in float32 (float64 for a float64 `x`), rounded to `dtype` with ties to even, and saturated.
+    so that the row still fits, and that of an empty or all-zero row is 1. One too large for float32
+    saturates. `y` is `x / scale`, found in float32 (float64 for a float64 `x`), rounded to `dtype`
+    with ties to even, and saturated.
     A NaN makes its row's `scale` and `y` NaN. An inf makes `scale` inf, so `y` is NaN there and 0 in
     the rest of the row. In int8, NaN and -0 become 0; the floats keep them.
 
@@ -72,6 +73,7 @@ def dynamic_quant(  # type: ignore[misc, unused-ignore]
         dynamic_quant(float32([[nan, 1], [inf, -1]])) == (float8_e4m3fn([[nan, nan], [nan, -0.0]]), float32([nan, inf]))
         dynamic_quant(float32([1e-45, 0]), float8_e5m2) == (float8_e5m2([1, 0]), float32(1e-45))
         dynamic_quant(float32([180 * 2**-149]), int8) == (int8([90]), float32(2**-148))
+        dynamic_quant(float64([1e300, -2**128, 1]), int8) == (int8([127, -1, 0]), float32(3.4028235e38))
         dynamic_quant(float32([[], []])).scale == float32([1, 1])
     """
     return _call(x, dtype, out, arch)

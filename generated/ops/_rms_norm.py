@@ -41,7 +41,7 @@ def rms_norm(  # type: ignore[misc, unused-ignore]
 ) -> _hints.Array:
     """Divide each row of the last axis by `sqrt(mean(x * x) + eps)`, then multiply by `weight`.
 
-    The squares neither overflow nor underflow. Integers and bools become float32. NaN makes its row
+    No step on the way overflows or underflows. Integers and bools become float32. NaN makes its row
     NaN; inf becomes NaN and makes the rest of its row zero. Zeros keep their sign, but a row of them
     is NaN if `eps` is 0. An empty `x` gives an empty result.
 
@@ -69,6 +69,9 @@ def rms_norm(  # type: ignore[misc, unused-ignore]
         rms_norm(float64([[1e308, -1e308], [1e-320, 1e-320]]), eps=0) == float64([[1, -1], [1, 1]])
         rms_norm(float32([[0, -0.0], [inf, -1]])) == float32([[0, -0.0], [nan, -0.0]])
         rms_norm(float32([0, -0.0]), eps=1e-300) == float32([0, -0.0])
+        rms_norm(float32([2**-120, 2**100, 0, 0]), float32([2**120, 1, 1, 1]), eps=0) == float32([2**-99, 2, 0, 0])
+        rms_norm(bfloat16([2**-133, 2**10, 0, 0]), bfloat16([2**19, 1, 1, 1]), eps=0) == bfloat16([2**-123, 2, 0, 0])
+        rms_norm(float64([2.0**-1000, 2.0**900, 0, 0]), float64([2.0**1000, 1, 1, 1]), eps=0) == float64([2.0**-899, 2, 0, 0])
         raises(ValueError, rms_norm(float32([1, 2]), float32([1])))
         raises(ValueError, rms_norm(float32([1]), eps=-1))
     """

@@ -19,6 +19,7 @@ suite = Suite(
         "work = float64 if T == float64 else float32\n"
         "scale = rounded(rounded(exact_divide(amax, 448), work), float32)\n"
         "scale[scale == 0] = 1\n"
+        "scale[np.isinf(scale) & np.isfinite(amax)] = np.finfo(np.float32).max\n"
         "spread = scale[..., np.arange(m)[:, None] // block, np.arange(n) // block]\n"
         "y = round_to(rounded(exact_divide(x, spread), work), float8_e4m3fn, saturate=True)"
     ),
@@ -39,6 +40,10 @@ suite = Suite(
             "-0.0]]), float32([[nan, inf]]))"
         ),
         "block_quant(float32([[1e-45]])) == (float8_e4m3fn([[0]]), float32([[1]]))",
+        (
+            "block_quant(float64([[1e300, -2**128]])) == (float8_e4m3fn([[448, -1]]), "
+            "float32([[3.4028235e38]]))"
+        ),
         "block_quant(float32([[], []])).scale.shape == (1, 0)",
         "raises(ValueError, block_quant(float32([[1]]), 0))",
     ],

@@ -15,7 +15,8 @@ suite = Suite(
     ops.dequantize_linear,
     reference=(
         "work = float64 if float64 in (S, D) or Q == int32 else float32\n"
-        "steps = x if zero_point is None else rounded(exact_fma(zero_point, -1, x), work)\n"
+        "steps = x if zero_point is None else rounded(rounded(exact_fma(zero_point, -1, x), "
+        "float64), work)\n"
         "y = rounded(exact_fma(steps, scale, -0.0), work)"
     ),
     examples=[
@@ -31,6 +32,7 @@ suite = Suite(
         ),
         "dequantize_linear(int32([2**30 + 1]), 3.0, 2**30) == float32([3])",
         "dequantize_linear(uint8([13, 7, 2]), 1.0, src_dtype=float4_e2m1fn) == float32([-3, 6, 1])",
+        "dequantize_linear(int8([1]), 1.0, int32([2**24 + 1])) == float32([-2**24])",
         "raises(TypeError, dequantize_linear(float32([1]), 1.0))",
     ],
 )
@@ -39,6 +41,11 @@ suite = Suite(
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.special_cases())
+def test_special_case(number):
+    suite.check_special_case(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

@@ -15,10 +15,16 @@ suite = Suite(
     ops.dequantize_linear_backward,
     reference=(
         "work = float64 if float64 in (S, D) or Q == int32 else float32\n"
-        "steps = x if zero_point is None else rounded(exact_fma(zero_point, -1, x), work)\n"
+        "steps = x if zero_point is None else rounded(rounded(exact_fma(zero_point, -1, x), "
+        "float64), work)\n"
         "y = rounded(exact_fma(steps, scale, -0.0), work)"
     ),
 )
+
+
+@pytest.mark.parametrize("number", suite.special_cases())
+def test_special_case(number):
+    suite.check_special_case(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

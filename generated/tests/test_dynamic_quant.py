@@ -19,6 +19,7 @@ suite = Suite(
         'steps = np.where(ratio < 2.0**-126, rounded(ratio, float32, "ceil"), rounded(ratio, '
         "float32))\n"
         "steps[steps == 0] = 1\n"
+        "steps[np.isinf(steps) & np.isfinite(ratio)] = np.finfo(np.float32).max\n"
         "quotient = rounded(exact_divide(x, steps), float64 if T == float64 else float32)\n"
         'y, scale = round_to(quotient, Q, "rint", saturate=True), steps[..., 0]'
     ),
@@ -34,6 +35,10 @@ suite = Suite(
         ),
         "dynamic_quant(float32([1e-45, 0]), float8_e5m2) == (float8_e5m2([1, 0]), float32(1e-45))",
         "dynamic_quant(float32([180 * 2**-149]), int8) == (int8([90]), float32(2**-148))",
+        (
+            "dynamic_quant(float64([1e300, -2**128, 1]), int8) == (int8([127, -1, 0]), "
+            "float32(3.4028235e38))"
+        ),
         "dynamic_quant(float32([[], []])).scale == float32([1, 1])",
     ],
 )

@@ -37,6 +37,10 @@ suite = Suite(
             "float8_e4m3fn([16, 448, -0.0])"
         ),
         "quantize_linear(float32([2]), 1.0, 2**24 + 1, int32) == int32([2**24 + 3])",
+        (
+            "quantize_linear(float32([-2**24, -2**30]), 1.0, int32([2**24 + 1, 2**30 - 7])) == "
+            "int8([1, -7])"
+        ),
         "raises(TypeError, quantize_linear(float32([1]), 1.0, dtype=float32))",
     ],
 )
@@ -45,6 +49,11 @@ suite = Suite(
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.special_cases())
+def test_special_case(number):
+    suite.check_special_case(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

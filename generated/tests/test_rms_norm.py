@@ -42,6 +42,18 @@ suite = Suite(
         ),
         "rms_norm(float32([[0, -0.0], [inf, -1]])) == float32([[0, -0.0], [nan, -0.0]])",
         "rms_norm(float32([0, -0.0]), eps=1e-300) == float32([0, -0.0])",
+        (
+            "rms_norm(float32([2**-120, 2**100, 0, 0]), float32([2**120, 1, 1, 1]), eps=0) == "
+            "float32([2**-99, 2, 0, 0])"
+        ),
+        (
+            "rms_norm(bfloat16([2**-133, 2**10, 0, 0]), bfloat16([2**19, 1, 1, 1]), eps=0) == "
+            "bfloat16([2**-123, 2, 0, 0])"
+        ),
+        (
+            "rms_norm(float64([2.0**-1000, 2.0**900, 0, 0]), float64([2.0**1000, 1, 1, 1]), eps=0) "
+            "== float64([2.0**-899, 2, 0, 0])"
+        ),
         "raises(ValueError, rms_norm(float32([1, 2]), float32([1])))",
         "raises(ValueError, rms_norm(float32([1]), eps=-1))",
     ],

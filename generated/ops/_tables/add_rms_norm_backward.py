@@ -80,7 +80,7 @@ TABLE = Table(
             grad=("x", "residual", "weight"),
         ),
     ),
-    "a78377390b12",
+    "6593b9770288",
     (
         BackwardKernel(
             (

@@ -19,7 +19,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "29de153ad366",
+    "2800ae22607c",
     (
         NestKernel(
             7,

@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import BackwardKernel, Kernel, Pass, Source, StepKernel, Table
-from opgen.signature.model import Attr, Input, Output, Rule, Signature
+from opgen.signature.model import Attr, Input, Output, Rule, Signature, Special
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -60,17 +60,18 @@ TABLE = Table(
             compute={
                 "Q": "float64 if float64 in (S, D) or Q == int32 else Q",
                 "S": "float64 if float64 in (S, D) else float32",
-                "Z": "float64 if float64 in (S, D) or Q == int32 else float32",
+                "Z": "float64 if float64 in (S, D) or Q == int32 or (is_integer(Z) and bits(Z) >= 32) else float32",
             },
             rules=(
                 Rule("S is None or is_float(S)", "only floats have gradients, and S is {S}"),
                 Rule("D is None or is_float(D)", "only floats have gradients, and D is {D}"),
             ),
+            specials=(Special("Z == int64 and zero_point.dtype is None", dtypes={"Z": "float32"}),),
             integers="rounded",
             grad=("scale",),
         ),
     ),
-    "9c9ca5abdb4a",
+    "6c74d468de06",
     (
         BackwardKernel(
             (
@@ -288,8 +289,167 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int8"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=15, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int8"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int8"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=16,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int8"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int8"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=17, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int8"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int8"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=18,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int8"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int8"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=19, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int8"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int8"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=20,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int8"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
                         sources=(Source("x", "int8"), Source("grad_y", "float16")),
-                        passes=(Pass(run=15, reads=(0, 1), tabulable=True),),
+                        passes=(Pass(run=21, reads=(0, 1), tabulable=True),),
                         cost=5,
                     ),
                     (Input("x", "int8"), Input("grad_y", "float16")),
@@ -300,7 +460,7 @@ TABLE = Table(
                         sources=(Source("x", "int8"), Source("grad_y", "float16")),
                         passes=(
                             Pass(
-                                run=16,
+                                run=22,
                                 reads=(0, 1),
                                 totals=(8,),
                                 merge=3,
@@ -326,7 +486,7 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(Source("x", "int8"), Source("grad_y", "bfloat16")),
-                        passes=(Pass(run=17, reads=(0, 1), tabulable=True),),
+                        passes=(Pass(run=23, reads=(0, 1), tabulable=True),),
                         cost=5,
                     ),
                     (Input("x", "int8"), Input("grad_y", "bfloat16")),
@@ -337,7 +497,7 @@ TABLE = Table(
                         sources=(Source("x", "int8"), Source("grad_y", "bfloat16")),
                         passes=(
                             Pass(
-                                run=18,
+                                run=24,
                                 reads=(0, 1),
                                 totals=(8,),
                                 merge=3,
@@ -363,7 +523,7 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(Source("x", "int8"), Source("grad_y", "float32")),
-                        passes=(Pass(run=19, reads=(0, 1), tabulable=True),),
+                        passes=(Pass(run=25, reads=(0, 1), tabulable=True),),
                         cost=5,
                     ),
                     (Input("x", "int8"), Input("grad_y", "float32")),
@@ -374,7 +534,7 @@ TABLE = Table(
                         sources=(Source("x", "int8"), Source("grad_y", "float32")),
                         passes=(
                             Pass(
-                                run=20,
+                                run=26,
                                 reads=(0, 1),
                                 totals=(8,),
                                 merge=3,
@@ -400,7 +560,7 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
-                        passes=(Pass(run=21, reads=(0, 1)),),
+                        passes=(Pass(run=27, reads=(0, 1)),),
                         cost=6,
                     ),
                     (Input("x", "float64"), Input("grad_y", "float64")),
@@ -411,7 +571,7 @@ TABLE = Table(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(
                             Pass(
-                                run=22,
+                                run=28,
                                 reads=(0, 1),
                                 totals=(8, 8),
                                 merge=12,
@@ -441,7 +601,7 @@ TABLE = Table(
                             Source("x", "float64"),
                             Source("grad_y", "float16"),
                         ),
-                        passes=(Pass(run=23, reads=(0, 1, 2), tabulable=True),),
+                        passes=(Pass(run=29, reads=(0, 1, 2), tabulable=True),),
                         cost=13,
                     ),
                     (
@@ -458,156 +618,156 @@ TABLE = Table(
                             Source("x", "float64"),
                             Source("grad_y", "float16"),
                         ),
-                        passes=(
-                            Pass(
-                                run=24,
-                                reads=(0, 1, 2),
-                                totals=(8, 8),
-                                merge=12,
-                                fold=13,
-                                finish=14,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=27,
-                        row_slots=3,
-                        row_outputs=(2,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "float16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(Pass(run=25, reads=(0, 1, 2), tabulable=True),),
-                        cost=13,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float64"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=26,
-                                reads=(0, 1, 2),
-                                totals=(8, 8),
-                                merge=12,
-                                fold=13,
-                                finish=14,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=27,
-                        row_slots=3,
-                        row_outputs=(2,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(Pass(run=27, reads=(0, 1, 2)),),
-                        cost=13,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float64"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=28,
-                                reads=(0, 1, 2),
-                                totals=(8, 8),
-                                merge=12,
-                                fold=13,
-                                finish=14,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=27,
-                        row_slots=3,
-                        row_outputs=(2,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float64"), Source("grad_y", "float16")),
-                        passes=(Pass(run=29, reads=(0, 1), tabulable=True),),
-                        cost=9,
-                    ),
-                    (Input("x", "float64"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float64"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float64"), Source("grad_y", "float16")),
                         passes=(
                             Pass(
                                 run=30,
+                                reads=(0, 1, 2),
+                                totals=(8, 8),
+                                merge=12,
+                                fold=13,
+                                finish=14,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=27,
+                        row_slots=3,
+                        row_outputs=(2,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=31, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=32,
+                                reads=(0, 1, 2),
+                                totals=(8, 8),
+                                merge=12,
+                                fold=13,
+                                finish=14,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=27,
+                        row_slots=3,
+                        row_outputs=(2,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=33, reads=(0, 1, 2)),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=34,
+                                reads=(0, 1, 2),
+                                totals=(8, 8),
+                                merge=12,
+                                fold=13,
+                                finish=14,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=27,
+                        row_slots=3,
+                        row_outputs=(2,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float64"), Source("grad_y", "float16")),
+                        passes=(Pass(run=35, reads=(0, 1), tabulable=True),),
+                        cost=9,
+                    ),
+                    (Input("x", "float64"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float64"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float64"), Source("grad_y", "float16")),
+                        passes=(
+                            Pass(
+                                run=36,
                                 reads=(0, 1),
                                 totals=(8, 8),
                                 merge=12,
@@ -633,7 +793,7 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "bfloat16")),
-                        passes=(Pass(run=31, reads=(0, 1), tabulable=True),),
+                        passes=(Pass(run=37, reads=(0, 1), tabulable=True),),
                         cost=9,
                     ),
                     (Input("x", "float64"), Input("grad_y", "bfloat16")),
@@ -644,7 +804,7 @@ TABLE = Table(
                         sources=(Source("x", "float64"), Source("grad_y", "bfloat16")),
                         passes=(
                             Pass(
-                                run=32,
+                                run=38,
                                 reads=(0, 1),
                                 totals=(8, 8),
                                 merge=12,
@@ -670,7 +830,7 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float32")),
-                        passes=(Pass(run=33, reads=(0, 1)),),
+                        passes=(Pass(run=39, reads=(0, 1)),),
                         cost=9,
                     ),
                     (Input("x", "float64"), Input("grad_y", "float32")),
@@ -681,7 +841,7 @@ TABLE = Table(
                         sources=(Source("x", "float64"), Source("grad_y", "float32")),
                         passes=(
                             Pass(
-                                run=34,
+                                run=40,
                                 reads=(0, 1),
                                 totals=(8, 8),
                                 merge=12,
@@ -711,7 +871,7 @@ TABLE = Table(
                             Source("x", "uint8"),
                             Source("grad_y", "float16"),
                         ),
-                        passes=(Pass(run=35, reads=(0, 1, 2), tabulable=True),),
+                        passes=(Pass(run=41, reads=(0, 1, 2), tabulable=True),),
                         cost=7,
                     ),
                     (
@@ -728,157 +888,10 @@ TABLE = Table(
                             Source("x", "uint8"),
                             Source("grad_y", "float16"),
                         ),
-                        passes=(
-                            Pass(
-                                run=36,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=13,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "uint8"),
-                        Input("grad_y", "float16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "uint8"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(Pass(run=37, reads=(0, 1, 2), tabulable=True),),
-                        cost=7,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "uint8"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "uint8"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=38,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=13,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "uint8"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "uint8"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(Pass(run=39, reads=(0, 1, 2), tabulable=True),),
-                        cost=7,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "uint8"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "uint8"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=40,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=13,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "uint8"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint8"), Source("grad_y", "float16")),
-                        passes=(Pass(run=41, reads=(0, 1), tabulable=True),),
-                        cost=5,
-                    ),
-                    (Input("x", "uint8"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint8"), Source("grad_y", "float16")),
                         passes=(
                             Pass(
                                 run=42,
-                                reads=(0, 1),
+                                reads=(0, 1, 2),
                                 totals=(8,),
                                 merge=3,
                                 fold=4,
@@ -886,87 +899,17 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=11,
+                        cost=13,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "uint8"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint8"), Source("grad_y", "bfloat16")),
-                        passes=(Pass(run=43, reads=(0, 1), tabulable=True),),
-                        cost=5,
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "uint8"),
+                        Input("grad_y", "float16"),
                     ),
-                    (Input("x", "uint8"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint8"), Source("grad_y", "bfloat16")),
-                        passes=(
-                            Pass(
-                                run=44,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "uint8"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint8"), Source("grad_y", "float32")),
-                        passes=(Pass(run=45, reads=(0, 1), tabulable=True),),
-                        cost=5,
-                    ),
-                    (Input("x", "uint8"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint8"), Source("grad_y", "float32")),
-                        passes=(
-                            Pass(
-                                run=46,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "uint8"), Input("grad_y", "float32")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -978,15 +921,121 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "int16"),
-                            Source("grad_y", "float16"),
+                            Source("x", "uint8"),
+                            Source("grad_y", "bfloat16"),
                         ),
-                        passes=(Pass(run=47, reads=(0, 1, 2), tabulable=True),),
+                        passes=(Pass(run=43, reads=(0, 1, 2), tabulable=True),),
                         cost=7,
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "int16"),
+                        Input("x", "uint8"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "uint8"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=44,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=13,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "uint8"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "uint8"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=45, reads=(0, 1, 2), tabulable=True),),
+                        cost=7,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "uint8"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "uint8"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=46,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=13,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "uint8"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "uint8"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=47, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "uint8"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -994,8 +1043,8 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int16"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint8"),
                             Source("grad_y", "float16"),
                         ),
                         passes=(
@@ -1009,15 +1058,15 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=13,
+                        cost=19,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int16"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint8"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -1030,16 +1079,16 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int16"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint8"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(Pass(run=49, reads=(0, 1, 2), tabulable=True),),
-                        cost=7,
+                        cost=13,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int16"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint8"),
                         Input("grad_y", "bfloat16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -1047,8 +1096,8 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int16"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint8"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(
@@ -1062,15 +1111,15 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=13,
+                        cost=19,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int16"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint8"),
                         Input("grad_y", "bfloat16"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -1083,16 +1132,16 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int16"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint8"),
                             Source("grad_y", "float32"),
                         ),
                         passes=(Pass(run=51, reads=(0, 1, 2), tabulable=True),),
-                        cost=7,
+                        cost=13,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int16"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint8"),
                         Input("grad_y", "float32"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -1100,8 +1149,8 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int16"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint8"),
                             Source("grad_y", "float32"),
                         ),
                         passes=(
@@ -1115,15 +1164,15 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=13,
+                        cost=19,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int16"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint8"),
                         Input("grad_y", "float32"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -1135,16 +1184,16 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int16"), Source("grad_y", "float16")),
+                        sources=(Source("x", "uint8"), Source("grad_y", "float16")),
                         passes=(Pass(run=53, reads=(0, 1), tabulable=True),),
                         cost=5,
                     ),
-                    (Input("x", "int16"), Input("grad_y", "float16")),
+                    (Input("x", "uint8"), Input("grad_y", "float16")),
                     (Output("grad_scale", "float32"),),
                 ),
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int16"), Source("grad_y", "float16")),
+                        sources=(Source("x", "uint8"), Source("grad_y", "float16")),
                         passes=(
                             Pass(
                                 run=54,
@@ -1162,7 +1211,7 @@ TABLE = Table(
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "int16"), Input("grad_y", "float16")),
+                    (Input("x", "uint8"), Input("grad_y", "float16")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -1172,16 +1221,16 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int16"), Source("grad_y", "bfloat16")),
+                        sources=(Source("x", "uint8"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=55, reads=(0, 1), tabulable=True),),
                         cost=5,
                     ),
-                    (Input("x", "int16"), Input("grad_y", "bfloat16")),
+                    (Input("x", "uint8"), Input("grad_y", "bfloat16")),
                     (Output("grad_scale", "float32"),),
                 ),
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int16"), Source("grad_y", "bfloat16")),
+                        sources=(Source("x", "uint8"), Source("grad_y", "bfloat16")),
                         passes=(
                             Pass(
                                 run=56,
@@ -1199,7 +1248,7 @@ TABLE = Table(
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "int16"), Input("grad_y", "bfloat16")),
+                    (Input("x", "uint8"), Input("grad_y", "bfloat16")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -1209,16 +1258,16 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int16"), Source("grad_y", "float32")),
+                        sources=(Source("x", "uint8"), Source("grad_y", "float32")),
                         passes=(Pass(run=57, reads=(0, 1), tabulable=True),),
                         cost=5,
                     ),
-                    (Input("x", "int16"), Input("grad_y", "float32")),
+                    (Input("x", "uint8"), Input("grad_y", "float32")),
                     (Output("grad_scale", "float32"),),
                 ),
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int16"), Source("grad_y", "float32")),
+                        sources=(Source("x", "uint8"), Source("grad_y", "float32")),
                         passes=(
                             Pass(
                                 run=58,
@@ -1236,7 +1285,7 @@ TABLE = Table(
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "int16"), Input("grad_y", "float32")),
+                    (Input("x", "uint8"), Input("grad_y", "float32")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -1248,7 +1297,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "uint16"),
+                            Source("x", "int16"),
                             Source("grad_y", "float16"),
                         ),
                         passes=(Pass(run=59, reads=(0, 1, 2), tabulable=True),),
@@ -1256,7 +1305,7 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "uint16"),
+                        Input("x", "int16"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -1265,7 +1314,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "uint16"),
+                            Source("x", "int16"),
                             Source("grad_y", "float16"),
                         ),
                         passes=(
@@ -1287,7 +1336,7 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "uint16"),
+                        Input("x", "int16"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -1301,7 +1350,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "uint16"),
+                            Source("x", "int16"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(Pass(run=61, reads=(0, 1, 2), tabulable=True),),
@@ -1309,7 +1358,7 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "uint16"),
+                        Input("x", "int16"),
                         Input("grad_y", "bfloat16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -1318,7 +1367,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "uint16"),
+                            Source("x", "int16"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(
@@ -1340,7 +1389,7 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "uint16"),
+                        Input("x", "int16"),
                         Input("grad_y", "bfloat16"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -1354,7 +1403,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "uint16"),
+                            Source("x", "int16"),
                             Source("grad_y", "float32"),
                         ),
                         passes=(Pass(run=63, reads=(0, 1, 2), tabulable=True),),
@@ -1362,7 +1411,7 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "uint16"),
+                        Input("x", "int16"),
                         Input("grad_y", "float32"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -1371,7 +1420,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "uint16"),
+                            Source("x", "int16"),
                             Source("grad_y", "float32"),
                         ),
                         passes=(
@@ -1393,6 +1442,435 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
+                        Input("x", "int16"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int16"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=65, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int16"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int16"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=66,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int16"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int16"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=67, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int16"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int16"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=68,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int16"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int16"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=69, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int16"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int16"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=70,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int16"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int16"), Source("grad_y", "float16")),
+                        passes=(Pass(run=71, reads=(0, 1), tabulable=True),),
+                        cost=5,
+                    ),
+                    (Input("x", "int16"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int16"), Source("grad_y", "float16")),
+                        passes=(
+                            Pass(
+                                run=72,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "int16"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int16"), Source("grad_y", "bfloat16")),
+                        passes=(Pass(run=73, reads=(0, 1), tabulable=True),),
+                        cost=5,
+                    ),
+                    (Input("x", "int16"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int16"), Source("grad_y", "bfloat16")),
+                        passes=(
+                            Pass(
+                                run=74,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "int16"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int16"), Source("grad_y", "float32")),
+                        passes=(Pass(run=75, reads=(0, 1), tabulable=True),),
+                        cost=5,
+                    ),
+                    (Input("x", "int16"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int16"), Source("grad_y", "float32")),
+                        passes=(
+                            Pass(
+                                run=76,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "int16"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "uint16"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=77, reads=(0, 1, 2), tabulable=True),),
+                        cost=7,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "uint16"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "uint16"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=78,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=13,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "uint16"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "uint16"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=79, reads=(0, 1, 2), tabulable=True),),
+                        cost=7,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "uint16"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "uint16"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=80,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=13,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "uint16"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "uint16"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=81, reads=(0, 1, 2), tabulable=True),),
+                        cost=7,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "uint16"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "uint16"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=82,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=13,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
                         Input("x", "uint16"),
                         Input("grad_y", "float32"),
                     ),
@@ -1405,398 +1883,17 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "uint16"), Source("grad_y", "float16")),
-                        passes=(Pass(run=65, reads=(0, 1), tabulable=True),),
-                        cost=5,
-                    ),
-                    (Input("x", "uint16"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint16"), Source("grad_y", "float16")),
-                        passes=(
-                            Pass(
-                                run=66,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "uint16"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint16"), Source("grad_y", "bfloat16")),
-                        passes=(Pass(run=67, reads=(0, 1), tabulable=True),),
-                        cost=5,
-                    ),
-                    (Input("x", "uint16"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint16"), Source("grad_y", "bfloat16")),
-                        passes=(
-                            Pass(
-                                run=68,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "uint16"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint16"), Source("grad_y", "float32")),
-                        passes=(Pass(run=69, reads=(0, 1), tabulable=True),),
-                        cost=5,
-                    ),
-                    (Input("x", "uint16"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "uint16"), Source("grad_y", "float32")),
-                        passes=(
-                            Pass(
-                                run=70,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "uint16"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
                         sources=(
                             Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "float16"),
-                        ),
-                        passes=(Pass(run=71, reads=(0, 1, 2), tabulable=True),),
-                        cost=15,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "float16"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "float16"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=72,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=15,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "float16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(Pass(run=73, reads=(0, 1, 2), tabulable=True),),
-                        cost=15,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=74,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=15,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(Pass(run=75, reads=(0, 1, 2)),),
-                        cost=15,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float64"),
-                            Source("x", "float64"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=76,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=15,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float64"),
-                        Input("x", "float64"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float64"), Source("grad_y", "float16")),
-                        passes=(Pass(run=77, reads=(0, 1), tabulable=True),),
-                        cost=11,
-                    ),
-                    (Input("x", "float64"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float64"), Source("grad_y", "float16")),
-                        passes=(
-                            Pass(
-                                run=78,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "float64"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float64"), Source("grad_y", "bfloat16")),
-                        passes=(Pass(run=79, reads=(0, 1), tabulable=True),),
-                        cost=11,
-                    ),
-                    (Input("x", "float64"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float64"), Source("grad_y", "bfloat16")),
-                        passes=(
-                            Pass(
-                                run=80,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "float64"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float64"), Source("grad_y", "float32")),
-                        passes=(Pass(run=81, reads=(0, 1)),),
-                        cost=11,
-                    ),
-                    (Input("x", "float64"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float64"), Source("grad_y", "float32")),
-                        passes=(
-                            Pass(
-                                run=82,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "float64"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int4"),
+                            Source("x", "uint16"),
                             Source("grad_y", "float16"),
                         ),
                         passes=(Pass(run=83, reads=(0, 1, 2), tabulable=True),),
-                        cost=7,
+                        cost=13,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int4"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint16"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -1804,8 +1901,8 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int4"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint16"),
                             Source("grad_y", "float16"),
                         ),
                         passes=(
@@ -1819,15 +1916,15 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=13,
+                        cost=19,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int4"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint16"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -1840,16 +1937,16 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int4"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint16"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(Pass(run=85, reads=(0, 1, 2), tabulable=True),),
-                        cost=7,
+                        cost=13,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int4"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint16"),
                         Input("grad_y", "bfloat16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -1857,8 +1954,8 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int4"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint16"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(
@@ -1872,15 +1969,15 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=13,
+                        cost=19,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int4"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint16"),
                         Input("grad_y", "bfloat16"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -1893,16 +1990,16 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int4"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint16"),
                             Source("grad_y", "float32"),
                         ),
                         passes=(Pass(run=87, reads=(0, 1, 2), tabulable=True),),
-                        cost=7,
+                        cost=13,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int4"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint16"),
                         Input("grad_y", "float32"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -1910,8 +2007,8 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "int4"),
+                            Source("zero_point", "float64"),
+                            Source("x", "uint16"),
                             Source("grad_y", "float32"),
                         ),
                         passes=(
@@ -1925,15 +2022,15 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=13,
+                        cost=19,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "int4"),
+                        Input("zero_point", "float64"),
+                        Input("x", "uint16"),
                         Input("grad_y", "float32"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -1945,16 +2042,16 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int4"), Source("grad_y", "float16")),
+                        sources=(Source("x", "uint16"), Source("grad_y", "float16")),
                         passes=(Pass(run=89, reads=(0, 1), tabulable=True),),
                         cost=5,
                     ),
-                    (Input("x", "int4"), Input("grad_y", "float16")),
+                    (Input("x", "uint16"), Input("grad_y", "float16")),
                     (Output("grad_scale", "float32"),),
                 ),
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int4"), Source("grad_y", "float16")),
+                        sources=(Source("x", "uint16"), Source("grad_y", "float16")),
                         passes=(
                             Pass(
                                 run=90,
@@ -1972,7 +2069,7 @@ TABLE = Table(
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "int4"), Input("grad_y", "float16")),
+                    (Input("x", "uint16"), Input("grad_y", "float16")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -1982,16 +2079,16 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int4"), Source("grad_y", "bfloat16")),
+                        sources=(Source("x", "uint16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=91, reads=(0, 1), tabulable=True),),
                         cost=5,
                     ),
-                    (Input("x", "int4"), Input("grad_y", "bfloat16")),
+                    (Input("x", "uint16"), Input("grad_y", "bfloat16")),
                     (Output("grad_scale", "float32"),),
                 ),
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int4"), Source("grad_y", "bfloat16")),
+                        sources=(Source("x", "uint16"), Source("grad_y", "bfloat16")),
                         passes=(
                             Pass(
                                 run=92,
@@ -2009,7 +2106,7 @@ TABLE = Table(
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "int4"), Input("grad_y", "bfloat16")),
+                    (Input("x", "uint16"), Input("grad_y", "bfloat16")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -2019,16 +2116,16 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int4"), Source("grad_y", "float32")),
+                        sources=(Source("x", "uint16"), Source("grad_y", "float32")),
                         passes=(Pass(run=93, reads=(0, 1), tabulable=True),),
                         cost=5,
                     ),
-                    (Input("x", "int4"), Input("grad_y", "float32")),
+                    (Input("x", "uint16"), Input("grad_y", "float32")),
                     (Output("grad_scale", "float32"),),
                 ),
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "int4"), Source("grad_y", "float32")),
+                        sources=(Source("x", "uint16"), Source("grad_y", "float32")),
                         passes=(
                             Pass(
                                 run=94,
@@ -2046,6 +2143,705 @@ TABLE = Table(
                         positional=True,
                         divisible=True,
                     ),
+                    (Input("x", "uint16"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=95, reads=(0, 1, 2), tabulable=True),),
+                        cost=15,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=96,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=15,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=97, reads=(0, 1, 2), tabulable=True),),
+                        cost=15,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=98,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=15,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=99, reads=(0, 1, 2)),),
+                        cost=15,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float64"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=100,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=15,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float64"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float64"), Source("grad_y", "float16")),
+                        passes=(Pass(run=101, reads=(0, 1), tabulable=True),),
+                        cost=11,
+                    ),
+                    (Input("x", "float64"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float64"), Source("grad_y", "float16")),
+                        passes=(
+                            Pass(
+                                run=102,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "float64"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float64"), Source("grad_y", "bfloat16")),
+                        passes=(Pass(run=103, reads=(0, 1), tabulable=True),),
+                        cost=11,
+                    ),
+                    (Input("x", "float64"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float64"), Source("grad_y", "bfloat16")),
+                        passes=(
+                            Pass(
+                                run=104,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "float64"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float64"), Source("grad_y", "float32")),
+                        passes=(Pass(run=105, reads=(0, 1)),),
+                        cost=11,
+                    ),
+                    (Input("x", "float64"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float64"), Source("grad_y", "float32")),
+                        passes=(
+                            Pass(
+                                run=106,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "float64"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "int4"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=107, reads=(0, 1, 2), tabulable=True),),
+                        cost=7,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "int4"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "int4"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=108,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=13,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "int4"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "int4"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=109, reads=(0, 1, 2), tabulable=True),),
+                        cost=7,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "int4"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "int4"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=110,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=13,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "int4"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "int4"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=111, reads=(0, 1, 2), tabulable=True),),
+                        cost=7,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "int4"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "int4"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=112,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=13,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "int4"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int4"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=113, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int4"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int4"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=114,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int4"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int4"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=115, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int4"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int4"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=116,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int4"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int4"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=117, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int4"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "int4"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=118,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "int4"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int4"), Source("grad_y", "float16")),
+                        passes=(Pass(run=119, reads=(0, 1), tabulable=True),),
+                        cost=5,
+                    ),
+                    (Input("x", "int4"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int4"), Source("grad_y", "float16")),
+                        passes=(
+                            Pass(
+                                run=120,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "int4"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int4"), Source("grad_y", "bfloat16")),
+                        passes=(Pass(run=121, reads=(0, 1), tabulable=True),),
+                        cost=5,
+                    ),
+                    (Input("x", "int4"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int4"), Source("grad_y", "bfloat16")),
+                        passes=(
+                            Pass(
+                                run=122,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "int4"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int4"), Source("grad_y", "float32")),
+                        passes=(Pass(run=123, reads=(0, 1), tabulable=True),),
+                        cost=5,
+                    ),
+                    (Input("x", "int4"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "int4"), Source("grad_y", "float32")),
+                        passes=(
+                            Pass(
+                                run=124,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
                     (Input("x", "int4"), Input("grad_y", "float32")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
@@ -2061,7 +2857,7 @@ TABLE = Table(
                             Source("x", "float8_e4m3fn"),
                             Source("grad_y", "float16"),
                         ),
-                        passes=(Pass(run=95, reads=(0, 1, 2), tabulable=True),),
+                        passes=(Pass(run=125, reads=(0, 1, 2), tabulable=True),),
                         cost=5,
                     ),
                     (
@@ -2078,697 +2874,10 @@ TABLE = Table(
                             Source("x", "float8_e4m3fn"),
                             Source("grad_y", "float16"),
                         ),
-                        passes=(
-                            Pass(
-                                run=96,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e4m3fn"),
-                        Input("grad_y", "float16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e4m3fn"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(Pass(run=97, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e4m3fn"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e4m3fn"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=98,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e4m3fn"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e4m3fn"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(Pass(run=99, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e4m3fn"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e4m3fn"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=100,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e4m3fn"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "float16")),
-                        passes=(Pass(run=101, reads=(0, 1), tabulable=True),),
-                        cost=3,
-                    ),
-                    (Input("x", "float8_e4m3fn"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "float16")),
-                        passes=(
-                            Pass(
-                                run=102,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=9,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "float8_e4m3fn"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "bfloat16")),
-                        passes=(Pass(run=103, reads=(0, 1), tabulable=True),),
-                        cost=3,
-                    ),
-                    (Input("x", "float8_e4m3fn"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "bfloat16")),
-                        passes=(
-                            Pass(
-                                run=104,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=9,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "float8_e4m3fn"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "float32")),
-                        passes=(Pass(run=105, reads=(0, 1), tabulable=True),),
-                        cost=3,
-                    ),
-                    (Input("x", "float8_e4m3fn"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "float32")),
-                        passes=(
-                            Pass(
-                                run=106,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=9,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "float8_e4m3fn"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e5m2"),
-                            Source("grad_y", "float16"),
-                        ),
-                        passes=(Pass(run=107, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e5m2"),
-                        Input("grad_y", "float16"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e5m2"),
-                            Source("grad_y", "float16"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=108,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e5m2"),
-                        Input("grad_y", "float16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e5m2"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(Pass(run=109, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e5m2"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e5m2"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=110,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e5m2"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e5m2"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(Pass(run=111, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e5m2"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e5m2"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=112,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e5m2"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "float16")),
-                        passes=(Pass(run=113, reads=(0, 1), tabulable=True),),
-                        cost=3,
-                    ),
-                    (Input("x", "float8_e5m2"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "float16")),
-                        passes=(
-                            Pass(
-                                run=114,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=9,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "float8_e5m2"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "bfloat16")),
-                        passes=(Pass(run=115, reads=(0, 1), tabulable=True),),
-                        cost=3,
-                    ),
-                    (Input("x", "float8_e5m2"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "bfloat16")),
-                        passes=(
-                            Pass(
-                                run=116,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=9,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "float8_e5m2"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "float32")),
-                        passes=(Pass(run=117, reads=(0, 1), tabulable=True),),
-                        cost=3,
-                    ),
-                    (Input("x", "float8_e5m2"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "float32")),
-                        passes=(
-                            Pass(
-                                run=118,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=9,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "float8_e5m2"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "hifloat8"),
-                            Source("grad_y", "float16"),
-                        ),
-                        passes=(Pass(run=119, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "hifloat8"),
-                        Input("grad_y", "float16"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "hifloat8"),
-                            Source("grad_y", "float16"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=120,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "hifloat8"),
-                        Input("grad_y", "float16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "hifloat8"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(Pass(run=121, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "hifloat8"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "hifloat8"),
-                            Source("grad_y", "bfloat16"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=122,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "hifloat8"),
-                        Input("grad_y", "bfloat16"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "hifloat8"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(Pass(run=123, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "hifloat8"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "hifloat8"),
-                            Source("grad_y", "float32"),
-                        ),
-                        passes=(
-                            Pass(
-                                run=124,
-                                reads=(0, 1, 2),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=11,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (
-                        Input("zero_point", "float32"),
-                        Input("x", "hifloat8"),
-                        Input("grad_y", "float32"),
-                    ),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "hifloat8"), Source("grad_y", "float16")),
-                        passes=(Pass(run=125, reads=(0, 1), tabulable=True),),
-                        cost=3,
-                    ),
-                    (Input("x", "hifloat8"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "hifloat8"), Source("grad_y", "float16")),
                         passes=(
                             Pass(
                                 run=126,
-                                reads=(0, 1),
+                                reads=(0, 1, 2),
                                 totals=(8,),
                                 merge=3,
                                 fold=4,
@@ -2776,87 +2885,17 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=9,
+                        cost=11,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "hifloat8"), Input("grad_y", "float16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "hifloat8"), Source("grad_y", "bfloat16")),
-                        passes=(Pass(run=127, reads=(0, 1), tabulable=True),),
-                        cost=3,
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e4m3fn"),
+                        Input("grad_y", "float16"),
                     ),
-                    (Input("x", "hifloat8"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "hifloat8"), Source("grad_y", "bfloat16")),
-                        passes=(
-                            Pass(
-                                run=128,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=9,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "hifloat8"), Input("grad_y", "bfloat16")),
-                    (Output("grad_scale", "float64", per_row=True),),
-                    sums="elements",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "hifloat8"), Source("grad_y", "float32")),
-                        passes=(Pass(run=129, reads=(0, 1), tabulable=True),),
-                        cost=3,
-                    ),
-                    (Input("x", "hifloat8"), Input("grad_y", "float32")),
-                    (Output("grad_scale", "float32"),),
-                ),
-                StepKernel(
-                    Kernel(
-                        sources=(Source("x", "hifloat8"), Source("grad_y", "float32")),
-                        passes=(
-                            Pass(
-                                run=130,
-                                reads=(0, 1),
-                                totals=(8,),
-                                merge=3,
-                                fold=4,
-                                finish=5,
-                                rounds=True,
-                            ),
-                        ),
-                        cost=9,
-                        row_slots=2,
-                        row_outputs=(1,),
-                        positional=True,
-                        divisible=True,
-                    ),
-                    (Input("x", "hifloat8"), Input("grad_y", "float32")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -2868,15 +2907,121 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "float8_e8m0fnu"),
-                            Source("grad_y", "float16"),
+                            Source("x", "float8_e4m3fn"),
+                            Source("grad_y", "bfloat16"),
                         ),
-                        passes=(Pass(run=131, reads=(0, 1, 2), tabulable=True),),
+                        passes=(Pass(run=127, reads=(0, 1, 2), tabulable=True),),
                         cost=5,
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "float8_e8m0fnu"),
+                        Input("x", "float8_e4m3fn"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e4m3fn"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=128,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e4m3fn"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e4m3fn"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=129, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e4m3fn"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e4m3fn"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=130,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e4m3fn"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e4m3fn"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=131, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e4m3fn"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -2884,8 +3029,8 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e8m0fnu"),
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e4m3fn"),
                             Source("grad_y", "float16"),
                         ),
                         passes=(
@@ -2899,15 +3044,15 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=11,
+                        cost=19,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e8m0fnu"),
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e4m3fn"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -2920,16 +3065,16 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e8m0fnu"),
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e4m3fn"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(Pass(run=133, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
+                        cost=13,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e8m0fnu"),
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e4m3fn"),
                         Input("grad_y", "bfloat16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -2937,8 +3082,8 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e8m0fnu"),
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e4m3fn"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(
@@ -2952,15 +3097,15 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=11,
+                        cost=19,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e8m0fnu"),
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e4m3fn"),
                         Input("grad_y", "bfloat16"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -2973,16 +3118,16 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e8m0fnu"),
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e4m3fn"),
                             Source("grad_y", "float32"),
                         ),
                         passes=(Pass(run=135, reads=(0, 1, 2), tabulable=True),),
-                        cost=5,
+                        cost=13,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e8m0fnu"),
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e4m3fn"),
                         Input("grad_y", "float32"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -2990,8 +3135,8 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(
-                            Source("zero_point", "float32"),
-                            Source("x", "float8_e8m0fnu"),
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e4m3fn"),
                             Source("grad_y", "float32"),
                         ),
                         passes=(
@@ -3005,15 +3150,15 @@ TABLE = Table(
                                 rounds=True,
                             ),
                         ),
-                        cost=11,
+                        cost=19,
                         row_slots=2,
                         row_outputs=(1,),
                         positional=True,
                         divisible=True,
                     ),
                     (
-                        Input("zero_point", "float32"),
-                        Input("x", "float8_e8m0fnu"),
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e4m3fn"),
                         Input("grad_y", "float32"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -3025,16 +3170,16 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "float16")),
+                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "float16")),
                         passes=(Pass(run=137, reads=(0, 1), tabulable=True),),
                         cost=3,
                     ),
-                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "float16")),
+                    (Input("x", "float8_e4m3fn"), Input("grad_y", "float16")),
                     (Output("grad_scale", "float32"),),
                 ),
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "float16")),
+                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "float16")),
                         passes=(
                             Pass(
                                 run=138,
@@ -3052,7 +3197,7 @@ TABLE = Table(
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "float16")),
+                    (Input("x", "float8_e4m3fn"), Input("grad_y", "float16")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -3062,16 +3207,16 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "bfloat16")),
+                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=139, reads=(0, 1), tabulable=True),),
                         cost=3,
                     ),
-                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "bfloat16")),
+                    (Input("x", "float8_e4m3fn"), Input("grad_y", "bfloat16")),
                     (Output("grad_scale", "float32"),),
                 ),
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "bfloat16")),
+                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "bfloat16")),
                         passes=(
                             Pass(
                                 run=140,
@@ -3089,7 +3234,7 @@ TABLE = Table(
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "bfloat16")),
+                    (Input("x", "float8_e4m3fn"), Input("grad_y", "bfloat16")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -3099,16 +3244,16 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "float32")),
+                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "float32")),
                         passes=(Pass(run=141, reads=(0, 1), tabulable=True),),
                         cost=3,
                     ),
-                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "float32")),
+                    (Input("x", "float8_e4m3fn"), Input("grad_y", "float32")),
                     (Output("grad_scale", "float32"),),
                 ),
                 StepKernel(
                     Kernel(
-                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "float32")),
+                        sources=(Source("x", "float8_e4m3fn"), Source("grad_y", "float32")),
                         passes=(
                             Pass(
                                 run=142,
@@ -3126,7 +3271,7 @@ TABLE = Table(
                         positional=True,
                         divisible=True,
                     ),
-                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "float32")),
+                    (Input("x", "float8_e4m3fn"), Input("grad_y", "float32")),
                     (Output("grad_scale", "float64", per_row=True),),
                     sums="elements",
                 ),
@@ -3138,7 +3283,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "float4_e2m1fn"),
+                            Source("x", "float8_e5m2"),
                             Source("grad_y", "float16"),
                         ),
                         passes=(Pass(run=143, reads=(0, 1, 2), tabulable=True),),
@@ -3146,7 +3291,7 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "float4_e2m1fn"),
+                        Input("x", "float8_e5m2"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -3155,7 +3300,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "float4_e2m1fn"),
+                            Source("x", "float8_e5m2"),
                             Source("grad_y", "float16"),
                         ),
                         passes=(
@@ -3177,7 +3322,7 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "float4_e2m1fn"),
+                        Input("x", "float8_e5m2"),
                         Input("grad_y", "float16"),
                     ),
                     (Output("grad_scale", "float64", per_row=True),),
@@ -3191,7 +3336,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "float4_e2m1fn"),
+                            Source("x", "float8_e5m2"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(Pass(run=145, reads=(0, 1, 2), tabulable=True),),
@@ -3199,7 +3344,7 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
-                        Input("x", "float4_e2m1fn"),
+                        Input("x", "float8_e5m2"),
                         Input("grad_y", "bfloat16"),
                     ),
                     (Output("grad_scale", "float32"),),
@@ -3208,7 +3353,7 @@ TABLE = Table(
                     Kernel(
                         sources=(
                             Source("zero_point", "float32"),
-                            Source("x", "float4_e2m1fn"),
+                            Source("x", "float8_e5m2"),
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(
@@ -3230,6 +3375,1293 @@ TABLE = Table(
                     ),
                     (
                         Input("zero_point", "float32"),
+                        Input("x", "float8_e5m2"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e5m2"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=147, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e5m2"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e5m2"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=148,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e5m2"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e5m2"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=149, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e5m2"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e5m2"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=150,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e5m2"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e5m2"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=151, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e5m2"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e5m2"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=152,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e5m2"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e5m2"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=153, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e5m2"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e5m2"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=154,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e5m2"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "float16")),
+                        passes=(Pass(run=155, reads=(0, 1), tabulable=True),),
+                        cost=3,
+                    ),
+                    (Input("x", "float8_e5m2"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "float16")),
+                        passes=(
+                            Pass(
+                                run=156,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=9,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "float8_e5m2"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "bfloat16")),
+                        passes=(Pass(run=157, reads=(0, 1), tabulable=True),),
+                        cost=3,
+                    ),
+                    (Input("x", "float8_e5m2"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "bfloat16")),
+                        passes=(
+                            Pass(
+                                run=158,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=9,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "float8_e5m2"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "float32")),
+                        passes=(Pass(run=159, reads=(0, 1), tabulable=True),),
+                        cost=3,
+                    ),
+                    (Input("x", "float8_e5m2"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e5m2"), Source("grad_y", "float32")),
+                        passes=(
+                            Pass(
+                                run=160,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=9,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "float8_e5m2"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=161, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=162,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=163, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=164,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=165, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=166,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=167, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=168,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=169, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=170,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=171, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "hifloat8"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=172,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "hifloat8"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "hifloat8"), Source("grad_y", "float16")),
+                        passes=(Pass(run=173, reads=(0, 1), tabulable=True),),
+                        cost=3,
+                    ),
+                    (Input("x", "hifloat8"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "hifloat8"), Source("grad_y", "float16")),
+                        passes=(
+                            Pass(
+                                run=174,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=9,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "hifloat8"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "hifloat8"), Source("grad_y", "bfloat16")),
+                        passes=(Pass(run=175, reads=(0, 1), tabulable=True),),
+                        cost=3,
+                    ),
+                    (Input("x", "hifloat8"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "hifloat8"), Source("grad_y", "bfloat16")),
+                        passes=(
+                            Pass(
+                                run=176,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=9,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "hifloat8"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "hifloat8"), Source("grad_y", "float32")),
+                        passes=(Pass(run=177, reads=(0, 1), tabulable=True),),
+                        cost=3,
+                    ),
+                    (Input("x", "hifloat8"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "hifloat8"), Source("grad_y", "float32")),
+                        passes=(
+                            Pass(
+                                run=178,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=9,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "hifloat8"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=179, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=180,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=181, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=182,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=183, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=184,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=185, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=186,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=187, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=188,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=189, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float8_e8m0fnu"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=190,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float8_e8m0fnu"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "float16")),
+                        passes=(Pass(run=191, reads=(0, 1), tabulable=True),),
+                        cost=3,
+                    ),
+                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "float16")),
+                        passes=(
+                            Pass(
+                                run=192,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=9,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "float16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "bfloat16")),
+                        passes=(Pass(run=193, reads=(0, 1), tabulable=True),),
+                        cost=3,
+                    ),
+                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "bfloat16")),
+                        passes=(
+                            Pass(
+                                run=194,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=9,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "bfloat16")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "float32")),
+                        passes=(Pass(run=195, reads=(0, 1), tabulable=True),),
+                        cost=3,
+                    ),
+                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(Source("x", "float8_e8m0fnu"), Source("grad_y", "float32")),
+                        passes=(
+                            Pass(
+                                run=196,
+                                reads=(0, 1),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=9,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (Input("x", "float8_e8m0fnu"), Input("grad_y", "float32")),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=197, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float4_e2m1fn"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=198,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float4_e2m1fn"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=199, reads=(0, 1, 2), tabulable=True),),
+                        cost=5,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
+                        Input("x", "float4_e2m1fn"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float32"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=200,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=11,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float32"),
                         Input("x", "float4_e2m1fn"),
                         Input("grad_y", "bfloat16"),
                     ),
@@ -3247,7 +4679,7 @@ TABLE = Table(
                             Source("x", "float4_e2m1fn"),
                             Source("grad_y", "float32"),
                         ),
-                        passes=(Pass(run=147, reads=(0, 1, 2), tabulable=True),),
+                        passes=(Pass(run=201, reads=(0, 1, 2), tabulable=True),),
                         cost=5,
                     ),
                     (
@@ -3266,7 +4698,7 @@ TABLE = Table(
                         ),
                         passes=(
                             Pass(
-                                run=148,
+                                run=202,
                                 reads=(0, 1, 2),
                                 totals=(8,),
                                 merge=3,
@@ -3295,8 +4727,167 @@ TABLE = Table(
             (
                 StepKernel(
                     Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(Pass(run=203, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float4_e2m1fn"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "float16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=204,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float4_e2m1fn"),
+                        Input("grad_y", "float16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(Pass(run=205, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float4_e2m1fn"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "bfloat16"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=206,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float4_e2m1fn"),
+                        Input("grad_y", "bfloat16"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(Pass(run=207, reads=(0, 1, 2), tabulable=True),),
+                        cost=13,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float4_e2m1fn"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float32"),),
+                ),
+                StepKernel(
+                    Kernel(
+                        sources=(
+                            Source("zero_point", "float64"),
+                            Source("x", "float4_e2m1fn"),
+                            Source("grad_y", "float32"),
+                        ),
+                        passes=(
+                            Pass(
+                                run=208,
+                                reads=(0, 1, 2),
+                                totals=(8,),
+                                merge=3,
+                                fold=4,
+                                finish=5,
+                                rounds=True,
+                            ),
+                        ),
+                        cost=19,
+                        row_slots=2,
+                        row_outputs=(1,),
+                        positional=True,
+                        divisible=True,
+                    ),
+                    (
+                        Input("zero_point", "float64"),
+                        Input("x", "float4_e2m1fn"),
+                        Input("grad_y", "float32"),
+                    ),
+                    (Output("grad_scale", "float64", per_row=True),),
+                    sums="elements",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    Kernel(
                         sources=(Source("x", "float4_e2m1fn"), Source("grad_y", "float16")),
-                        passes=(Pass(run=149, reads=(0, 1), tabulable=True),),
+                        passes=(Pass(run=209, reads=(0, 1), tabulable=True),),
                         cost=3,
                     ),
                     (Input("x", "float4_e2m1fn"), Input("grad_y", "float16")),
@@ -3307,7 +4898,7 @@ TABLE = Table(
                         sources=(Source("x", "float4_e2m1fn"), Source("grad_y", "float16")),
                         passes=(
                             Pass(
-                                run=150,
+                                run=210,
                                 reads=(0, 1),
                                 totals=(8,),
                                 merge=3,
@@ -3333,7 +4924,7 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(Source("x", "float4_e2m1fn"), Source("grad_y", "bfloat16")),
-                        passes=(Pass(run=151, reads=(0, 1), tabulable=True),),
+                        passes=(Pass(run=211, reads=(0, 1), tabulable=True),),
                         cost=3,
                     ),
                     (Input("x", "float4_e2m1fn"), Input("grad_y", "bfloat16")),
@@ -3344,7 +4935,7 @@ TABLE = Table(
                         sources=(Source("x", "float4_e2m1fn"), Source("grad_y", "bfloat16")),
                         passes=(
                             Pass(
-                                run=152,
+                                run=212,
                                 reads=(0, 1),
                                 totals=(8,),
                                 merge=3,
@@ -3370,7 +4961,7 @@ TABLE = Table(
                 StepKernel(
                     Kernel(
                         sources=(Source("x", "float4_e2m1fn"), Source("grad_y", "float32")),
-                        passes=(Pass(run=153, reads=(0, 1), tabulable=True),),
+                        passes=(Pass(run=213, reads=(0, 1), tabulable=True),),
                         cost=3,
                     ),
                     (Input("x", "float4_e2m1fn"), Input("grad_y", "float32")),
@@ -3381,7 +4972,7 @@ TABLE = Table(
                         sources=(Source("x", "float4_e2m1fn"), Source("grad_y", "float32")),
                         passes=(
                             Pass(
-                                run=154,
+                                run=214,
                                 reads=(0, 1),
                                 totals=(8,),
                                 merge=3,
@@ -3411,76 +5002,148 @@ TABLE = Table(
                 ("bfloat16", "int8", "float32", "float32"): 1,
                 ("float32", "int8", "float32", "float32"): 2,
                 ("float64", "float64", "float64", "float64"): 3,
-                ("float16", "int8", "float32", None): 4,
-                ("bfloat16", "int8", "float32", None): 5,
-                ("float32", "int8", "float32", None): 6,
-                ("float64", "float64", "float64", None): 7,
-                ("float16", "float64", "float64", "float64"): 8,
-                ("bfloat16", "float64", "float64", "float64"): 9,
-                ("float32", "float64", "float64", "float64"): 10,
-                ("float16", "float64", "float64", None): 11,
-                ("bfloat16", "float64", "float64", None): 12,
-                ("float32", "float64", "float64", None): 13,
-                ("float16", "uint8", "float32", "float32"): 14,
-                ("bfloat16", "uint8", "float32", "float32"): 15,
-                ("float32", "uint8", "float32", "float32"): 16,
-                ("float16", "uint8", "float32", None): 17,
-                ("bfloat16", "uint8", "float32", None): 18,
-                ("float32", "uint8", "float32", None): 19,
-                ("float16", "int16", "float32", "float32"): 20,
-                ("bfloat16", "int16", "float32", "float32"): 21,
-                ("float32", "int16", "float32", "float32"): 22,
-                ("float16", "int16", "float32", None): 23,
-                ("bfloat16", "int16", "float32", None): 24,
-                ("float32", "int16", "float32", None): 25,
-                ("float16", "uint16", "float32", "float32"): 26,
-                ("bfloat16", "uint16", "float32", "float32"): 27,
-                ("float32", "uint16", "float32", "float32"): 28,
-                ("float16", "uint16", "float32", None): 29,
-                ("bfloat16", "uint16", "float32", None): 30,
-                ("float32", "uint16", "float32", None): 31,
-                ("float16", "float64", "float32", "float64"): 32,
-                ("bfloat16", "float64", "float32", "float64"): 33,
-                ("float32", "float64", "float32", "float64"): 34,
-                ("float16", "float64", "float32", None): 35,
-                ("bfloat16", "float64", "float32", None): 36,
-                ("float32", "float64", "float32", None): 37,
-                ("float16", "int4", "float32", "float32"): 38,
-                ("bfloat16", "int4", "float32", "float32"): 39,
-                ("float32", "int4", "float32", "float32"): 40,
-                ("float16", "int4", "float32", None): 41,
-                ("bfloat16", "int4", "float32", None): 42,
-                ("float32", "int4", "float32", None): 43,
-                ("float16", "float8_e4m3fn", "float32", "float32"): 44,
-                ("bfloat16", "float8_e4m3fn", "float32", "float32"): 45,
-                ("float32", "float8_e4m3fn", "float32", "float32"): 46,
-                ("float16", "float8_e4m3fn", "float32", None): 47,
-                ("bfloat16", "float8_e4m3fn", "float32", None): 48,
-                ("float32", "float8_e4m3fn", "float32", None): 49,
-                ("float16", "float8_e5m2", "float32", "float32"): 50,
-                ("bfloat16", "float8_e5m2", "float32", "float32"): 51,
-                ("float32", "float8_e5m2", "float32", "float32"): 52,
-                ("float16", "float8_e5m2", "float32", None): 53,
-                ("bfloat16", "float8_e5m2", "float32", None): 54,
-                ("float32", "float8_e5m2", "float32", None): 55,
-                ("float16", "hifloat8", "float32", "float32"): 56,
-                ("bfloat16", "hifloat8", "float32", "float32"): 57,
-                ("float32", "hifloat8", "float32", "float32"): 58,
-                ("float16", "hifloat8", "float32", None): 59,
-                ("bfloat16", "hifloat8", "float32", None): 60,
-                ("float32", "hifloat8", "float32", None): 61,
-                ("float16", "float8_e8m0fnu", "float32", "float32"): 62,
-                ("bfloat16", "float8_e8m0fnu", "float32", "float32"): 63,
-                ("float32", "float8_e8m0fnu", "float32", "float32"): 64,
-                ("float16", "float8_e8m0fnu", "float32", None): 65,
-                ("bfloat16", "float8_e8m0fnu", "float32", None): 66,
-                ("float32", "float8_e8m0fnu", "float32", None): 67,
-                ("float16", "float4_e2m1fn", "float32", "float32"): 68,
-                ("bfloat16", "float4_e2m1fn", "float32", "float32"): 69,
-                ("float32", "float4_e2m1fn", "float32", "float32"): 70,
-                ("float16", "float4_e2m1fn", "float32", None): 71,
-                ("bfloat16", "float4_e2m1fn", "float32", None): 72,
-                ("float32", "float4_e2m1fn", "float32", None): 73,
+                ("float16", "int8", "float32", "float64"): 4,
+                ("bfloat16", "int8", "float32", "float64"): 5,
+                ("float32", "int8", "float32", "float64"): 6,
+                ("float16", "int8", "float32", None): 7,
+                ("bfloat16", "int8", "float32", None): 8,
+                ("float32", "int8", "float32", None): 9,
+                ("float64", "float64", "float64", None): 10,
+                ("float16", "float64", "float64", "float64"): 11,
+                ("bfloat16", "float64", "float64", "float64"): 12,
+                ("float32", "float64", "float64", "float64"): 13,
+                ("float16", "float64", "float64", None): 14,
+                ("bfloat16", "float64", "float64", None): 15,
+                ("float32", "float64", "float64", None): 16,
+                ("float16", "uint8", "float32", "float32"): 17,
+                ("bfloat16", "uint8", "float32", "float32"): 18,
+                ("float32", "uint8", "float32", "float32"): 19,
+                ("float16", "uint8", "float32", "float64"): 20,
+                ("bfloat16", "uint8", "float32", "float64"): 21,
+                ("float32", "uint8", "float32", "float64"): 22,
+                ("float16", "uint8", "float32", None): 23,
+                ("bfloat16", "uint8", "float32", None): 24,
+                ("float32", "uint8", "float32", None): 25,
+                ("float16", "int16", "float32", "float32"): 26,
+                ("bfloat16", "int16", "float32", "float32"): 27,
+                ("float32", "int16", "float32", "float32"): 28,
+                ("float16", "int16", "float32", "float64"): 29,
+                ("bfloat16", "int16", "float32", "float64"): 30,
+                ("float32", "int16", "float32", "float64"): 31,
+                ("float16", "int16", "float32", None): 32,
+                ("bfloat16", "int16", "float32", None): 33,
+                ("float32", "int16", "float32", None): 34,
+                ("float16", "uint16", "float32", "float32"): 35,
+                ("bfloat16", "uint16", "float32", "float32"): 36,
+                ("float32", "uint16", "float32", "float32"): 37,
+                ("float16", "uint16", "float32", "float64"): 38,
+                ("bfloat16", "uint16", "float32", "float64"): 39,
+                ("float32", "uint16", "float32", "float64"): 40,
+                ("float16", "uint16", "float32", None): 41,
+                ("bfloat16", "uint16", "float32", None): 42,
+                ("float32", "uint16", "float32", None): 43,
+                ("float16", "float64", "float32", "float64"): 44,
+                ("bfloat16", "float64", "float32", "float64"): 45,
+                ("float32", "float64", "float32", "float64"): 46,
+                ("float16", "float64", "float32", None): 47,
+                ("bfloat16", "float64", "float32", None): 48,
+                ("float32", "float64", "float32", None): 49,
+                ("float16", "int4", "float32", "float32"): 50,
+                ("bfloat16", "int4", "float32", "float32"): 51,
+                ("float32", "int4", "float32", "float32"): 52,
+                ("float16", "int4", "float32", "float64"): 53,
+                ("bfloat16", "int4", "float32", "float64"): 54,
+                ("float32", "int4", "float32", "float64"): 55,
+                ("float16", "int4", "float32", None): 56,
+                ("bfloat16", "int4", "float32", None): 57,
+                ("float32", "int4", "float32", None): 58,
+                ("float16", "float8_e4m3fn", "float32", "float32"): 59,
+                ("bfloat16", "float8_e4m3fn", "float32", "float32"): 60,
+                ("float32", "float8_e4m3fn", "float32", "float32"): 61,
+                ("float16", "float8_e4m3fn", "float32", "float64"): 62,
+                ("bfloat16", "float8_e4m3fn", "float32", "float64"): 63,
+                ("float32", "float8_e4m3fn", "float32", "float64"): 64,
+                ("float16", "float8_e4m3fn", "float32", None): 65,
+                ("bfloat16", "float8_e4m3fn", "float32", None): 66,
+                ("float32", "float8_e4m3fn", "float32", None): 67,
+                ("float16", "float8_e5m2", "float32", "float32"): 68,
+                ("bfloat16", "float8_e5m2", "float32", "float32"): 69,
+                ("float32", "float8_e5m2", "float32", "float32"): 70,
+                ("float16", "float8_e5m2", "float32", "float64"): 71,
+                ("bfloat16", "float8_e5m2", "float32", "float64"): 72,
+                ("float32", "float8_e5m2", "float32", "float64"): 73,
+                ("float16", "float8_e5m2", "float32", None): 74,
+                ("bfloat16", "float8_e5m2", "float32", None): 75,
+                ("float32", "float8_e5m2", "float32", None): 76,
+                ("float16", "hifloat8", "float32", "float32"): 77,
+                ("bfloat16", "hifloat8", "float32", "float32"): 78,
+                ("float32", "hifloat8", "float32", "float32"): 79,
+                ("float16", "hifloat8", "float32", "float64"): 80,
+                ("bfloat16", "hifloat8", "float32", "float64"): 81,
+                ("float32", "hifloat8", "float32", "float64"): 82,
+                ("float16", "hifloat8", "float32", None): 83,
+                ("bfloat16", "hifloat8", "float32", None): 84,
+                ("float32", "hifloat8", "float32", None): 85,
+                ("float16", "float8_e8m0fnu", "float32", "float32"): 86,
+                ("bfloat16", "float8_e8m0fnu", "float32", "float32"): 87,
+                ("float32", "float8_e8m0fnu", "float32", "float32"): 88,
+                ("float16", "float8_e8m0fnu", "float32", "float64"): 89,
+                ("bfloat16", "float8_e8m0fnu", "float32", "float64"): 90,
+                ("float32", "float8_e8m0fnu", "float32", "float64"): 91,
+                ("float16", "float8_e8m0fnu", "float32", None): 92,
+                ("bfloat16", "float8_e8m0fnu", "float32", None): 93,
+                ("float32", "float8_e8m0fnu", "float32", None): 94,
+                ("float16", "float4_e2m1fn", "float32", "float32"): 95,
+                ("bfloat16", "float4_e2m1fn", "float32", "float32"): 96,
+                ("float32", "float4_e2m1fn", "float32", "float32"): 97,
+                ("float16", "float4_e2m1fn", "float32", "float64"): 98,
+                ("bfloat16", "float4_e2m1fn", "float32", "float64"): 99,
+                ("float32", "float4_e2m1fn", "float32", "float64"): 100,
+                ("float16", "float4_e2m1fn", "float32", None): 101,
+                ("bfloat16", "float4_e2m1fn", "float32", None): 102,
+                ("float32", "float4_e2m1fn", "float32", None): 103,
+            },
+        ),
+        0: Choice(
+            ("D", "x", "scale"),
+            {
+                ("float16", "int8", "float32"): 0,
+                ("bfloat16", "int8", "float32"): 1,
+                ("float32", "int8", "float32"): 2,
+                ("float64", "float64", "float64"): 3,
+                ("float16", "float64", "float64"): 11,
+                ("bfloat16", "float64", "float64"): 12,
+                ("float32", "float64", "float64"): 13,
+                ("float16", "uint8", "float32"): 17,
+                ("bfloat16", "uint8", "float32"): 18,
+                ("float32", "uint8", "float32"): 19,
+                ("float16", "int16", "float32"): 26,
+                ("bfloat16", "int16", "float32"): 27,
+                ("float32", "int16", "float32"): 28,
+                ("float16", "uint16", "float32"): 35,
+                ("bfloat16", "uint16", "float32"): 36,
+                ("float32", "uint16", "float32"): 37,
+                ("float16", "float64", "float32"): 44,
+                ("bfloat16", "float64", "float32"): 45,
+                ("float32", "float64", "float32"): 46,
+                ("float16", "int4", "float32"): 50,
+                ("bfloat16", "int4", "float32"): 51,
+                ("float32", "int4", "float32"): 52,
+                ("float16", "float8_e4m3fn", "float32"): 59,
+                ("bfloat16", "float8_e4m3fn", "float32"): 60,
+                ("float32", "float8_e4m3fn", "float32"): 61,
+                ("float16", "float8_e5m2", "float32"): 68,
+                ("bfloat16", "float8_e5m2", "float32"): 69,
+                ("float32", "float8_e5m2", "float32"): 70,
+                ("float16", "hifloat8", "float32"): 77,
+                ("bfloat16", "hifloat8", "float32"): 78,
+                ("float32", "hifloat8", "float32"): 79,
+                ("float16", "float8_e8m0fnu", "float32"): 86,
+                ("bfloat16", "float8_e8m0fnu", "float32"): 87,
+                ("float32", "float8_e8m0fnu", "float32"): 88,
+                ("float16", "float4_e2m1fn", "float32"): 95,
+                ("bfloat16", "float4_e2m1fn", "float32"): 96,
+                ("float32", "float4_e2m1fn", "float32"): 97,
             },
         ),
     },

@@ -68,7 +68,7 @@ TABLE = Table(
             grad=("x", "weight"),
         ),
     ),
-    "75f84f600106",
+    "3220eec95729",
     (
         BackwardKernel(
             (
