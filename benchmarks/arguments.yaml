@@ -234,6 +234,16 @@ adamw_step:
     medium: {rows: 1536, columns: 576}
     large: {rows: 4096, columns: 4096}
   peers:
+    torch:  # torch.compile cannot trace the first.
+      - |
+        torch._fused_adamw_(
+            [param], [grad], [m], [v], [], [torch.tensor(float(step))], lr=lr, beta1=beta1, beta2=beta2,
+            weight_decay=weight_decay, eps=eps, amsgrad=False, maximize=False)
+        param, m, v = param, m, v
+      - |
+        m, v = m.lerp_(grad, 1 - beta1), v.mul_(beta2).addcmul_(grad, grad, value=1 - beta2)
+        spread = (v.sqrt() / math.sqrt(1 - beta2**step)).add_(eps)
+        param = param.mul_(1 - lr * weight_decay).addcdiv_(m, spread, value=-lr / (1 - beta1**step))
     jax: |
       m, v = beta1 * m + (1 - beta1) * grad, beta2 * v + (1 - beta2) * grad * grad
       change = lr / (1 - beta1**step) * m / (jnp.sqrt(v / (1 - beta2**step)) + eps)

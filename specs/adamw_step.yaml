@@ -36,11 +36,11 @@ define:
   # 1 - beta ** step, which would cancel for a beta near 1.
   unbiased(beta): -expm1(step * log(float64(beta)))
 body: |
-  m = beta1 * m + (1 - beta1) * grad
-  v = beta2 * v + (1 - beta2) * grad * grad
+  m = fma(beta1, m, (1 - beta1) * grad)
+  v = fma((1 - beta2) * grad, grad, beta2 * v)
   stride = cast_like(lr / unbiased(beta1), m)
-  spread = sqrt(v) * cast_like(rsqrt(unbiased(beta2)), v) + eps
-  param = param * (1 - lr * weight_decay) - stride * (m / spread)
+  spread = fma(sqrt(v), cast_like(rsqrt(unbiased(beta2)), v), eps)
+  param = fma(-stride, m / spread, param * (1 - lr * weight_decay))
 test:
   reference: |
     one = np.longdouble(1)

@@ -18,9 +18,11 @@ define: |
   from q8_0_dequant import half_of
 body: |
   step[..., b] = half_of(y[..., 18 * b], y[..., 18 * b + 1])
-  byte[..., j] = y[..., 18 * (j // 32) + 2 + j % 16]
-  code[..., j] = int32(byte[..., j]) & 15 if j % 32 < 16 else int32(byte[..., j]) >> 4
-  x[..., j] = step[..., j // 32] * float32(code[..., j] - 8)
+  byte[..., b, k] = int32(y[..., 18 * b + 2 + k])
+  for b in range(width // 18):
+      for k in range(16):
+          x[..., 32 * b + k] = step[..., b] * float32((byte[..., b, k] & 15) - 8)
+          x[..., 32 * b + 16 + k] = step[..., b] * float32((byte[..., b, k] >> 4) - 8)
 test:
   reference: |
     blocks = y.reshape(*y.shape[:-1], y.shape[-1] // 18, 18)

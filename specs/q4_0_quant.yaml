@@ -20,7 +20,12 @@ define: |
   from q8_0_quant import half_bits
 body: |
   value[..., b, k] = float32(x[..., 32 * b + k])
-  step[..., b] = value[..., b, reduce_argmax(abs(value[..., b, k]) for k in range(32))] / -8
+  amax[..., b] = reduce_max(abs(value[..., b, k]) for k in range(32))
+  # Twice the first position that has it, plus the sign there.
+  first[..., b] = reduce_min(
+      int32(2 * k) | int32(signbit(value[..., b, k])) if abs(value[..., b, k]) == amax[..., b] else 64
+      for k in range(32))
+  step[..., b] = amax[..., b] * (0.125 if first[..., b] & 1 == 1 else -0.125)
   # A step too small to invert is stored as 0, and its codes are 0, as those of NaN are.
   inverse[..., b] = 0 if step[..., b] == 0 else nan if isinf(1 / step[..., b]) else 1 / step[..., b]
   code[..., b, k] = min(uint8(value[..., b, k] * inverse[..., b] + 8.5), 15)

@@ -34,6 +34,7 @@ cython: |
   cdef enum:
       TOPK_BLOCK = 32
       TOPK_TASK = 16384  # elements that are worth a task
+      TOPK_ROW = 480  # and those that take as long as a row's own work
 
   # An element's bits, or its key: an integer that is larger the earlier the element comes.
   ctypedef fused topk_word:
@@ -198,7 +199,7 @@ kernel: |
       return
   work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
   work.rows, work.count, work.k, work.parts = rows, count, k, parts
-  work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+  work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
   work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
   work.candidates = <int64*>(workspace + span * min(parts, 2))
   if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):

@@ -17,6 +17,7 @@ cdef extern from "og_access.h" nogil:
     int8 og_min_int8(int8, int8)
     float32 og_min_lanes_float32(const float32*)
     float64 og_min_lanes_float64(const float64*)
+    int32 og_min_lanes_int32(const int32*)
     uint16 og_min_uint16(uint16, uint16)
     uint32 og_min_uint32(uint32, uint32)
     uint64 og_min_uint64(uint64, uint64)
@@ -392,22 +393,8 @@ cdef void merge_int32(Lanes* own, const Lanes* other, const Value* call) noexcep
 cdef void fold_int32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
-        int lane
-        int32 acc_min_x[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_min_x[lane] = totals.as_int32[lane]
-        for lane in range(16):
-            acc_min_x[lane] = og_min_int32(acc_min_x[lane], acc_min_x[lane + 16])
-        for lane in range(8):
-            acc_min_x[lane] = og_min_int32(acc_min_x[lane], acc_min_x[lane + 8])
-        for lane in range(4):
-            acc_min_x[lane] = og_min_int32(acc_min_x[lane], acc_min_x[lane + 4])
-        for lane in range(2):
-            acc_min_x[lane] = og_min_int32(acc_min_x[lane], acc_min_x[lane + 2])
-        for lane in range(1):
-            acc_min_x[lane] = og_min_int32(acc_min_x[lane], acc_min_x[lane + 1])
-        og_put_int32(row + 0, group, acc_min_x[0])
+        og_put_int32(row + 0, group, og_min_lanes_int32(totals.as_int32))
         totals += 1
 
 

@@ -30,6 +30,7 @@ cdef extern from "og_access.h" nogil:
     void og_load_float16(float32*, const float16*)
     int32 og_max_int32(int32, int32)
     int64 og_max_int64(int64, int64)
+    int32 og_max_lanes_int32(const int32*)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
     int64 og_min_int64(int64, int64)
@@ -304,17 +305,7 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
                                 for lane in range(LANES):
                                     acc_amax[lane] = og_select_int32(lane < <int>count_c, acc_amax[lane], saved_amax[lane])
                             v_c += count_c
-                    for lane in range(16):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
-                    for lane in range(8):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 8])
-                    for lane in range(4):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 4])
-                    for lane in range(2):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 2])
-                    for lane in range(1):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 1])
-                    v_amax = og_float32_from_bits(acc_amax[0])
+                    v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
                     all_amax[v_q_2 - v_q] = v_amax
                 for block in range(0, count_q, 32):
                     for lane in range(LANES):
@@ -427,21 +418,23 @@ cdef void run_float16(Job* job) noexcept nogil:
         int64 v_block
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_float64_3
+        float64 v_product_2
         int64 v_min
         int64 v_distance
         float64 v_distance_2
-        float64 v_product_2
+        float64 v_product_3
         int64 v_min_2
         int64 v_distance_3
         float64 v_distance_4
-        float64 v_product_3
-        float64 v_sum
-        float64 v_float64_4
         float64 v_product_4
-        float64 v_float64_5
+        float64 v_sum
         float64 v_sum_2
+        float64 v_float64_4
+        float64 v_product_5
+        float64 v_float64_5
+        float64 v_sum_3
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 2)
     og_bind(frame, 0, 2, 2, 4)  # scale
@@ -459,29 +452,31 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_block = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product = (<float64>5.35 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
     v_min = og_min_int64(v_block + (v_block * <int64>0), v_m)
     v_distance = og_distance_int64(v_block * <int64>0, v_min)
     v_distance_2 = og_cast_int64_to_float64(v_distance, OG_RINT, False)
-    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
+    v_product_3 = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
     v_min_2 = og_min_int64(v_block + (v_block * <int64>0), v_n)
     v_distance_3 = og_distance_int64(v_block * <int64>0, v_min_2)
     v_distance_4 = og_cast_int64_to_float64(v_distance_3, OG_RINT, False)
-    v_product_3 = (v_product_2 * v_distance_2) * v_distance_4
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_distance_2)
+    v_product_4 = (v_product_3 * v_distance_2) * v_distance_4
+    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum_2 = (v_sum + (v_product_2 * v_distance_2)) + v_product_4
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     frame.counts[2] = v_argument_2
-    og_share(frame, write_scale_float16, 3, LANES, False, v_sum + v_product_3)
+    og_share(frame, write_scale_float16, 3, LANES, False, v_sum_2)
     v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_4 = (<float64>0.42 * v_float64) * v_float64_4
+    v_product_5 = (<float64>0.42 * v_float64) * v_float64_4
     v_float64_5 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_sum_2 = ((<float64>5.0 * v_float64) * v_float64_4) + (v_product_4 * v_float64_5)
+    v_sum_3 = ((<float64>5.0 * v_float64) * v_float64_4) + (v_product_5 * v_float64_5)
     frame.counts[0] = v_rows
     frame.counts[1] = v_m
     frame.counts[2] = v_n
-    og_share(frame, write_y_float16, 3, LANES, False, v_sum_2)
+    og_share(frame, write_y_float16, 3, LANES, False, v_sum_3)
     og_close(frame)
 
 
@@ -601,17 +596,7 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
                                 for lane in range(LANES):
                                     acc_amax[lane] = og_select_int32(lane < <int>count_c, acc_amax[lane], saved_amax[lane])
                             v_c += count_c
-                    for lane in range(16):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
-                    for lane in range(8):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 8])
-                    for lane in range(4):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 4])
-                    for lane in range(2):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 2])
-                    for lane in range(1):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 1])
-                    v_amax = og_float32_from_bits(acc_amax[0])
+                    v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
                     all_amax[v_q_2 - v_q] = v_amax
                 for block in range(0, count_q, 32):
                     for lane in range(LANES):
@@ -724,21 +709,23 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
         int64 v_block
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_float64_3
+        float64 v_product_2
         int64 v_min
         int64 v_distance
         float64 v_distance_2
-        float64 v_product_2
+        float64 v_product_3
         int64 v_min_2
         int64 v_distance_3
         float64 v_distance_4
-        float64 v_product_3
-        float64 v_sum
-        float64 v_float64_4
         float64 v_product_4
-        float64 v_float64_5
+        float64 v_sum
         float64 v_sum_2
+        float64 v_float64_4
+        float64 v_product_5
+        float64 v_float64_5
+        float64 v_sum_3
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 2)
     og_bind(frame, 0, 2, 2, 4)  # scale
@@ -756,29 +743,31 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_block = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product = (<float64>5.35 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
     v_min = og_min_int64(v_block + (v_block * <int64>0), v_m)
     v_distance = og_distance_int64(v_block * <int64>0, v_min)
     v_distance_2 = og_cast_int64_to_float64(v_distance, OG_RINT, False)
-    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
+    v_product_3 = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
     v_min_2 = og_min_int64(v_block + (v_block * <int64>0), v_n)
     v_distance_3 = og_distance_int64(v_block * <int64>0, v_min_2)
     v_distance_4 = og_cast_int64_to_float64(v_distance_3, OG_RINT, False)
-    v_product_3 = (v_product_2 * v_distance_2) * v_distance_4
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_distance_2)
+    v_product_4 = (v_product_3 * v_distance_2) * v_distance_4
+    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum_2 = (v_sum + (v_product_2 * v_distance_2)) + v_product_4
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     frame.counts[2] = v_argument_2
-    og_share(frame, write_scale_bfloat16, 3, LANES, False, v_sum + v_product_3)
+    og_share(frame, write_scale_bfloat16, 3, LANES, False, v_sum_2)
     v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_4 = (<float64>0.42 * v_float64) * v_float64_4
+    v_product_5 = (<float64>0.42 * v_float64) * v_float64_4
     v_float64_5 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_sum_2 = ((<float64>5.0 * v_float64) * v_float64_4) + (v_product_4 * v_float64_5)
+    v_sum_3 = ((<float64>5.0 * v_float64) * v_float64_4) + (v_product_5 * v_float64_5)
     frame.counts[0] = v_rows
     frame.counts[1] = v_m
     frame.counts[2] = v_n
-    og_share(frame, write_y_bfloat16, 3, LANES, False, v_sum_2)
+    og_share(frame, write_y_bfloat16, 3, LANES, False, v_sum_3)
     og_close(frame)
 
 
@@ -896,17 +885,7 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
                                 for lane in range(LANES):
                                     acc_amax[lane] = og_select_int32(lane < <int>count_c, acc_amax[lane], saved_amax[lane])
                             v_c += count_c
-                    for lane in range(16):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
-                    for lane in range(8):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 8])
-                    for lane in range(4):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 4])
-                    for lane in range(2):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 2])
-                    for lane in range(1):
-                        acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 1])
-                    v_amax = og_float32_from_bits(acc_amax[0])
+                    v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
                     all_amax[v_q_2 - v_q] = v_amax
                 for block in range(0, count_q, 32):
                     for lane in range(LANES):
@@ -1017,21 +996,23 @@ cdef void run_float32(Job* job) noexcept nogil:
         int64 v_block
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_float64_3
+        float64 v_product_2
         int64 v_min
         int64 v_distance
         float64 v_distance_2
-        float64 v_product_2
         float64 v_product_3
+        float64 v_product_4
         int64 v_min_2
         int64 v_distance_3
         float64 v_distance_4
         float64 v_sum
+        float64 v_sum_2
         float64 v_float64_4
         float64 v_float64_5
-        float64 v_product_4
-        float64 v_sum_2
+        float64 v_product_5
+        float64 v_sum_3
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 2)
     og_bind(frame, 0, 2, 2, 4)  # scale
@@ -1049,29 +1030,31 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_block = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product = (<float64>5.35 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
     v_min = og_min_int64(v_block + (v_block * <int64>0), v_m)
     v_distance = og_distance_int64(v_block * <int64>0, v_min)
     v_distance_2 = og_cast_int64_to_float64(v_distance, OG_RINT, False)
-    v_product_2 = (<float64>0.08 * v_float64) * v_float64_2
-    v_product_3 = (v_product_2 * v_float64_3) * v_distance_2
+    v_product_3 = (<float64>0.08 * v_float64) * v_float64_2
+    v_product_4 = (v_product_3 * v_float64_3) * v_distance_2
     v_min_2 = og_min_int64(v_block + (v_block * <int64>0), v_n)
     v_distance_3 = og_distance_int64(v_block * <int64>0, v_min_2)
     v_distance_4 = og_cast_int64_to_float64(v_distance_3, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_distance_2)
+    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum_2 = (v_sum + (v_product_2 * v_distance_2)) + (v_product_4 * v_distance_4)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     frame.counts[2] = v_argument_2
-    og_share(frame, write_scale_float32, 3, LANES, False, v_sum + (v_product_3 * v_distance_4))
+    og_share(frame, write_scale_float32, 3, LANES, False, v_sum_2)
     v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
     v_float64_5 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_4 = ((<float64>0.4 * v_float64) * v_float64_4) * v_float64_5
-    v_sum_2 = ((<float64>5.0 * v_float64) * v_float64_4) + v_product_4
+    v_product_5 = ((<float64>0.4 * v_float64) * v_float64_4) * v_float64_5
+    v_sum_3 = ((<float64>5.0 * v_float64) * v_float64_4) + v_product_5
     frame.counts[0] = v_rows
     frame.counts[1] = v_m
     frame.counts[2] = v_n
-    og_share(frame, write_y_float32, 3, LANES, False, v_sum_2)
+    og_share(frame, write_y_float32, 3, LANES, False, v_sum_3)
     og_close(frame)
 
 
@@ -1314,21 +1297,23 @@ cdef void run_float64(Job* job) noexcept nogil:
         int64 v_block
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_float64_3
+        float64 v_product_2
         int64 v_min
         int64 v_distance
         float64 v_distance_2
-        float64 v_product_2
         float64 v_product_3
+        float64 v_product_4
         int64 v_min_2
         int64 v_distance_3
         float64 v_distance_4
         float64 v_sum
-        float64 v_float64_4
-        float64 v_product_4
-        float64 v_float64_5
         float64 v_sum_2
+        float64 v_float64_4
+        float64 v_product_5
+        float64 v_float64_5
+        float64 v_sum_3
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 2)
     og_bind(frame, 0, 2, 2, 4)  # scale
@@ -1346,29 +1331,31 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_block = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product = (<float64>5.63 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
     v_min = og_min_int64(v_block + (v_block * <int64>0), v_m)
     v_distance = og_distance_int64(v_block * <int64>0, v_min)
     v_distance_2 = og_cast_int64_to_float64(v_distance, OG_RINT, False)
-    v_product_2 = (<float64>0.12 * v_float64) * v_float64_2
-    v_product_3 = (v_product_2 * v_float64_3) * v_distance_2
+    v_product_3 = (<float64>0.12 * v_float64) * v_float64_2
+    v_product_4 = (v_product_3 * v_float64_3) * v_distance_2
     v_min_2 = og_min_int64(v_block + (v_block * <int64>0), v_n)
     v_distance_3 = og_distance_int64(v_block * <int64>0, v_min_2)
     v_distance_4 = og_cast_int64_to_float64(v_distance_3, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_distance_2)
+    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum_2 = (v_sum + (v_product_2 * v_distance_2)) + (v_product_4 * v_distance_4)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     frame.counts[2] = v_argument_2
-    og_share(frame, write_scale_float64, 3, LANES, False, v_sum + (v_product_3 * v_distance_4))
+    og_share(frame, write_scale_float64, 3, LANES, False, v_sum_2)
     v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_4 = (<float64>0.62 * v_float64) * v_float64_4
+    v_product_5 = (<float64>0.62 * v_float64) * v_float64_4
     v_float64_5 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_sum_2 = ((<float64>5.0 * v_float64) * v_float64_4) + (v_product_4 * v_float64_5)
+    v_sum_3 = ((<float64>5.0 * v_float64) * v_float64_4) + (v_product_5 * v_float64_5)
     frame.counts[0] = v_rows
     frame.counts[1] = v_m
     frame.counts[2] = v_n
-    og_share(frame, write_y_float64, 3, LANES, False, v_sum_2)
+    og_share(frame, write_y_float64, 3, LANES, False, v_sum_3)
     og_close(frame)
 
 

@@ -711,6 +711,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_sum
+        float64 v_sum_2
         int64 v_rows
         int64 v_c
         float64 v_float64_3
@@ -719,12 +720,12 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_product_5
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_sum_3
-        float64 v_product_8
         float64 v_sum_4
+        float64 v_product_8
+        float64 v_sum_5
     og_open(frame, job, views, 7)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 3, 2)
@@ -743,8 +744,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
     v_sum = <float64>5.08 + (<float64>5.02 * v_float64)
+    v_sum_2 = (v_sum + v_product) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_t
-    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
+    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_2)
     v_rows = frame.job.rows
     v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -753,21 +755,21 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     v_product_3 = (<float64>0.42 * v_float64_3) * v_float64
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_2
     v_product_5 = (<float64>5.0 * v_float64_3) * v_float64_4
-    v_sum_2 = (v_product_2 + v_product_4) + v_product_5
+    v_sum_3 = (v_product_2 + v_product_4) + v_product_5
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 3, LANES, False, v_sum_2)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 3, LANES, False, v_sum_3)
     v_product_6 = (<float64>0.18 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
-    v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
+    v_sum_4 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_3 + v_product_7)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_4 + v_product_7)
     v_product_8 = (<float64>0.16 * v_float64_3) * v_float64_4
-    v_sum_4 = (<float64>5.08 + v_product_5) + (v_product_8 * v_float64_2)
+    v_sum_5 = (<float64>5.08 + v_product_5) + (v_product_8 * v_float64_2)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_4)
+    og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_5 + (<float64>5.16 * v_float64_4))
     og_close(frame)
 
 
@@ -785,6 +787,7 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_sum
+        float64 v_sum_2
         int64 v_rows
         int64 v_c
         float64 v_float64_3
@@ -793,10 +796,10 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_product_5
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 2, 2)
@@ -814,8 +817,9 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
     v_sum = <float64>5.08 + (<float64>5.02 * v_float64)
+    v_sum_2 = (v_sum + v_product) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_t
-    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
+    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_2)
     v_rows = frame.job.rows
     v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -824,17 +828,17 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     v_product_3 = (<float64>0.42 * v_float64_3) * v_float64
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_2
     v_product_5 = (<float64>5.0 * v_float64_3) * v_float64_4
-    v_sum_2 = (v_product_2 + v_product_4) + v_product_5
+    v_sum_3 = (v_product_2 + v_product_4) + v_product_5
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 3, LANES, False, v_sum_2)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 3, LANES, False, v_sum_3)
     v_product_6 = (<float64>0.18 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
-    v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
+    v_sum_4 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_3 + v_product_7)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_4 + v_product_7)
     og_close(frame)
 
 
@@ -1390,6 +1394,7 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_sum
+        float64 v_sum_2
         int64 v_rows
         int64 v_c
         float64 v_float64_3
@@ -1398,12 +1403,12 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_product_5
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_sum_3
-        float64 v_product_8
         float64 v_sum_4
+        float64 v_product_8
+        float64 v_sum_5
     og_open(frame, job, views, 7)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 3, 2)
@@ -1422,8 +1427,9 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
     v_sum = <float64>5.08 + (<float64>5.02 * v_float64)
+    v_sum_2 = (v_sum + v_product) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_t
-    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
+    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_2)
     v_rows = frame.job.rows
     v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -1432,21 +1438,21 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     v_product_3 = (<float64>0.42 * v_float64_3) * v_float64
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_2
     v_product_5 = (<float64>5.0 * v_float64_3) * v_float64_4
-    v_sum_2 = (v_product_2 + v_product_4) + v_product_5
+    v_sum_3 = (v_product_2 + v_product_4) + v_product_5
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 3, LANES, False, v_sum_2)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 3, LANES, False, v_sum_3)
     v_product_6 = (<float64>0.18 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
-    v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
+    v_sum_4 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_3 + v_product_7)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_4 + v_product_7)
     v_product_8 = (<float64>0.16 * v_float64_3) * v_float64_4
-    v_sum_4 = (<float64>5.08 + v_product_5) + (v_product_8 * v_float64_2)
+    v_sum_5 = (<float64>5.08 + v_product_5) + (v_product_8 * v_float64_2)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16, 1, LANES, False, v_sum_4)
+    og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16, 1, LANES, False, v_sum_5 + (<float64>5.16 * v_float64_4))
     og_close(frame)
 
 
@@ -1464,6 +1470,7 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_sum
+        float64 v_sum_2
         int64 v_rows
         int64 v_c
         float64 v_float64_3
@@ -1472,10 +1479,10 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_product_5
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 2, 2)
@@ -1493,8 +1500,9 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
     v_sum = <float64>5.08 + (<float64>5.02 * v_float64)
+    v_sum_2 = (v_sum + v_product) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_t
-    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
+    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_2)
     v_rows = frame.job.rows
     v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -1503,17 +1511,17 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     v_product_3 = (<float64>0.42 * v_float64_3) * v_float64
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_2
     v_product_5 = (<float64>5.0 * v_float64_3) * v_float64_4
-    v_sum_2 = (v_product_2 + v_product_4) + v_product_5
+    v_sum_3 = (v_product_2 + v_product_4) + v_product_5
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 3, LANES, False, v_sum_2)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 3, LANES, False, v_sum_3)
     v_product_6 = (<float64>0.18 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
-    v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
+    v_sum_4 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_3 + v_product_7)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_4 + v_product_7)
     og_close(frame)
 
 
@@ -2029,6 +2037,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_sum
+        float64 v_sum_2
         int64 v_rows
         int64 v_c
         float64 v_float64_3
@@ -2036,12 +2045,12 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_product_5
         float64 v_product_6
-        float64 v_sum_3
-        float64 v_product_7
         float64 v_sum_4
+        float64 v_product_7
+        float64 v_sum_5
     og_open(frame, job, views, 7)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 3, 2)
@@ -2060,8 +2069,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
     v_sum = <float64>5.08 + (<float64>5.02 * v_float64)
+    v_sum_2 = (v_sum + v_product) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_t
-    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
+    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_2)
     v_rows = frame.job.rows
     v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -2069,21 +2079,21 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
     v_product_3 = ((<float64>0.4 * v_float64_3) * v_float64) * v_float64_4
     v_product_4 = (<float64>5.0 * v_float64_3) * v_float64_4
-    v_sum_2 = v_product_2 + (v_product_3 * v_float64_2)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 3, LANES, False, v_sum_2 + v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 3, LANES, False, v_sum_3 + v_product_4)
     v_product_5 = (<float64>0.16 * v_float64_3) * v_float64
     v_product_6 = (v_product_5 * v_float64_4) * v_float64_2
-    v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
+    v_sum_4 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3 + v_product_6)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_4 + v_product_6)
     v_product_7 = (<float64>0.14 * v_float64_3) * v_float64_4
-    v_sum_4 = (<float64>5.08 + v_product_4) + (v_product_7 * v_float64_2)
+    v_sum_5 = (<float64>5.08 + v_product_4) + (v_product_7 * v_float64_2)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_float32, 1, LANES, False, v_sum_4)
+    og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_float32, 1, LANES, False, v_sum_5 + (<float64>5.12 * v_float64_4))
     og_close(frame)
 
 
@@ -2101,6 +2111,7 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_sum
+        float64 v_sum_2
         int64 v_rows
         int64 v_c
         float64 v_float64_3
@@ -2108,10 +2119,10 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_product_5
         float64 v_product_6
-        float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 2, 2)
@@ -2129,8 +2140,9 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
     v_sum = <float64>5.08 + (<float64>5.02 * v_float64)
+    v_sum_2 = (v_sum + v_product) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_t
-    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
+    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_2)
     v_rows = frame.job.rows
     v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -2138,17 +2150,17 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
     v_product_3 = ((<float64>0.4 * v_float64_3) * v_float64) * v_float64_4
     v_product_4 = (<float64>5.0 * v_float64_3) * v_float64_4
-    v_sum_2 = v_product_2 + (v_product_3 * v_float64_2)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 3, LANES, False, v_sum_2 + v_product_4)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 3, LANES, False, v_sum_3 + v_product_4)
     v_product_5 = (<float64>0.16 * v_float64_3) * v_float64
     v_product_6 = (v_product_5 * v_float64_4) * v_float64_2
-    v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
+    v_sum_4 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3 + v_product_6)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_4 + v_product_6)
     og_close(frame)
 
 
@@ -2583,6 +2595,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_sum
+        float64 v_sum_2
         int64 v_rows
         int64 v_c
         float64 v_float64_3
@@ -2591,12 +2604,12 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_product_5
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_sum_3
-        float64 v_product_8
         float64 v_sum_4
+        float64 v_product_8
+        float64 v_sum_5
     og_open(frame, job, views, 7)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 3, 2)
@@ -2615,8 +2628,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
     v_sum = <float64>5.08 + (<float64>5.02 * v_float64)
+    v_sum_2 = (v_sum + v_product) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_t
-    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
+    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_2)
     v_rows = frame.job.rows
     v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -2625,21 +2639,21 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     v_product_3 = (<float64>0.36 * v_float64_3) * v_float64
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_2
     v_product_5 = (<float64>5.0 * v_float64_3) * v_float64_4
-    v_sum_2 = (v_product_2 + v_product_4) + v_product_5
+    v_sum_3 = (v_product_2 + v_product_4) + v_product_5
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 3, LANES, False, v_sum_2)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 3, LANES, False, v_sum_3)
     v_product_6 = (<float64>0.12 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
-    v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
+    v_sum_4 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3 + v_product_7)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_4 + v_product_7)
     v_product_8 = (<float64>0.08 * v_float64_3) * v_float64_4
-    v_sum_4 = (<float64>5.06 + v_product_5) + (v_product_8 * v_float64_2)
+    v_sum_5 = (<float64>5.06 + v_product_5) + (v_product_8 * v_float64_2)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_float64, 1, LANES, False, v_sum_4)
+    og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_float64, 1, LANES, False, v_sum_5 + (<float64>5.08 * v_float64_4))
     og_close(frame)
 
 
@@ -2657,6 +2671,7 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_sum
+        float64 v_sum_2
         int64 v_rows
         int64 v_c
         float64 v_float64_3
@@ -2665,10 +2680,10 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_product_5
-        float64 v_sum_2
+        float64 v_sum_3
         float64 v_product_6
         float64 v_product_7
-        float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 2, 2)
@@ -2686,8 +2701,9 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
     v_sum = <float64>5.08 + (<float64>5.02 * v_float64)
+    v_sum_2 = (v_sum + v_product) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_t
-    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
+    og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum_2)
     v_rows = frame.job.rows
     v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -2696,17 +2712,17 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     v_product_3 = (<float64>0.36 * v_float64_3) * v_float64
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_2
     v_product_5 = (<float64>5.0 * v_float64_3) * v_float64_4
-    v_sum_2 = (v_product_2 + v_product_4) + v_product_5
+    v_sum_3 = (v_product_2 + v_product_4) + v_product_5
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 3, LANES, False, v_sum_2)
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 3, LANES, False, v_sum_3)
     v_product_6 = (<float64>0.12 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
-    v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
+    v_sum_4 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3 + v_product_7)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_4 + v_product_7)
     og_close(frame)
 
 

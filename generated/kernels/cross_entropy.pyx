@@ -264,7 +264,7 @@ cdef void run_float16_float32_int32_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_sum_2 = <float64>5.29 + ((<float64>0.7 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + (<float64>17.0 * v_float64))
+    og_share(frame, write_loss_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + (<float64>32.0 * v_float64))
     og_close(frame)
 
 
@@ -443,7 +443,7 @@ cdef void run_float16_float32_int32(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.54 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.13 + v_product) + (<float64>11.6 * v_float64)
+    v_sum_2 = (<float64>5.13 + v_product) + (<float64>21.6 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float16_float32_int32, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -681,7 +681,7 @@ cdef void run_float16_float32_int64_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_sum_2 = <float64>5.28 + ((<float64>0.7 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + (<float64>16.97 * v_float64))
+    og_share(frame, write_loss_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + (<float64>31.97 * v_float64))
     og_close(frame)
 
 
@@ -857,7 +857,7 @@ cdef void run_float16_float32_int64(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.54 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.12 + v_product) + (<float64>11.57 * v_float64)
+    v_sum_2 = (<float64>5.12 + v_product) + (<float64>21.57 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float16_float32_int64, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -1066,7 +1066,7 @@ cdef void run_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_sum_2 = <float64>5.29 + ((<float64>0.7 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_bfloat16_float32_int32_case1, 1, LANES, False, v_sum_2 + (<float64>17.0 * v_float64))
+    og_share(frame, write_loss_bfloat16_float32_int32_case1, 1, LANES, False, v_sum_2 + (<float64>32.0 * v_float64))
     og_close(frame)
 
 
@@ -1245,7 +1245,7 @@ cdef void run_bfloat16_float32_int32(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.54 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.13 + v_product) + (<float64>11.6 * v_float64)
+    v_sum_2 = (<float64>5.13 + v_product) + (<float64>21.6 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_bfloat16_float32_int32, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -1451,7 +1451,7 @@ cdef void run_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_sum_2 = <float64>5.28 + ((<float64>0.7 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_bfloat16_float32_int64_case1, 1, LANES, False, v_sum_2 + (<float64>16.97 * v_float64))
+    og_share(frame, write_loss_bfloat16_float32_int64_case1, 1, LANES, False, v_sum_2 + (<float64>31.97 * v_float64))
     og_close(frame)
 
 
@@ -1627,7 +1627,7 @@ cdef void run_bfloat16_float32_int64(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.54 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.12 + v_product) + (<float64>11.57 * v_float64)
+    v_sum_2 = (<float64>5.12 + v_product) + (<float64>21.57 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_bfloat16_float32_int64, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -1828,7 +1828,7 @@ cdef void run_float32_int32_case1(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.68 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.29 + v_product) + (<float64>16.98 * v_float64)
+    v_sum_2 = (<float64>5.29 + v_product) + (<float64>31.98 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -2003,7 +2003,7 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.52 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.13 + v_product) + (<float64>11.58 * v_float64)
+    v_sum_2 = (<float64>5.13 + v_product) + (<float64>21.58 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float32_int32, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -2201,7 +2201,7 @@ cdef void run_float32_int64_case1(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.68 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.28 + v_product) + (<float64>16.95 * v_float64)
+    v_sum_2 = (<float64>5.28 + v_product) + (<float64>31.95 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float32_int64_case1, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -2373,7 +2373,7 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.52 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.12 + v_product) + (<float64>11.55 * v_float64)
+    v_sum_2 = (<float64>5.12 + v_product) + (<float64>21.55 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float32_int64, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -2709,7 +2709,7 @@ cdef void run_float64_int32_case1(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.88 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.28 + v_product) + (<float64>16.82 * v_float64)
+    v_sum_2 = (<float64>5.28 + v_product) + (<float64>31.82 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float64_int32_case1, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -2958,7 +2958,7 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_sum_2 = <float64>5.12 + ((<float64>0.8 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float64_int32, 1, LANES, False, v_sum_2 + (<float64>11.42 * v_float64))
+    og_share(frame, write_loss_float64_int32, 1, LANES, False, v_sum_2 + (<float64>21.42 * v_float64))
     og_close(frame)
 
 
@@ -3289,7 +3289,7 @@ cdef void run_float64_int64_case1(Job* job) noexcept nogil:
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.88 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.26 + v_product) + (<float64>16.79 * v_float64)
+    v_sum_2 = (<float64>5.26 + v_product) + (<float64>31.79 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float64_int64_case1, 1, LANES, False, v_sum_2)
     og_close(frame)
@@ -3535,7 +3535,7 @@ cdef void run_float64_int64(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_sum_2 = <float64>5.1 + ((<float64>0.8 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float64_int64, 1, LANES, False, v_sum_2 + (<float64>11.39 * v_float64))
+    og_share(frame, write_loss_float64_int64, 1, LANES, False, v_sum_2 + (<float64>21.39 * v_float64))
     og_close(frame)
 
 

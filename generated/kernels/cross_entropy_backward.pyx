@@ -255,7 +255,7 @@ cdef void run_grad_logits_float16_float32_int32_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.77 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_product + (<float64>15.98 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_product + (<float64>25.98 * v_float64))
     og_close(frame)
 
 
@@ -957,18 +957,23 @@ cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nog
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
-        og_view* view_table_3 = views + 7
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
         float64 v_product_7
         float64 v_sum_7
+        float64 v_sum_8
+        og_view* view_table_3 = views + 7
+        float64 v_product_8
+        float64 v_sum_9
+        float64 v_product_9
+        float64 v_sum_10
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -1001,37 +1006,42 @@ cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nog
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_8)
     view_table_3.shape[0] = v_argument
     view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    v_product_8 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_9 = (<float64>5.0 * v_float64_3) + v_product_8
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
-    v_product_7 = (<float64>0.58 * v_float64_2) * v_float64_3
-    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_9)
+    v_product_9 = (<float64>0.58 * v_float64_2) * v_float64_3
+    v_sum_10 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_10 + (v_product_9 * v_float64_4))
     og_close(frame)
 
 
@@ -1211,7 +1221,7 @@ cdef void run_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.75 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float16_float32_int32, 1, 1, False, v_product + (<float64>15.58 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float16_float32_int32, 1, 1, False, v_product + (<float64>25.58 * v_float64))
     og_close(frame)
 
 
@@ -1617,15 +1627,20 @@ cdef void run_sum_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
+        float64 v_sum_7
+        float64 v_sum_8
+        float64 v_product_8
+        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -1658,29 +1673,34 @@ cdef void run_sum_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
-    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_3
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_8)
+    v_product_8 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_9 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_9 + (v_product_8 * v_float64_4))
     og_close(frame)
 
 
@@ -1907,7 +1927,7 @@ cdef void run_grad_logits_float16_float32_int64_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.77 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_product + (<float64>15.95 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_product + (<float64>25.95 * v_float64))
     og_close(frame)
 
 
@@ -2229,18 +2249,23 @@ cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nog
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
-        og_view* view_table_3 = views + 7
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
         float64 v_product_7
         float64 v_sum_7
+        float64 v_sum_8
+        og_view* view_table_3 = views + 7
+        float64 v_product_8
+        float64 v_sum_9
+        float64 v_product_9
+        float64 v_sum_10
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -2273,37 +2298,42 @@ cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nog
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_8)
     view_table_3.shape[0] = v_argument
     view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    v_product_8 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_9 = (<float64>5.0 * v_float64_3) + v_product_8
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
-    v_product_7 = (<float64>0.58 * v_float64_2) * v_float64_3
-    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_9)
+    v_product_9 = (<float64>0.58 * v_float64_2) * v_float64_3
+    v_sum_10 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int64_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int64_case1, 2, LANES, False, v_sum_10 + (v_product_9 * v_float64_4))
     og_close(frame)
 
 
@@ -2481,7 +2511,7 @@ cdef void run_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.75 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float16_float32_int64, 1, 1, False, v_product + (<float64>15.55 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float16_float32_int64, 1, 1, False, v_product + (<float64>25.55 * v_float64))
     og_close(frame)
 
 
@@ -2695,15 +2725,20 @@ cdef void run_sum_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
+        float64 v_sum_7
+        float64 v_sum_8
+        float64 v_product_8
+        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -2736,29 +2771,34 @@ cdef void run_sum_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
-    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_3
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_8)
+    v_product_8 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_9 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int64, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int64, 2, LANES, False, v_sum_9 + (v_product_8 * v_float64_4))
     og_close(frame)
 
 
@@ -2954,7 +2994,7 @@ cdef void run_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.77 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int32_case1, 1, 1, False, v_product + (<float64>15.98 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int32_case1, 1, 1, False, v_product + (<float64>25.98 * v_float64))
     og_close(frame)
 
 
@@ -3411,18 +3451,23 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept no
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
-        og_view* view_table_3 = views + 7
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
         float64 v_product_7
         float64 v_sum_7
+        float64 v_sum_8
+        og_view* view_table_3 = views + 7
+        float64 v_product_8
+        float64 v_sum_9
+        float64 v_product_9
+        float64 v_sum_10
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -3455,37 +3500,42 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept no
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_8)
     view_table_3.shape[0] = v_argument
     view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    v_product_8 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_9 = (<float64>5.0 * v_float64_3) + v_product_8
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
-    v_product_7 = (<float64>0.58 * v_float64_2) * v_float64_3
-    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_9)
+    v_product_9 = (<float64>0.58 * v_float64_2) * v_float64_3
+    v_sum_10 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_10 + (v_product_9 * v_float64_4))
     og_close(frame)
 
 
@@ -3665,7 +3715,7 @@ cdef void run_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.75 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int32, 1, 1, False, v_product + (<float64>15.58 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int32, 1, 1, False, v_product + (<float64>25.58 * v_float64))
     og_close(frame)
 
 
@@ -4020,15 +4070,20 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
+        float64 v_sum_7
+        float64 v_sum_8
+        float64 v_product_8
+        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -4061,29 +4116,34 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
-    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_3
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_8)
+    v_product_8 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_9 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_9 + (v_product_8 * v_float64_4))
     og_close(frame)
 
 
@@ -4278,7 +4338,7 @@ cdef void run_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.77 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int64_case1, 1, 1, False, v_product + (<float64>15.95 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int64_case1, 1, 1, False, v_product + (<float64>25.95 * v_float64))
     og_close(frame)
 
 
@@ -4454,18 +4514,23 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept no
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
-        og_view* view_table_3 = views + 7
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
         float64 v_product_7
         float64 v_sum_7
+        float64 v_sum_8
+        og_view* view_table_3 = views + 7
+        float64 v_product_8
+        float64 v_sum_9
+        float64 v_product_9
+        float64 v_sum_10
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -4498,37 +4563,42 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept no
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_8)
     view_table_3.shape[0] = v_argument
     view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    v_product_8 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_9 = (<float64>5.0 * v_float64_3) + v_product_8
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
-    v_product_7 = (<float64>0.58 * v_float64_2) * v_float64_3
-    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_9)
+    v_product_9 = (<float64>0.58 * v_float64_2) * v_float64_3
+    v_sum_10 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1, 2, LANES, False, v_sum_10 + (v_product_9 * v_float64_4))
     og_close(frame)
 
 
@@ -4706,7 +4776,7 @@ cdef void run_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.75 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int64, 1, 1, False, v_product + (<float64>15.55 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int64, 1, 1, False, v_product + (<float64>25.55 * v_float64))
     og_close(frame)
 
 
@@ -4869,15 +4939,20 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
+        float64 v_sum_7
+        float64 v_sum_8
+        float64 v_product_8
+        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -4910,29 +4985,34 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
-    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_3
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_8)
+    v_product_8 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_9 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int64, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int64, 2, LANES, False, v_sum_9 + (v_product_8 * v_float64_4))
     og_close(frame)
 
 
@@ -5120,7 +5200,7 @@ cdef void run_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.71 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float32_int32_case1, 1, 1, False, v_product + (<float64>15.98 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float32_int32_case1, 1, 1, False, v_product + (<float64>25.98 * v_float64))
     og_close(frame)
 
 
@@ -5626,18 +5706,23 @@ cdef void run_sum_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
-        og_view* view_table_3 = views + 7
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
         float64 v_product_7
         float64 v_sum_7
+        float64 v_sum_8
+        og_view* view_table_3 = views + 7
+        float64 v_product_8
+        float64 v_sum_9
+        float64 v_product_9
+        float64 v_sum_10
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -5670,37 +5755,42 @@ cdef void run_sum_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.06 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.48 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.48 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_8)
     view_table_3.shape[0] = v_argument
     view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    v_product_8 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_9 = (<float64>5.0 * v_float64_3) + v_product_8
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
-    v_product_7 = (<float64>0.56 * v_float64_2) * v_float64_3
-    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_9)
+    v_product_9 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_10 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_10 + (v_product_9 * v_float64_4))
     og_close(frame)
 
 
@@ -5872,7 +5962,7 @@ cdef void run_grad_logits_float32_int32(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.69 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float32_int32, 1, 1, False, v_product + (<float64>15.58 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float32_int32, 1, 1, False, v_product + (<float64>25.58 * v_float64))
     og_close(frame)
 
 
@@ -6270,15 +6360,20 @@ cdef void run_sum_grad_logits_float32_int32(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
+        float64 v_sum_7
+        float64 v_sum_8
+        float64 v_product_8
+        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -6311,29 +6406,34 @@ cdef void run_sum_grad_logits_float32_int32(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.06 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.48 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.48 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
-    v_product_6 = (<float64>0.54 * v_float64_2) * v_float64_3
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_8)
+    v_product_8 = (<float64>0.54 * v_float64_2) * v_float64_3
+    v_sum_9 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_9 + (v_product_8 * v_float64_4))
     og_close(frame)
 
 
@@ -6519,7 +6619,7 @@ cdef void run_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.71 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float32_int64_case1, 1, 1, False, v_product + (<float64>15.95 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float32_int64_case1, 1, 1, False, v_product + (<float64>25.95 * v_float64))
     og_close(frame)
 
 
@@ -6752,18 +6852,23 @@ cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
-        og_view* view_table_3 = views + 7
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
         float64 v_product_7
         float64 v_sum_7
+        float64 v_sum_8
+        og_view* view_table_3 = views + 7
+        float64 v_product_8
+        float64 v_sum_9
+        float64 v_product_9
+        float64 v_sum_10
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -6796,37 +6901,42 @@ cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.06 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.48 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.48 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_8)
     view_table_3.shape[0] = v_argument
     view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    v_product_8 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_9 = (<float64>5.0 * v_float64_3) + v_product_8
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
-    v_product_7 = (<float64>0.56 * v_float64_2) * v_float64_3
-    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_9)
+    v_product_9 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_10 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float32_int64_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float32_int64_case1, 2, LANES, False, v_sum_10 + (v_product_9 * v_float64_4))
     og_close(frame)
 
 
@@ -6996,7 +7106,7 @@ cdef void run_grad_logits_float32_int64(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.69 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float32_int64, 1, 1, False, v_product + (<float64>15.55 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float32_int64, 1, 1, False, v_product + (<float64>25.55 * v_float64))
     og_close(frame)
 
 
@@ -7208,15 +7318,20 @@ cdef void run_sum_grad_logits_float32_int64(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_table = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
+        og_view* view_table = views + 5
         float64 v_product_5
-        float64 v_sum_5
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
+        float64 v_sum_7
+        float64 v_sum_8
+        float64 v_product_8
+        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -7249,29 +7364,34 @@ cdef void run_sum_grad_logits_float32_int64(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.06 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.08 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4)
     view_table.shape[0] = v_argument
     view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>0.48 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.48 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.5 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_table_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_6)
     view_table_2.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
-    v_product_6 = (<float64>0.54 * v_float64_2) * v_float64_3
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_8)
+    v_product_8 = (<float64>0.54 * v_float64_2) * v_float64_3
+    v_sum_9 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float32_int64, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float32_int64, 2, LANES, False, v_sum_9 + (v_product_8 * v_float64_4))
     og_close(frame)
 
 
@@ -7537,7 +7657,7 @@ cdef void run_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>1.13 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float64_int32_case1, 1, 1, False, v_product + (<float64>15.82 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float64_int32_case1, 1, 1, False, v_product + (<float64>25.82 * v_float64))
     og_close(frame)
 
 
@@ -8131,18 +8251,23 @@ cdef void run_sum_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_grad_total = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table = views + 6
+        og_view* view_grad_total = views + 5
         float64 v_product_5
-        float64 v_sum_5
-        og_view* view_table_2 = views + 7
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table = views + 6
         float64 v_product_7
         float64 v_sum_7
+        float64 v_sum_8
+        og_view* view_table_2 = views + 7
+        float64 v_product_8
+        float64 v_sum_9
+        float64 v_product_9
+        float64 v_sum_10
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -8175,37 +8300,42 @@ cdef void run_sum_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.1 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4)
     view_grad_total.shape[0] = v_argument
     view_grad_total.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 8)
-    v_product_4 = (<float64>0.76 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.76 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.42 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_6)
     view_table.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_8)
     view_table_2.shape[0] = v_argument
     view_table_2.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.42 * v_float64_3) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    v_product_8 = (<float64>0.42 * v_float64_3) * v_float64_4
+    v_sum_9 = (<float64>5.0 * v_float64_3) + v_product_8
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_2_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_6)
-    v_product_7 = (<float64>0.92 * v_float64_2) * v_float64_3
-    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_9)
+    v_product_9 = (<float64>0.92 * v_float64_2) * v_float64_3
+    v_sum_10 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_10 + (v_product_9 * v_float64_4))
     og_close(frame)
 
 
@@ -8458,7 +8588,7 @@ cdef void run_grad_logits_float64_int32(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>1.09 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float64_int32, 1, 1, False, v_product + (<float64>15.46 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float64_int32, 1, 1, False, v_product + (<float64>25.46 * v_float64))
     og_close(frame)
 
 
@@ -8695,15 +8825,20 @@ cdef void run_sum_grad_logits_float64_int32(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_grad_total = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table = views + 6
+        og_view* view_grad_total = views + 5
         float64 v_product_5
-        float64 v_sum_5
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table = views + 6
+        float64 v_product_7
+        float64 v_sum_7
+        float64 v_sum_8
+        float64 v_product_8
+        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -8736,29 +8871,34 @@ cdef void run_sum_grad_logits_float64_int32(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.1 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4)
     view_grad_total.shape[0] = v_argument
     view_grad_total.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 8)
-    v_product_4 = (<float64>0.76 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.76 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.42 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_6)
     view_table.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
-    v_product_6 = (<float64>0.88 * v_float64_2) * v_float64_3
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_8)
+    v_product_8 = (<float64>0.88 * v_float64_2) * v_float64_3
+    v_sum_9 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float64_int32, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float64_int32, 2, LANES, False, v_sum_9 + (v_product_8 * v_float64_4))
     og_close(frame)
 
 
@@ -9023,7 +9163,7 @@ cdef void run_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>1.13 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float64_int64_case1, 1, 1, False, v_product + (<float64>15.79 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float64_int64_case1, 1, 1, False, v_product + (<float64>25.79 * v_float64))
     og_close(frame)
 
 
@@ -9281,18 +9421,23 @@ cdef void run_sum_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_grad_total = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table = views + 6
+        og_view* view_grad_total = views + 5
         float64 v_product_5
-        float64 v_sum_5
-        og_view* view_table_2 = views + 7
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table = views + 6
         float64 v_product_7
         float64 v_sum_7
+        float64 v_sum_8
+        og_view* view_table_2 = views + 7
+        float64 v_product_8
+        float64 v_sum_9
+        float64 v_product_9
+        float64 v_sum_10
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -9325,37 +9470,42 @@ cdef void run_sum_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.1 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4)
     view_grad_total.shape[0] = v_argument
     view_grad_total.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 8)
-    v_product_4 = (<float64>0.76 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.76 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.42 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_6)
     view_table.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_8)
     view_table_2.shape[0] = v_argument
     view_table_2.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.42 * v_float64_3) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    v_product_8 = (<float64>0.42 * v_float64_3) * v_float64_4
+    v_sum_9 = (<float64>5.0 * v_float64_3) + v_product_8
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table_2_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_6)
-    v_product_7 = (<float64>0.92 * v_float64_2) * v_float64_3
-    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_9)
+    v_product_9 = (<float64>0.92 * v_float64_2) * v_float64_3
+    v_sum_10 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float64_int64_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float64_int64_case1, 2, LANES, False, v_sum_10 + (v_product_9 * v_float64_4))
     og_close(frame)
 
 
@@ -9606,7 +9756,7 @@ cdef void run_grad_logits_float64_int64(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>1.09 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float64_int64, 1, 1, False, v_product + (<float64>15.43 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float64_int64, 1, 1, False, v_product + (<float64>25.43 * v_float64))
     og_close(frame)
 
 
@@ -9843,15 +9993,20 @@ cdef void run_sum_grad_logits_float64_int64(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_product_3
         float64 v_float64_4
-        float64 v_sum_3
-        og_view* view_grad_total = views + 5
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table = views + 6
+        og_view* view_grad_total = views + 5
         float64 v_product_5
-        float64 v_sum_5
         float64 v_product_6
+        float64 v_sum_5
         float64 v_sum_6
+        og_view* view_table = views + 6
+        float64 v_product_7
+        float64 v_sum_7
+        float64 v_sum_8
+        float64 v_product_8
+        float64 v_sum_9
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
@@ -9884,29 +10039,34 @@ cdef void run_sum_grad_logits_float64_int64(Job* job) noexcept nogil:
     v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
     v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_4 = (<float64>5.1 * v_float64_3) * v_float64_4
     v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64_3)) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4)
     view_grad_total.shape[0] = v_argument
     view_grad_total.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 8)
-    v_product_4 = (<float64>0.76 * v_float64_2) * v_float64_3
-    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
+    v_product_5 = (<float64>0.76 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.42 * v_float64_3) * v_float64_4
+    v_sum_5 = v_product_2 + (v_product_5 * v_float64_4)
+    v_sum_6 = (v_sum_5 + (<float64>5.0 * v_float64_3)) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_6)
     view_table.shape[0] = v_argument
     og_allocate(frame, 6, False, 1, 1)
-    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
-    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_product_7 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_7 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_8 = (v_sum_7 + v_product_7) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_argument
-    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
-    v_product_6 = (<float64>0.88 * v_float64_2) * v_float64_3
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_8)
+    v_product_8 = (<float64>0.88 * v_float64_2) * v_float64_3
+    v_sum_9 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float64_int64, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
+    og_share(frame, write_grad_logits_sum_grad_logits_float64_int64, 2, LANES, False, v_sum_9 + (v_product_8 * v_float64_4))
     og_close(frame)
 
 

@@ -44,23 +44,23 @@ cdef void run_keep_float16(const Tile* tile) noexcept nogil:
                 all_wide[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_before_state = acc_before[0]
-                    v_before_product = v_before_state * all_wide[lane]
-                    acc_before[0] = v_before_product
-                    acc_before_2[0] = v_before_state
+                    v_before_state_2 = acc_before[0]
+                    v_before_product_2 = v_before_state_2 * all_wide[lane]
+                    acc_before[0] = v_before_product_2
+                    acc_before_2[0] = v_before_state_2
                     all_before[lane] = acc_before_2[0]
                 for lane in range(LANES // 2, LANES):
-                    v_before_state = acc_before[0]
-                    v_before_product = v_before_state * all_wide[lane]
-                    acc_before[0] = v_before_product
-                    acc_before_2[0] = v_before_state
+                    v_before_state_2 = acc_before[0]
+                    v_before_product_2 = v_before_state_2 * all_wide[lane]
+                    acc_before[0] = v_before_product_2
+                    acc_before_2[0] = v_before_state_2
                     all_before[lane] = acc_before_2[0]
             else:
                 for lane in range(LANES):
-                    v_before_state_2 = acc_before[lane]
-                    v_before_product_2 = v_before_state_2 * all_wide[lane]
-                    acc_before[lane] = v_before_product_2
-                    acc_before_2[lane] = v_before_state_2
+                    v_before_state = acc_before[lane]
+                    v_before_product = v_before_state * all_wide[lane]
+                    acc_before[lane] = v_before_product
+                    acc_before_2[lane] = v_before_state
                     all_before[lane] = acc_before_2[lane]
             for lane in range(LANES):
                 out__kept1[lane] = all_before[lane]
@@ -108,23 +108,23 @@ cdef void run_grad_x_float16(const Tile* tile) noexcept nogil:
                 all_wide[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_carried_sum = acc_carried[0] + all_grad_y[lane]
-                    v_carried_product = v_carried_sum * all_wide[lane]
-                    acc_carried[0] = v_carried_product
-                    acc_carried_2[0] = v_carried_sum
+                    v_carried_sum_2 = acc_carried[0] + all_grad_y[lane]
+                    v_carried_product_2 = v_carried_sum_2 * all_wide[lane]
+                    acc_carried[0] = v_carried_product_2
+                    acc_carried_2[0] = v_carried_sum_2
                     all_carried[lane] = acc_carried_2[0]
                 for lane in range(LANES // 2, LANES):
-                    v_carried_sum = acc_carried[0] + all_grad_y[lane]
-                    v_carried_product = v_carried_sum * all_wide[lane]
-                    acc_carried[0] = v_carried_product
-                    acc_carried_2[0] = v_carried_sum
+                    v_carried_sum_2 = acc_carried[0] + all_grad_y[lane]
+                    v_carried_product_2 = v_carried_sum_2 * all_wide[lane]
+                    acc_carried[0] = v_carried_product_2
+                    acc_carried_2[0] = v_carried_sum_2
                     all_carried[lane] = acc_carried_2[0]
             else:
                 for lane in range(LANES):
-                    v_carried_sum_2 = acc_carried[lane] + all_grad_y[lane]
-                    v_carried_product_2 = v_carried_sum_2 * all_wide[lane]
-                    acc_carried[lane] = v_carried_product_2
-                    acc_carried_2[lane] = v_carried_sum_2
+                    v_carried_sum = acc_carried[lane] + all_grad_y[lane]
+                    v_carried_product = v_carried_sum * all_wide[lane]
+                    acc_carried[lane] = v_carried_product
+                    acc_carried_2[lane] = v_carried_sum
                     all_carried[lane] = acc_carried_2[lane]
             for lane in range(LANES):
                 v_grad_wide = all_carried[lane] * in_before[lane]
@@ -165,23 +165,23 @@ cdef void run_keep_bfloat16(const Tile* tile) noexcept nogil:
                 all_wide[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_before_state = acc_before[0]
-                    v_before_product = v_before_state * all_wide[lane]
-                    acc_before[0] = v_before_product
-                    acc_before_2[0] = v_before_state
+                    v_before_state_2 = acc_before[0]
+                    v_before_product_2 = v_before_state_2 * all_wide[lane]
+                    acc_before[0] = v_before_product_2
+                    acc_before_2[0] = v_before_state_2
                     all_before[lane] = acc_before_2[0]
                 for lane in range(LANES // 2, LANES):
-                    v_before_state = acc_before[0]
-                    v_before_product = v_before_state * all_wide[lane]
-                    acc_before[0] = v_before_product
-                    acc_before_2[0] = v_before_state
+                    v_before_state_2 = acc_before[0]
+                    v_before_product_2 = v_before_state_2 * all_wide[lane]
+                    acc_before[0] = v_before_product_2
+                    acc_before_2[0] = v_before_state_2
                     all_before[lane] = acc_before_2[0]
             else:
                 for lane in range(LANES):
-                    v_before_state_2 = acc_before[lane]
-                    v_before_product_2 = v_before_state_2 * all_wide[lane]
-                    acc_before[lane] = v_before_product_2
-                    acc_before_2[lane] = v_before_state_2
+                    v_before_state = acc_before[lane]
+                    v_before_product = v_before_state * all_wide[lane]
+                    acc_before[lane] = v_before_product
+                    acc_before_2[lane] = v_before_state
                     all_before[lane] = acc_before_2[lane]
             for lane in range(LANES):
                 out__kept1[lane] = all_before[lane]
@@ -229,23 +229,23 @@ cdef void run_grad_x_bfloat16(const Tile* tile) noexcept nogil:
                 all_wide[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_carried_sum = acc_carried[0] + all_grad_y[lane]
-                    v_carried_product = v_carried_sum * all_wide[lane]
-                    acc_carried[0] = v_carried_product
-                    acc_carried_2[0] = v_carried_sum
+                    v_carried_sum_2 = acc_carried[0] + all_grad_y[lane]
+                    v_carried_product_2 = v_carried_sum_2 * all_wide[lane]
+                    acc_carried[0] = v_carried_product_2
+                    acc_carried_2[0] = v_carried_sum_2
                     all_carried[lane] = acc_carried_2[0]
                 for lane in range(LANES // 2, LANES):
-                    v_carried_sum = acc_carried[0] + all_grad_y[lane]
-                    v_carried_product = v_carried_sum * all_wide[lane]
-                    acc_carried[0] = v_carried_product
-                    acc_carried_2[0] = v_carried_sum
+                    v_carried_sum_2 = acc_carried[0] + all_grad_y[lane]
+                    v_carried_product_2 = v_carried_sum_2 * all_wide[lane]
+                    acc_carried[0] = v_carried_product_2
+                    acc_carried_2[0] = v_carried_sum_2
                     all_carried[lane] = acc_carried_2[0]
             else:
                 for lane in range(LANES):
-                    v_carried_sum_2 = acc_carried[lane] + all_grad_y[lane]
-                    v_carried_product_2 = v_carried_sum_2 * all_wide[lane]
-                    acc_carried[lane] = v_carried_product_2
-                    acc_carried_2[lane] = v_carried_sum_2
+                    v_carried_sum = acc_carried[lane] + all_grad_y[lane]
+                    v_carried_product = v_carried_sum * all_wide[lane]
+                    acc_carried[lane] = v_carried_product
+                    acc_carried_2[lane] = v_carried_sum
                     all_carried[lane] = acc_carried_2[lane]
             for lane in range(LANES):
                 v_grad_wide = all_carried[lane] * in_before[lane]
@@ -286,23 +286,23 @@ cdef void run_keep_float32(const Tile* tile) noexcept nogil:
                 all_wide[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_before_state = acc_before[0]
-                    v_before_product = v_before_state * all_wide[lane]
-                    acc_before[0] = v_before_product
-                    acc_before_2[0] = v_before_state
+                    v_before_state_2 = acc_before[0]
+                    v_before_product_2 = v_before_state_2 * all_wide[lane]
+                    acc_before[0] = v_before_product_2
+                    acc_before_2[0] = v_before_state_2
                     all_before[lane] = acc_before_2[0]
                 for lane in range(LANES // 2, LANES):
-                    v_before_state = acc_before[0]
-                    v_before_product = v_before_state * all_wide[lane]
-                    acc_before[0] = v_before_product
-                    acc_before_2[0] = v_before_state
+                    v_before_state_2 = acc_before[0]
+                    v_before_product_2 = v_before_state_2 * all_wide[lane]
+                    acc_before[0] = v_before_product_2
+                    acc_before_2[0] = v_before_state_2
                     all_before[lane] = acc_before_2[0]
             else:
                 for lane in range(LANES):
-                    v_before_state_2 = acc_before[lane]
-                    v_before_product_2 = v_before_state_2 * all_wide[lane]
-                    acc_before[lane] = v_before_product_2
-                    acc_before_2[lane] = v_before_state_2
+                    v_before_state = acc_before[lane]
+                    v_before_product = v_before_state * all_wide[lane]
+                    acc_before[lane] = v_before_product
+                    acc_before_2[lane] = v_before_state
                     all_before[lane] = acc_before_2[lane]
             for lane in range(LANES):
                 out__kept1[lane] = all_before[lane]
@@ -350,23 +350,23 @@ cdef void run_grad_x_float32(const Tile* tile) noexcept nogil:
                 all_wide[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_carried_sum = acc_carried[0] + all_grad_y[lane]
-                    v_carried_product = v_carried_sum * all_wide[lane]
-                    acc_carried[0] = v_carried_product
-                    acc_carried_2[0] = v_carried_sum
+                    v_carried_sum_2 = acc_carried[0] + all_grad_y[lane]
+                    v_carried_product_2 = v_carried_sum_2 * all_wide[lane]
+                    acc_carried[0] = v_carried_product_2
+                    acc_carried_2[0] = v_carried_sum_2
                     all_carried[lane] = acc_carried_2[0]
                 for lane in range(LANES // 2, LANES):
-                    v_carried_sum = acc_carried[0] + all_grad_y[lane]
-                    v_carried_product = v_carried_sum * all_wide[lane]
-                    acc_carried[0] = v_carried_product
-                    acc_carried_2[0] = v_carried_sum
+                    v_carried_sum_2 = acc_carried[0] + all_grad_y[lane]
+                    v_carried_product_2 = v_carried_sum_2 * all_wide[lane]
+                    acc_carried[0] = v_carried_product_2
+                    acc_carried_2[0] = v_carried_sum_2
                     all_carried[lane] = acc_carried_2[0]
             else:
                 for lane in range(LANES):
-                    v_carried_sum_2 = acc_carried[lane] + all_grad_y[lane]
-                    v_carried_product_2 = v_carried_sum_2 * all_wide[lane]
-                    acc_carried[lane] = v_carried_product_2
-                    acc_carried_2[lane] = v_carried_sum_2
+                    v_carried_sum = acc_carried[lane] + all_grad_y[lane]
+                    v_carried_product = v_carried_sum * all_wide[lane]
+                    acc_carried[lane] = v_carried_product
+                    acc_carried_2[lane] = v_carried_sum
                     all_carried[lane] = acc_carried_2[lane]
             for lane in range(LANES):
                 v_grad_wide = all_carried[lane] * in_before[lane]
@@ -404,23 +404,23 @@ cdef void run_keep_float64(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_before_state = acc_before[0]
-                    v_before_product = v_before_state * in_x[lane]
-                    acc_before[0] = v_before_product
-                    acc_before_2[0] = v_before_state
+                    v_before_state_2 = acc_before[0]
+                    v_before_product_2 = v_before_state_2 * in_x[lane]
+                    acc_before[0] = v_before_product_2
+                    acc_before_2[0] = v_before_state_2
                     all_before[lane] = acc_before_2[0]
                 for lane in range(LANES // 2, LANES):
-                    v_before_state = acc_before[0]
-                    v_before_product = v_before_state * in_x[lane]
-                    acc_before[0] = v_before_product
-                    acc_before_2[0] = v_before_state
+                    v_before_state_2 = acc_before[0]
+                    v_before_product_2 = v_before_state_2 * in_x[lane]
+                    acc_before[0] = v_before_product_2
+                    acc_before_2[0] = v_before_state_2
                     all_before[lane] = acc_before_2[0]
             else:
                 for lane in range(LANES):
-                    v_before_state_2 = acc_before[lane]
-                    v_before_product_2 = v_before_state_2 * in_x[lane]
-                    acc_before[lane] = v_before_product_2
-                    acc_before_2[lane] = v_before_state_2
+                    v_before_state = acc_before[lane]
+                    v_before_product = v_before_state * in_x[lane]
+                    acc_before[lane] = v_before_product
+                    acc_before_2[lane] = v_before_state
                     all_before[lane] = acc_before_2[lane]
             for lane in range(LANES):
                 out__kept1[lane] = all_before[lane]
@@ -462,23 +462,23 @@ cdef void run_grad_x_float64(const Tile* tile) noexcept nogil:
             in_before = <const float64*>og_fetch(stream_before, group, block, 8)
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_carried_sum = acc_carried[0] + in_grad_y[lane]
-                    v_carried_product = v_carried_sum * in_x[lane]
-                    acc_carried[0] = v_carried_product
-                    acc_carried_2[0] = v_carried_sum
+                    v_carried_sum_2 = acc_carried[0] + in_grad_y[lane]
+                    v_carried_product_2 = v_carried_sum_2 * in_x[lane]
+                    acc_carried[0] = v_carried_product_2
+                    acc_carried_2[0] = v_carried_sum_2
                     all_carried[lane] = acc_carried_2[0]
                 for lane in range(LANES // 2, LANES):
-                    v_carried_sum = acc_carried[0] + in_grad_y[lane]
-                    v_carried_product = v_carried_sum * in_x[lane]
-                    acc_carried[0] = v_carried_product
-                    acc_carried_2[0] = v_carried_sum
+                    v_carried_sum_2 = acc_carried[0] + in_grad_y[lane]
+                    v_carried_product_2 = v_carried_sum_2 * in_x[lane]
+                    acc_carried[0] = v_carried_product_2
+                    acc_carried_2[0] = v_carried_sum_2
                     all_carried[lane] = acc_carried_2[0]
             else:
                 for lane in range(LANES):
-                    v_carried_sum_2 = acc_carried[lane] + in_grad_y[lane]
-                    v_carried_product_2 = v_carried_sum_2 * in_x[lane]
-                    acc_carried[lane] = v_carried_product_2
-                    acc_carried_2[lane] = v_carried_sum_2
+                    v_carried_sum = acc_carried[lane] + in_grad_y[lane]
+                    v_carried_product = v_carried_sum * in_x[lane]
+                    acc_carried[lane] = v_carried_product
+                    acc_carried_2[lane] = v_carried_sum
                     all_carried[lane] = acc_carried_2[lane]
             for lane in range(LANES):
                 out_grad_x[lane] = all_carried[lane] * in_before[lane]

@@ -381,6 +381,12 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float64 v_running_sum_x_choice_3
         float64 v_running_sum_x_sum_2
         float64 v_running_sum_x_choice_4
+        float64 v_running_sum_x_choice_5
+        float64 v_running_sum_x_sum_3
+        float64 v_running_sum_x_choice_6
+        float64 v_running_sum_x_choice_7
+        float64 v_running_sum_x_sum_4
+        float64 v_running_sum_x_choice_8
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -397,29 +403,47 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
                 all_x[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
-                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum
-                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
-                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    v_running_sum_x_choice_7 = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum_4 = acc_running_sum_x_2[0] + v_running_sum_x_choice_7
+                    v_running_sum_x_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_4
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_8
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice_7
                     all_running_sum_x[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
-                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum
-                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
-                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    v_running_sum_x_choice_7 = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum_4 = acc_running_sum_x_2[0] + v_running_sum_x_choice_7
+                    v_running_sum_x_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_4
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_8
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice_7
                     all_running_sum_x[lane] = acc_running_sum_x[0]
-            else:
+            elif (tile.index + block * tile.index_step) % 4 == 0:
                 for lane in range(LANES):
-                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_choice = og_select_float64(True, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_sum = acc_running_sum_x_2[lane] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(False, v_running_sum_x_sum, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum
+                    acc_running_sum_x_2[lane] = v_running_sum_x_choice_2
+                    acc_running_sum_x_3[lane] = v_running_sum_x_choice
+                    all_running_sum_x[lane] = acc_running_sum_x[lane]
+            elif (tile.index + block * tile.index_step) % 4 == 3:
+                for lane in range(LANES):
+                    v_running_sum_x_choice_3 = og_select_float64(False, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
                     v_running_sum_x_sum_2 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
-                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[lane])
+                    v_running_sum_x_choice_4 = og_select_float64(True, v_running_sum_x_sum_2, acc_running_sum_x_2[lane])
                     acc_running_sum_x[lane] = v_running_sum_x_sum_2
                     acc_running_sum_x_2[lane] = v_running_sum_x_choice_4
                     acc_running_sum_x_3[lane] = v_running_sum_x_choice_3
+                    all_running_sum_x[lane] = acc_running_sum_x[lane]
+            else:
+                for lane in range(LANES):
+                    v_running_sum_x_choice_5 = og_select_float64(False, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_sum_3 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_5
+                    v_running_sum_x_choice_6 = og_select_float64(False, v_running_sum_x_sum_3, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum_3
+                    acc_running_sum_x_2[lane] = v_running_sum_x_choice_6
+                    acc_running_sum_x_3[lane] = v_running_sum_x_choice_5
                     all_running_sum_x[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = <float32>all_running_sum_x[lane]
@@ -449,6 +473,12 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float64 v_running_sum_x_choice_3
         float64 v_running_sum_x_sum_2
         float64 v_running_sum_x_choice_4
+        float64 v_running_sum_x_choice_5
+        float64 v_running_sum_x_sum_3
+        float64 v_running_sum_x_choice_6
+        float64 v_running_sum_x_choice_7
+        float64 v_running_sum_x_sum_4
+        float64 v_running_sum_x_choice_8
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -465,29 +495,47 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
                 all_x[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
-                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum
-                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
-                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    v_running_sum_x_choice_7 = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum_4 = acc_running_sum_x_2[0] + v_running_sum_x_choice_7
+                    v_running_sum_x_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_4
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_8
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice_7
                     all_running_sum_x[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
-                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum
-                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
-                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    v_running_sum_x_choice_7 = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum_4 = acc_running_sum_x_2[0] + v_running_sum_x_choice_7
+                    v_running_sum_x_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_4
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_8
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice_7
                     all_running_sum_x[lane] = acc_running_sum_x[0]
-            else:
+            elif (tile.index + block * tile.index_step) % 4 == 0:
                 for lane in range(LANES):
-                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_choice = og_select_float64(True, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_sum = acc_running_sum_x_2[lane] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(False, v_running_sum_x_sum, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum
+                    acc_running_sum_x_2[lane] = v_running_sum_x_choice_2
+                    acc_running_sum_x_3[lane] = v_running_sum_x_choice
+                    all_running_sum_x[lane] = acc_running_sum_x[lane]
+            elif (tile.index + block * tile.index_step) % 4 == 3:
+                for lane in range(LANES):
+                    v_running_sum_x_choice_3 = og_select_float64(False, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
                     v_running_sum_x_sum_2 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
-                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[lane])
+                    v_running_sum_x_choice_4 = og_select_float64(True, v_running_sum_x_sum_2, acc_running_sum_x_2[lane])
                     acc_running_sum_x[lane] = v_running_sum_x_sum_2
                     acc_running_sum_x_2[lane] = v_running_sum_x_choice_4
                     acc_running_sum_x_3[lane] = v_running_sum_x_choice_3
+                    all_running_sum_x[lane] = acc_running_sum_x[lane]
+            else:
+                for lane in range(LANES):
+                    v_running_sum_x_choice_5 = og_select_float64(False, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_sum_3 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_5
+                    v_running_sum_x_choice_6 = og_select_float64(False, v_running_sum_x_sum_3, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum_3
+                    acc_running_sum_x_2[lane] = v_running_sum_x_choice_6
+                    acc_running_sum_x_3[lane] = v_running_sum_x_choice_5
                     all_running_sum_x[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = <float32>all_running_sum_x[lane]
@@ -517,6 +565,12 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         float64 v_running_sum_x_choice_3
         float64 v_running_sum_x_sum_2
         float64 v_running_sum_x_choice_4
+        float64 v_running_sum_x_choice_5
+        float64 v_running_sum_x_sum_3
+        float64 v_running_sum_x_choice_6
+        float64 v_running_sum_x_choice_7
+        float64 v_running_sum_x_sum_4
+        float64 v_running_sum_x_choice_8
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -533,29 +587,47 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
                 all_x[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
-                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum
-                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
-                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    v_running_sum_x_choice_7 = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum_4 = acc_running_sum_x_2[0] + v_running_sum_x_choice_7
+                    v_running_sum_x_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_4
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_8
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice_7
                     all_running_sum_x[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
-                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum
-                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
-                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    v_running_sum_x_choice_7 = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum_4 = acc_running_sum_x_2[0] + v_running_sum_x_choice_7
+                    v_running_sum_x_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_4
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_8
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice_7
                     all_running_sum_x[lane] = acc_running_sum_x[0]
-            else:
+            elif (tile.index + block * tile.index_step) % 4 == 0:
                 for lane in range(LANES):
-                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_choice = og_select_float64(True, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_sum = acc_running_sum_x_2[lane] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(False, v_running_sum_x_sum, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum
+                    acc_running_sum_x_2[lane] = v_running_sum_x_choice_2
+                    acc_running_sum_x_3[lane] = v_running_sum_x_choice
+                    all_running_sum_x[lane] = acc_running_sum_x[lane]
+            elif (tile.index + block * tile.index_step) % 4 == 3:
+                for lane in range(LANES):
+                    v_running_sum_x_choice_3 = og_select_float64(False, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
                     v_running_sum_x_sum_2 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
-                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[lane])
+                    v_running_sum_x_choice_4 = og_select_float64(True, v_running_sum_x_sum_2, acc_running_sum_x_2[lane])
                     acc_running_sum_x[lane] = v_running_sum_x_sum_2
                     acc_running_sum_x_2[lane] = v_running_sum_x_choice_4
                     acc_running_sum_x_3[lane] = v_running_sum_x_choice_3
+                    all_running_sum_x[lane] = acc_running_sum_x[lane]
+            else:
+                for lane in range(LANES):
+                    v_running_sum_x_choice_5 = og_select_float64(False, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_sum_3 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_5
+                    v_running_sum_x_choice_6 = og_select_float64(False, v_running_sum_x_sum_3, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum_3
+                    acc_running_sum_x_2[lane] = v_running_sum_x_choice_6
+                    acc_running_sum_x_3[lane] = v_running_sum_x_choice_5
                     all_running_sum_x[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = <float32>all_running_sum_x[lane]
@@ -620,44 +692,44 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
                 all_units[lane] = v_units
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_fma_units_sum = acc_running_sum_fma_units[0] + all_running_sum_fma_units_fma[lane]
-                    v_running_sum_fma_units_difference = v_running_sum_fma_units_sum - acc_running_sum_fma_units[0]
-                    v_running_sum_fma_units_difference_2 = og_less_by_fma_float64(v_running_sum_fma_units_sum, v_running_sum_fma_units_difference)
-                    v_running_sum_fma_units_difference_3 = og_less_by_fma_float64(acc_running_sum_fma_units[0], v_running_sum_fma_units_difference_2)
-                    v_running_sum_fma_units_difference_4 = og_less_by_fma_float64(all_running_sum_fma_units_fma[lane], v_running_sum_fma_units_difference)
-                    v_running_sum_fma_units_sum_2 = v_running_sum_fma_units_difference_3 + v_running_sum_fma_units_difference_4
-                    v_running_sum_fma_units_sum_3 = acc_running_sum_fma_units_2[0] + v_running_sum_fma_units_sum_2
-                    acc_running_sum_fma_units[0] = v_running_sum_fma_units_sum
-                    acc_running_sum_fma_units_2[0] = v_running_sum_fma_units_sum_3
+                    v_running_sum_fma_units_sum_4 = acc_running_sum_fma_units[0] + all_running_sum_fma_units_fma[lane]
+                    v_running_sum_fma_units_difference_5 = v_running_sum_fma_units_sum_4 - acc_running_sum_fma_units[0]
+                    v_running_sum_fma_units_difference_6 = og_less_by_fma_float64(v_running_sum_fma_units_sum_4, v_running_sum_fma_units_difference_5)
+                    v_running_sum_fma_units_difference_7 = og_less_by_fma_float64(acc_running_sum_fma_units[0], v_running_sum_fma_units_difference_6)
+                    v_running_sum_fma_units_difference_8 = og_less_by_fma_float64(all_running_sum_fma_units_fma[lane], v_running_sum_fma_units_difference_5)
+                    v_running_sum_fma_units_sum_5 = v_running_sum_fma_units_difference_7 + v_running_sum_fma_units_difference_8
+                    v_running_sum_fma_units_sum_6 = acc_running_sum_fma_units_2[0] + v_running_sum_fma_units_sum_5
+                    acc_running_sum_fma_units[0] = v_running_sum_fma_units_sum_4
+                    acc_running_sum_fma_units_2[0] = v_running_sum_fma_units_sum_6
                     all_running_sum_fma_units[lane] = acc_running_sum_fma_units[0]
                     all_running_sum_fma_units_2[lane] = acc_running_sum_fma_units_2[0]
                     acc_running[0] = acc_running[0] - all_units[lane]
                     all_running[lane] = acc_running[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_fma_units_sum = acc_running_sum_fma_units[0] + all_running_sum_fma_units_fma[lane]
-                    v_running_sum_fma_units_difference = v_running_sum_fma_units_sum - acc_running_sum_fma_units[0]
-                    v_running_sum_fma_units_difference_2 = og_less_by_fma_float64(v_running_sum_fma_units_sum, v_running_sum_fma_units_difference)
-                    v_running_sum_fma_units_difference_3 = og_less_by_fma_float64(acc_running_sum_fma_units[0], v_running_sum_fma_units_difference_2)
-                    v_running_sum_fma_units_difference_4 = og_less_by_fma_float64(all_running_sum_fma_units_fma[lane], v_running_sum_fma_units_difference)
-                    v_running_sum_fma_units_sum_2 = v_running_sum_fma_units_difference_3 + v_running_sum_fma_units_difference_4
-                    v_running_sum_fma_units_sum_3 = acc_running_sum_fma_units_2[0] + v_running_sum_fma_units_sum_2
-                    acc_running_sum_fma_units[0] = v_running_sum_fma_units_sum
-                    acc_running_sum_fma_units_2[0] = v_running_sum_fma_units_sum_3
+                    v_running_sum_fma_units_sum_4 = acc_running_sum_fma_units[0] + all_running_sum_fma_units_fma[lane]
+                    v_running_sum_fma_units_difference_5 = v_running_sum_fma_units_sum_4 - acc_running_sum_fma_units[0]
+                    v_running_sum_fma_units_difference_6 = og_less_by_fma_float64(v_running_sum_fma_units_sum_4, v_running_sum_fma_units_difference_5)
+                    v_running_sum_fma_units_difference_7 = og_less_by_fma_float64(acc_running_sum_fma_units[0], v_running_sum_fma_units_difference_6)
+                    v_running_sum_fma_units_difference_8 = og_less_by_fma_float64(all_running_sum_fma_units_fma[lane], v_running_sum_fma_units_difference_5)
+                    v_running_sum_fma_units_sum_5 = v_running_sum_fma_units_difference_7 + v_running_sum_fma_units_difference_8
+                    v_running_sum_fma_units_sum_6 = acc_running_sum_fma_units_2[0] + v_running_sum_fma_units_sum_5
+                    acc_running_sum_fma_units[0] = v_running_sum_fma_units_sum_4
+                    acc_running_sum_fma_units_2[0] = v_running_sum_fma_units_sum_6
                     all_running_sum_fma_units[lane] = acc_running_sum_fma_units[0]
                     all_running_sum_fma_units_2[lane] = acc_running_sum_fma_units_2[0]
                     acc_running[0] = acc_running[0] - all_units[lane]
                     all_running[lane] = acc_running[0]
             else:
                 for lane in range(LANES):
-                    v_running_sum_fma_units_sum_4 = acc_running_sum_fma_units[lane] + all_running_sum_fma_units_fma[lane]
-                    v_running_sum_fma_units_difference_5 = v_running_sum_fma_units_sum_4 - acc_running_sum_fma_units[lane]
-                    v_running_sum_fma_units_difference_6 = og_less_by_fma_float64(v_running_sum_fma_units_sum_4, v_running_sum_fma_units_difference_5)
-                    v_running_sum_fma_units_difference_7 = og_less_by_fma_float64(acc_running_sum_fma_units[lane], v_running_sum_fma_units_difference_6)
-                    v_running_sum_fma_units_difference_8 = og_less_by_fma_float64(all_running_sum_fma_units_fma[lane], v_running_sum_fma_units_difference_5)
-                    v_running_sum_fma_units_sum_5 = v_running_sum_fma_units_difference_7 + v_running_sum_fma_units_difference_8
-                    v_running_sum_fma_units_sum_6 = acc_running_sum_fma_units_2[lane] + v_running_sum_fma_units_sum_5
-                    acc_running_sum_fma_units[lane] = v_running_sum_fma_units_sum_4
-                    acc_running_sum_fma_units_2[lane] = v_running_sum_fma_units_sum_6
+                    v_running_sum_fma_units_sum = acc_running_sum_fma_units[lane] + all_running_sum_fma_units_fma[lane]
+                    v_running_sum_fma_units_difference = v_running_sum_fma_units_sum - acc_running_sum_fma_units[lane]
+                    v_running_sum_fma_units_difference_2 = og_less_by_fma_float64(v_running_sum_fma_units_sum, v_running_sum_fma_units_difference)
+                    v_running_sum_fma_units_difference_3 = og_less_by_fma_float64(acc_running_sum_fma_units[lane], v_running_sum_fma_units_difference_2)
+                    v_running_sum_fma_units_difference_4 = og_less_by_fma_float64(all_running_sum_fma_units_fma[lane], v_running_sum_fma_units_difference)
+                    v_running_sum_fma_units_sum_2 = v_running_sum_fma_units_difference_3 + v_running_sum_fma_units_difference_4
+                    v_running_sum_fma_units_sum_3 = acc_running_sum_fma_units_2[lane] + v_running_sum_fma_units_sum_2
+                    acc_running_sum_fma_units[lane] = v_running_sum_fma_units_sum
+                    acc_running_sum_fma_units_2[lane] = v_running_sum_fma_units_sum_3
                     all_running_sum_fma_units[lane] = acc_running_sum_fma_units[lane]
                     all_running_sum_fma_units_2[lane] = acc_running_sum_fma_units_2[lane]
                     acc_running[lane] = acc_running[lane] - all_units[lane]

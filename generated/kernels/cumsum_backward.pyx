@@ -37,6 +37,14 @@ cdef void run_grad_x_float16(const Tile* tile) noexcept nogil:
         float64 v_running_sum_grad_y_choice_3
         float64 v_running_sum_grad_y_sum_4
         float64 v_running_sum_grad_y_choice_4
+        float64 v_running_sum_grad_y_sum_5
+        float64 v_running_sum_grad_y_choice_5
+        float64 v_running_sum_grad_y_sum_6
+        float64 v_running_sum_grad_y_choice_6
+        float64 v_running_sum_grad_y_sum_7
+        float64 v_running_sum_grad_y_choice_7
+        float64 v_running_sum_grad_y_sum_8
+        float64 v_running_sum_grad_y_choice_8
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -53,32 +61,52 @@ cdef void run_grad_x_float16(const Tile* tile) noexcept nogil:
                 all_grad_y[lane] = <float64>in_grad_y[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_grad_y_sum = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
-                    v_running_sum_grad_y_choice = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum)
-                    v_running_sum_grad_y_sum_2 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice
-                    v_running_sum_grad_y_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_2, acc_running_sum_grad_y_2[0])
-                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_2
-                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_2
-                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice
+                    v_running_sum_grad_y_sum_7 = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice_7 = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum_7)
+                    v_running_sum_grad_y_sum_8 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice_7
+                    v_running_sum_grad_y_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_8, acc_running_sum_grad_y_2[0])
+                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_8
+                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_8
+                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice_7
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_grad_y_sum = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
-                    v_running_sum_grad_y_choice = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum)
-                    v_running_sum_grad_y_sum_2 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice
-                    v_running_sum_grad_y_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_2, acc_running_sum_grad_y_2[0])
-                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_2
-                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_2
-                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice
+                    v_running_sum_grad_y_sum_7 = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice_7 = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum_7)
+                    v_running_sum_grad_y_sum_8 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice_7
+                    v_running_sum_grad_y_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_8, acc_running_sum_grad_y_2[0])
+                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_8
+                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_8
+                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice_7
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[0]
-            else:
+            elif (tile.index + block * tile.index_step) % 4 == 0:
+                for lane in range(LANES):
+                    v_running_sum_grad_y_sum = acc_running_sum_grad_y_3[lane] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice = og_select_float64(True, all_grad_y[lane], v_running_sum_grad_y_sum)
+                    v_running_sum_grad_y_sum_2 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_choice
+                    v_running_sum_grad_y_choice_2 = og_select_float64(False, v_running_sum_grad_y_sum_2, acc_running_sum_grad_y_2[lane])
+                    acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_2
+                    acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_choice_2
+                    acc_running_sum_grad_y_3[lane] = v_running_sum_grad_y_choice
+                    all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
+            elif (tile.index + block * tile.index_step) % 4 == 3:
                 for lane in range(LANES):
                     v_running_sum_grad_y_sum_3 = acc_running_sum_grad_y_3[lane] + all_grad_y[lane]
-                    v_running_sum_grad_y_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum_3)
+                    v_running_sum_grad_y_choice_3 = og_select_float64(False, all_grad_y[lane], v_running_sum_grad_y_sum_3)
                     v_running_sum_grad_y_sum_4 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_choice_3
-                    v_running_sum_grad_y_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_grad_y_sum_4, acc_running_sum_grad_y_2[lane])
+                    v_running_sum_grad_y_choice_4 = og_select_float64(True, v_running_sum_grad_y_sum_4, acc_running_sum_grad_y_2[lane])
                     acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_4
                     acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_choice_4
                     acc_running_sum_grad_y_3[lane] = v_running_sum_grad_y_choice_3
+                    all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
+            else:
+                for lane in range(LANES):
+                    v_running_sum_grad_y_sum_5 = acc_running_sum_grad_y_3[lane] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice_5 = og_select_float64(False, all_grad_y[lane], v_running_sum_grad_y_sum_5)
+                    v_running_sum_grad_y_sum_6 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_choice_5
+                    v_running_sum_grad_y_choice_6 = og_select_float64(False, v_running_sum_grad_y_sum_6, acc_running_sum_grad_y_2[lane])
+                    acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_6
+                    acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_choice_6
+                    acc_running_sum_grad_y_3[lane] = v_running_sum_grad_y_choice_5
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
             for lane in range(LANES):
                 out_grad_x[lane] = og_cast_float64_to_float16(all_running_sum_grad_y[lane], OG_RINT, False)
@@ -110,6 +138,14 @@ cdef void run_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         float64 v_running_sum_grad_y_choice_3
         float64 v_running_sum_grad_y_sum_4
         float64 v_running_sum_grad_y_choice_4
+        float64 v_running_sum_grad_y_sum_5
+        float64 v_running_sum_grad_y_choice_5
+        float64 v_running_sum_grad_y_sum_6
+        float64 v_running_sum_grad_y_choice_6
+        float64 v_running_sum_grad_y_sum_7
+        float64 v_running_sum_grad_y_choice_7
+        float64 v_running_sum_grad_y_sum_8
+        float64 v_running_sum_grad_y_choice_8
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -126,32 +162,52 @@ cdef void run_grad_x_bfloat16(const Tile* tile) noexcept nogil:
                 all_grad_y[lane] = <float64>in_grad_y[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_grad_y_sum = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
-                    v_running_sum_grad_y_choice = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum)
-                    v_running_sum_grad_y_sum_2 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice
-                    v_running_sum_grad_y_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_2, acc_running_sum_grad_y_2[0])
-                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_2
-                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_2
-                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice
+                    v_running_sum_grad_y_sum_7 = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice_7 = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum_7)
+                    v_running_sum_grad_y_sum_8 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice_7
+                    v_running_sum_grad_y_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_8, acc_running_sum_grad_y_2[0])
+                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_8
+                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_8
+                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice_7
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_grad_y_sum = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
-                    v_running_sum_grad_y_choice = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum)
-                    v_running_sum_grad_y_sum_2 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice
-                    v_running_sum_grad_y_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_2, acc_running_sum_grad_y_2[0])
-                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_2
-                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_2
-                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice
+                    v_running_sum_grad_y_sum_7 = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice_7 = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum_7)
+                    v_running_sum_grad_y_sum_8 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice_7
+                    v_running_sum_grad_y_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_8, acc_running_sum_grad_y_2[0])
+                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_8
+                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_8
+                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice_7
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[0]
-            else:
+            elif (tile.index + block * tile.index_step) % 4 == 0:
+                for lane in range(LANES):
+                    v_running_sum_grad_y_sum = acc_running_sum_grad_y_3[lane] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice = og_select_float64(True, all_grad_y[lane], v_running_sum_grad_y_sum)
+                    v_running_sum_grad_y_sum_2 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_choice
+                    v_running_sum_grad_y_choice_2 = og_select_float64(False, v_running_sum_grad_y_sum_2, acc_running_sum_grad_y_2[lane])
+                    acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_2
+                    acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_choice_2
+                    acc_running_sum_grad_y_3[lane] = v_running_sum_grad_y_choice
+                    all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
+            elif (tile.index + block * tile.index_step) % 4 == 3:
                 for lane in range(LANES):
                     v_running_sum_grad_y_sum_3 = acc_running_sum_grad_y_3[lane] + all_grad_y[lane]
-                    v_running_sum_grad_y_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum_3)
+                    v_running_sum_grad_y_choice_3 = og_select_float64(False, all_grad_y[lane], v_running_sum_grad_y_sum_3)
                     v_running_sum_grad_y_sum_4 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_choice_3
-                    v_running_sum_grad_y_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_grad_y_sum_4, acc_running_sum_grad_y_2[lane])
+                    v_running_sum_grad_y_choice_4 = og_select_float64(True, v_running_sum_grad_y_sum_4, acc_running_sum_grad_y_2[lane])
                     acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_4
                     acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_choice_4
                     acc_running_sum_grad_y_3[lane] = v_running_sum_grad_y_choice_3
+                    all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
+            else:
+                for lane in range(LANES):
+                    v_running_sum_grad_y_sum_5 = acc_running_sum_grad_y_3[lane] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice_5 = og_select_float64(False, all_grad_y[lane], v_running_sum_grad_y_sum_5)
+                    v_running_sum_grad_y_sum_6 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_choice_5
+                    v_running_sum_grad_y_choice_6 = og_select_float64(False, v_running_sum_grad_y_sum_6, acc_running_sum_grad_y_2[lane])
+                    acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_6
+                    acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_choice_6
+                    acc_running_sum_grad_y_3[lane] = v_running_sum_grad_y_choice_5
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
             for lane in range(LANES):
                 out_grad_x[lane] = og_cast_float64_to_bfloat16(all_running_sum_grad_y[lane], OG_RINT, False)
@@ -183,6 +239,14 @@ cdef void run_grad_x_float32(const Tile* tile) noexcept nogil:
         float64 v_running_sum_grad_y_choice_3
         float64 v_running_sum_grad_y_sum_4
         float64 v_running_sum_grad_y_choice_4
+        float64 v_running_sum_grad_y_sum_5
+        float64 v_running_sum_grad_y_choice_5
+        float64 v_running_sum_grad_y_sum_6
+        float64 v_running_sum_grad_y_choice_6
+        float64 v_running_sum_grad_y_sum_7
+        float64 v_running_sum_grad_y_choice_7
+        float64 v_running_sum_grad_y_sum_8
+        float64 v_running_sum_grad_y_choice_8
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -199,32 +263,52 @@ cdef void run_grad_x_float32(const Tile* tile) noexcept nogil:
                 all_grad_y[lane] = <float64>in_grad_y[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_grad_y_sum = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
-                    v_running_sum_grad_y_choice = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum)
-                    v_running_sum_grad_y_sum_2 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice
-                    v_running_sum_grad_y_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_2, acc_running_sum_grad_y_2[0])
-                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_2
-                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_2
-                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice
+                    v_running_sum_grad_y_sum_7 = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice_7 = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum_7)
+                    v_running_sum_grad_y_sum_8 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice_7
+                    v_running_sum_grad_y_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_8, acc_running_sum_grad_y_2[0])
+                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_8
+                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_8
+                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice_7
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_grad_y_sum = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
-                    v_running_sum_grad_y_choice = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum)
-                    v_running_sum_grad_y_sum_2 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice
-                    v_running_sum_grad_y_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_2, acc_running_sum_grad_y_2[0])
-                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_2
-                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_2
-                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice
+                    v_running_sum_grad_y_sum_7 = acc_running_sum_grad_y_3[0] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice_7 = og_select_float64(lane % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum_7)
+                    v_running_sum_grad_y_sum_8 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_choice_7
+                    v_running_sum_grad_y_choice_8 = og_select_float64(lane % 4 == 3, v_running_sum_grad_y_sum_8, acc_running_sum_grad_y_2[0])
+                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_8
+                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_choice_8
+                    acc_running_sum_grad_y_3[0] = v_running_sum_grad_y_choice_7
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[0]
-            else:
+            elif (tile.index + block * tile.index_step) % 4 == 0:
+                for lane in range(LANES):
+                    v_running_sum_grad_y_sum = acc_running_sum_grad_y_3[lane] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice = og_select_float64(True, all_grad_y[lane], v_running_sum_grad_y_sum)
+                    v_running_sum_grad_y_sum_2 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_choice
+                    v_running_sum_grad_y_choice_2 = og_select_float64(False, v_running_sum_grad_y_sum_2, acc_running_sum_grad_y_2[lane])
+                    acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_2
+                    acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_choice_2
+                    acc_running_sum_grad_y_3[lane] = v_running_sum_grad_y_choice
+                    all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
+            elif (tile.index + block * tile.index_step) % 4 == 3:
                 for lane in range(LANES):
                     v_running_sum_grad_y_sum_3 = acc_running_sum_grad_y_3[lane] + all_grad_y[lane]
-                    v_running_sum_grad_y_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_grad_y[lane], v_running_sum_grad_y_sum_3)
+                    v_running_sum_grad_y_choice_3 = og_select_float64(False, all_grad_y[lane], v_running_sum_grad_y_sum_3)
                     v_running_sum_grad_y_sum_4 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_choice_3
-                    v_running_sum_grad_y_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_grad_y_sum_4, acc_running_sum_grad_y_2[lane])
+                    v_running_sum_grad_y_choice_4 = og_select_float64(True, v_running_sum_grad_y_sum_4, acc_running_sum_grad_y_2[lane])
                     acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_4
                     acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_choice_4
                     acc_running_sum_grad_y_3[lane] = v_running_sum_grad_y_choice_3
+                    all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
+            else:
+                for lane in range(LANES):
+                    v_running_sum_grad_y_sum_5 = acc_running_sum_grad_y_3[lane] + all_grad_y[lane]
+                    v_running_sum_grad_y_choice_5 = og_select_float64(False, all_grad_y[lane], v_running_sum_grad_y_sum_5)
+                    v_running_sum_grad_y_sum_6 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_choice_5
+                    v_running_sum_grad_y_choice_6 = og_select_float64(False, v_running_sum_grad_y_sum_6, acc_running_sum_grad_y_2[lane])
+                    acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_6
+                    acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_choice_6
+                    acc_running_sum_grad_y_3[lane] = v_running_sum_grad_y_choice_5
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
             for lane in range(LANES):
                 out_grad_x[lane] = <float32>all_running_sum_grad_y[lane]
@@ -275,40 +359,40 @@ cdef void run_grad_x_float64(const Tile* tile) noexcept nogil:
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_grad_y_sum = acc_running_sum_grad_y[0] + in_grad_y[lane]
-                    v_running_sum_grad_y_difference = v_running_sum_grad_y_sum - acc_running_sum_grad_y[0]
-                    v_running_sum_grad_y_difference_2 = og_less_by_fma_float64(v_running_sum_grad_y_sum, v_running_sum_grad_y_difference)
-                    v_running_sum_grad_y_difference_3 = og_less_by_fma_float64(acc_running_sum_grad_y[0], v_running_sum_grad_y_difference_2)
-                    v_running_sum_grad_y_difference_4 = og_less_by_fma_float64(in_grad_y[lane], v_running_sum_grad_y_difference)
-                    v_running_sum_grad_y_sum_2 = v_running_sum_grad_y_difference_3 + v_running_sum_grad_y_difference_4
-                    v_running_sum_grad_y_sum_3 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_sum_2
-                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum
-                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_sum_3
+                    v_running_sum_grad_y_sum_4 = acc_running_sum_grad_y[0] + in_grad_y[lane]
+                    v_running_sum_grad_y_difference_5 = v_running_sum_grad_y_sum_4 - acc_running_sum_grad_y[0]
+                    v_running_sum_grad_y_difference_6 = og_less_by_fma_float64(v_running_sum_grad_y_sum_4, v_running_sum_grad_y_difference_5)
+                    v_running_sum_grad_y_difference_7 = og_less_by_fma_float64(acc_running_sum_grad_y[0], v_running_sum_grad_y_difference_6)
+                    v_running_sum_grad_y_difference_8 = og_less_by_fma_float64(in_grad_y[lane], v_running_sum_grad_y_difference_5)
+                    v_running_sum_grad_y_sum_5 = v_running_sum_grad_y_difference_7 + v_running_sum_grad_y_difference_8
+                    v_running_sum_grad_y_sum_6 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_sum_5
+                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_4
+                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_sum_6
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[0]
                     all_running_sum_grad_y_2[lane] = acc_running_sum_grad_y_2[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_grad_y_sum = acc_running_sum_grad_y[0] + in_grad_y[lane]
-                    v_running_sum_grad_y_difference = v_running_sum_grad_y_sum - acc_running_sum_grad_y[0]
-                    v_running_sum_grad_y_difference_2 = og_less_by_fma_float64(v_running_sum_grad_y_sum, v_running_sum_grad_y_difference)
-                    v_running_sum_grad_y_difference_3 = og_less_by_fma_float64(acc_running_sum_grad_y[0], v_running_sum_grad_y_difference_2)
-                    v_running_sum_grad_y_difference_4 = og_less_by_fma_float64(in_grad_y[lane], v_running_sum_grad_y_difference)
-                    v_running_sum_grad_y_sum_2 = v_running_sum_grad_y_difference_3 + v_running_sum_grad_y_difference_4
-                    v_running_sum_grad_y_sum_3 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_sum_2
-                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum
-                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_sum_3
+                    v_running_sum_grad_y_sum_4 = acc_running_sum_grad_y[0] + in_grad_y[lane]
+                    v_running_sum_grad_y_difference_5 = v_running_sum_grad_y_sum_4 - acc_running_sum_grad_y[0]
+                    v_running_sum_grad_y_difference_6 = og_less_by_fma_float64(v_running_sum_grad_y_sum_4, v_running_sum_grad_y_difference_5)
+                    v_running_sum_grad_y_difference_7 = og_less_by_fma_float64(acc_running_sum_grad_y[0], v_running_sum_grad_y_difference_6)
+                    v_running_sum_grad_y_difference_8 = og_less_by_fma_float64(in_grad_y[lane], v_running_sum_grad_y_difference_5)
+                    v_running_sum_grad_y_sum_5 = v_running_sum_grad_y_difference_7 + v_running_sum_grad_y_difference_8
+                    v_running_sum_grad_y_sum_6 = acc_running_sum_grad_y_2[0] + v_running_sum_grad_y_sum_5
+                    acc_running_sum_grad_y[0] = v_running_sum_grad_y_sum_4
+                    acc_running_sum_grad_y_2[0] = v_running_sum_grad_y_sum_6
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[0]
                     all_running_sum_grad_y_2[lane] = acc_running_sum_grad_y_2[0]
             else:
                 for lane in range(LANES):
-                    v_running_sum_grad_y_sum_4 = acc_running_sum_grad_y[lane] + in_grad_y[lane]
-                    v_running_sum_grad_y_difference_5 = v_running_sum_grad_y_sum_4 - acc_running_sum_grad_y[lane]
-                    v_running_sum_grad_y_difference_6 = og_less_by_fma_float64(v_running_sum_grad_y_sum_4, v_running_sum_grad_y_difference_5)
-                    v_running_sum_grad_y_difference_7 = og_less_by_fma_float64(acc_running_sum_grad_y[lane], v_running_sum_grad_y_difference_6)
-                    v_running_sum_grad_y_difference_8 = og_less_by_fma_float64(in_grad_y[lane], v_running_sum_grad_y_difference_5)
-                    v_running_sum_grad_y_sum_5 = v_running_sum_grad_y_difference_7 + v_running_sum_grad_y_difference_8
-                    v_running_sum_grad_y_sum_6 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_sum_5
-                    acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum_4
-                    acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_sum_6
+                    v_running_sum_grad_y_sum = acc_running_sum_grad_y[lane] + in_grad_y[lane]
+                    v_running_sum_grad_y_difference = v_running_sum_grad_y_sum - acc_running_sum_grad_y[lane]
+                    v_running_sum_grad_y_difference_2 = og_less_by_fma_float64(v_running_sum_grad_y_sum, v_running_sum_grad_y_difference)
+                    v_running_sum_grad_y_difference_3 = og_less_by_fma_float64(acc_running_sum_grad_y[lane], v_running_sum_grad_y_difference_2)
+                    v_running_sum_grad_y_difference_4 = og_less_by_fma_float64(in_grad_y[lane], v_running_sum_grad_y_difference)
+                    v_running_sum_grad_y_sum_2 = v_running_sum_grad_y_difference_3 + v_running_sum_grad_y_difference_4
+                    v_running_sum_grad_y_sum_3 = acc_running_sum_grad_y_2[lane] + v_running_sum_grad_y_sum_2
+                    acc_running_sum_grad_y[lane] = v_running_sum_grad_y_sum
+                    acc_running_sum_grad_y_2[lane] = v_running_sum_grad_y_sum_3
                     all_running_sum_grad_y[lane] = acc_running_sum_grad_y[lane]
                     all_running_sum_grad_y_2[lane] = acc_running_sum_grad_y_2[lane]
             for lane in range(LANES):

@@ -24,8 +24,10 @@ cdef extern from "og_access.h" nogil:
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    int64 og_max_int64(int64, int64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    int64 og_min_int64(int64, int64)
     float32 og_min_lanes_float32(const float32*)
     float64 og_min_lanes_float64(const float64*)
     void og_pack_bfloat16(bfloat16*, float32*)
@@ -190,11 +192,15 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product = views + 0
         og_axis axis_product_0
         char* at_product
@@ -219,7 +225,7 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -240,18 +246,19 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
         const float16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
@@ -259,26 +266,28 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
         float32 in_keys_9[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const float16* in_keys_10
         Lanes room_keys_5[32]
         float32 in_q_3[LANES]
         const float16* in_q_4
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_0 = og_axis_of(view_product, 0)
     axis_product_1 = og_axis_of(view_product, 1)
     v_d = frame.job.call[2].as_int64
@@ -290,111 +299,116 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, axis_product_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_keys, in_keys_2 + block)
-                        og_load_float16(in_q, in_q_2 + block)
-                        og_load_float16(in_keys_3, in_keys_4 + block)
-                        og_load_float16(in_keys_5, in_keys_6 + block)
-                        og_load_float16(in_keys_7, in_keys_8 + block)
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
-                    in_q_4 = <const float16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_float16(in_keys_9, in_keys_10 + block)
-                        og_load_float16(in_q_3, in_q_4 + block)
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product + block, out_product)
-            if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product = og_along(view_product.data, axis_product_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_keys, in_keys_2 + block)
+                            og_load_float16(in_q, in_q_2 + block)
+                            og_load_float16(in_keys_3, in_keys_4 + block)
+                            og_load_float16(in_keys_5, in_keys_6 + block)
+                            og_load_float16(in_keys_7, in_keys_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_4 = <const float16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_keys_9, in_keys_10 + block)
+                            og_load_float16(in_q_3, in_q_4 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product + block, out_product)
+                if to_product == <float32*>room_product:
+                    og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_top_float16_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -663,7 +677,7 @@ cdef void write_table_float16_float32(void* context, int64 task, int worker) noe
         v_i += count_i
 
 
-cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_mixed_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         int64 block
@@ -671,37 +685,38 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 v_p_tile
+        int64 v_length
+        int64 v_quotient
+        int64 v_negated
         int64 stop_i
         int64 v_i
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_y = views + 6
-        og_axis axis_y_0
-        char* at_y
-        og_axis axis_y_1
-        Lanes room_y[32]
-        float16* to_y
-        bint far_y
-        float16 out_choice[LANES]
-        float32 out_choice_2[LANES]
-        og_view* view_table = views + 5
-        og_axis axis_table_0
-        char* at_table
-        float64 v_table
-        float32 v_total
+        og_view* view_mixed = views + 6
+        og_axis axis_mixed_0
+        char* at_mixed
+        og_axis axis_mixed_1
         Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
-        int64 v_length
+        float32* to_mixed
+        float32 out_mixed[LANES]
+        Lanes room_mixed_2[32]
+        float32* all_mixed = <float32*>room_mixed_2
+        float32 out_choice[LANES]
+        const float32* in_mixed
+        Lanes room_mixed_3[32]
+        boolean v_test
+        int64 v_min
         int64 v_p
         float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
+        int64 v_product
         int64 v_h
         int64 v_g
         int64 v_sharing
-        int64 v_quotient
+        int64 v_quotient_2
         og_axis axis_values_1
         char* at_values
         og_axis axis_values_0
@@ -744,14 +759,14 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
         Lanes room_values_5[32]
         char* at_power_6
         float32 v_power_5
-        boolean v_test
     og_box(frame, task, first, stop)
+    v_length = frame.job.call[0].as_int64
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
-    axis_y_0 = og_axis_of(view_y, 0)
-    axis_y_1 = og_axis_of(view_y, 1)
-    axis_table_0 = og_axis_of(view_table, 0)
-    v_length = frame.job.call[0].as_int64
+    axis_mixed_0 = og_axis_of(view_mixed, 0)
+    axis_mixed_1 = og_axis_of(view_mixed, 1)
     v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
@@ -760,71 +775,140 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
     axis_values_2 = og_axis_of(view_values, 2)
     axis_power_0 = og_axis_of(view_power, 0)
     axis_power_1 = og_axis_of(view_power, 1)
+    for v_p_tile in range(v_negated):
+        v_test = v_p_tile == <int64>0
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[0], stop_i):
+            at_mixed = og_along(view_mixed.data, axis_mixed_0, v_i)
+            v_quotient_2 = og_quotient_int64(v_i, v_sharing)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient_2)
+            at_power = og_along(view_power.data, axis_power_0, v_i)
+            v_k = first[1]
+            while v_k < stop_k:
+                count_k = min(stop_k - v_k, 1024)
+                count_k = og_whole_blocks(count_k)
+                to_mixed = <float32*>og_outlet(room_mixed, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+                in_mixed = <const float32*>og_window(room_mixed_3, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+                og_fetch_ahead(in_mixed, count_k * 4, axis_mixed_0)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_choice[lane] = og_select_float32(v_test, <float32>0.0, in_mixed[block + lane])
+                    og_put(all_mixed + block, out_choice)
+                for v_p in range(0, v_min - 3, 4):
+                    at_values_2 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>3))
+                    in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                    at_power_2 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>3))
+                    v_power = (<const float32*>og_or_zero(at_power_2))[0]
+                    at_values_3 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>2))
+                    in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                    at_power_3 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>2))
+                    v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
+                    at_values_4 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>1))
+                    in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                    at_power_4 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>1))
+                    v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
+                    at_values_5 = og_along(at_values, axis_values_0, v_product + v_p)
+                    in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                    at_power_5 = og_along(at_power, axis_power_1, v_product + v_p)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_values, in_values_2 + block)
+                        og_load_float16(in_values_3, in_values_4 + block)
+                        og_load_float16(in_values_5, in_values_6 + block)
+                        og_load_float16(in_values_7, in_values_8 + block)
+                        for lane in range(LANES):
+                            v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                            out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                        og_put(all_mixed + block, out_plus_product)
+                for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
+                    at_values_6 = og_along(at_values, axis_values_0, v_product + v_p_2)
+                    in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                    at_power_6 = og_along(at_power, axis_power_1, v_product + v_p_2)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_values_9, in_values_10 + block)
+                        for lane in range(LANES):
+                            out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                        og_put(all_mixed + block, out_plus_product_2)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_mixed[lane] = all_mixed[block + lane]
+                    og_put(to_mixed + block, out_mixed)
+                if to_mixed == <float32*>room_mixed:
+                    og_drain(room_mixed, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+                v_k += count_k
+
+
+cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 block
+        int lane
+        og_view* views = frame.views
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_k
+        int64 v_k
+        int64 count_k
+        og_view* view_y = views + 8
+        og_axis axis_y_0
+        char* at_y
+        og_axis axis_y_1
+        Lanes room_y[32]
+        float16* to_y
+        bint far_y
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        float64 v_table
+        float32 v_total
+        og_view* view_mixed = views + 6
+        og_axis axis_mixed_0
+        char* at_mixed
+        og_axis axis_mixed_1
+        const float32* in_mixed
+        Lanes room_mixed[32]
+        int64 v_length
+        boolean v_test
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_k = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_mixed_0 = og_axis_of(view_mixed, 0)
+    axis_mixed_1 = og_axis_of(view_mixed, 1)
+    v_length = frame.job.call[0].as_int64
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
         at_y = og_along(view_y.data, axis_y_0, v_i)
         at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_total = <float32>v_table
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_power = og_along(view_power.data, axis_power_0, v_i)
+        at_mixed = og_along(view_mixed.data, axis_mixed_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
             to_y = <float16*>og_outlet(room_y, count_k, LANES, 2, at_y, axis_y_1, v_k, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
+            in_mixed = <const float32*>og_window(room_mixed, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+            og_fetch_ahead(in_mixed, count_k * 4, axis_mixed_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_constant[lane] = <float32>0.0
-                og_put(all_mixed + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
-                in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
-                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
-                v_power = (<const float32*>og_or_zero(at_power_2))[0]
-                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
-                in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
-                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
-                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
-                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
-                in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
-                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
-                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
-                at_values_5 = og_along(at_values, axis_values_0, v_p)
-                in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
-                at_power_5 = og_along(at_power, axis_power_1, v_p)
-                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_values, in_values_2 + block)
-                    og_load_float16(in_values_3, in_values_4 + block)
-                    og_load_float16(in_values_5, in_values_6 + block)
-                    og_load_float16(in_values_7, in_values_8 + block)
-                    for lane in range(LANES):
-                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
-                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
-                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
-                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
-                    og_put(all_mixed + block, out_plus_product)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
-                in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
-                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
-                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_values_9, in_values_10 + block)
-                    for lane in range(LANES):
-                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
-                    og_put(all_mixed + block, out_plus_product_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, (in_mixed[block + lane]) / v_total)
                 og_pack_float16(out_choice, out_choice_2)
                 og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float16*>room_y:
@@ -836,31 +920,48 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
 cdef void run_float16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[8]
+        og_view views[9]
         og_view* view_product = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
+        float64 v_negated
         float64 v_product
-        float64 v_sum
-        og_view* view_top = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
+        og_view* view_power = views + 4
+        float64 v_product_5
         float64 v_sum_5
-    og_open(frame, job, views, 8)
+        og_view* view_table = views + 5
+        float64 v_product_6
+        float64 v_sum_6
+        float64 v_sum_7
+        og_view* view_mixed = views + 6
+        int64 v_quotient_2
+        float64 v_product_7
+        float64 v_negated_2
+        float64 v_product_8
+        float64 v_product_9
+        float64 v_sum_8
+        float64 v_product_10
+        float64 v_sum_9
+    og_open(frame, job, views, 9)
     og_bind(frame, 1, 1, 3, 2)  # keys
     og_bind(frame, 2, 0, 2, 2)  # q
-    og_bind(frame, 6, 3, 2, 2)  # y
     og_bind(frame, 7, 2, 3, 2)  # values
+    og_bind(frame, 8, 3, 2, 2)  # y
     og_share(frame, check_keys_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
@@ -870,39 +971,61 @@ cdef void run_float16_float32(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_float16_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_float16_float32, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_4)
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    v_sum_5 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_7)
+    view_mixed.shape[0] = v_h
+    view_mixed.shape[1] = v_d
+    og_allocate(frame, 6, False, 2, 4)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
+    v_product_9 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated_2
+    v_sum_8 = (<float64>1.5 + v_product_7) + v_product_8
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_y_float16_float32, 2, LANES, False, v_sum_5 + v_product)
+    og_share(frame, write_mixed_float16_float32, 2, LANES, True, v_sum_8 + (v_product_9 * v_min_2))
+    v_product_10 = (<float64>0.26 * v_float64) * v_float64_2
+    v_sum_9 = (<float64>5.0 * v_float64) + v_product_10
+    frame.counts[0] = v_h
+    frame.counts[1] = v_d
+    og_share(frame, write_y_float16_float32, 2, LANES, False, v_sum_9)
     og_close(frame)
 
 
@@ -918,11 +1041,15 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product = views + 0
         og_axis axis_product_0
         char* at_product
@@ -947,7 +1074,7 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -968,18 +1095,19 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
         const bfloat16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
@@ -987,26 +1115,28 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
         float32 in_keys_9[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const bfloat16* in_keys_10
         Lanes room_keys_5[32]
         float32 in_q_3[LANES]
         const bfloat16* in_q_4
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_0 = og_axis_of(view_product, 0)
     axis_product_1 = og_axis_of(view_product, 1)
     v_d = frame.job.call[2].as_int64
@@ -1018,114 +1148,119 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, axis_product_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_keys, in_keys_2 + block)
-                        og_load_bfloat16(in_q, in_q_2 + block)
-                        og_load_bfloat16(in_keys_3, in_keys_4 + block)
-                        og_load_bfloat16(in_keys_5, in_keys_6 + block)
-                        og_load_bfloat16(in_keys_7, in_keys_8 + block)
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
-                    in_q_4 = <const bfloat16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_bfloat16(in_keys_9, in_keys_10 + block)
-                        og_load_bfloat16(in_q_3, in_q_4 + block)
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product + block, out_product)
-            if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product = og_along(view_product.data, axis_product_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_keys, in_keys_2 + block)
+                            og_load_bfloat16(in_q, in_q_2 + block)
+                            og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            og_load_bfloat16(in_keys_7, in_keys_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_4 = <const bfloat16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                            og_load_bfloat16(in_q_3, in_q_4 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product + block, out_product)
+                if to_product == <float32*>room_product:
+                    og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
-cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_mixed_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         int64 block
@@ -1133,37 +1268,38 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 v_p_tile
+        int64 v_length
+        int64 v_quotient
+        int64 v_negated
         int64 stop_i
         int64 v_i
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_y = views + 6
-        og_axis axis_y_0
-        char* at_y
-        og_axis axis_y_1
-        Lanes room_y[32]
-        bfloat16* to_y
-        bint far_y
-        bfloat16 out_choice[LANES]
-        float32 out_choice_2[LANES]
-        og_view* view_table = views + 5
-        og_axis axis_table_0
-        char* at_table
-        float64 v_table
-        float32 v_total
+        og_view* view_mixed = views + 6
+        og_axis axis_mixed_0
+        char* at_mixed
+        og_axis axis_mixed_1
         Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
-        int64 v_length
+        float32* to_mixed
+        float32 out_mixed[LANES]
+        Lanes room_mixed_2[32]
+        float32* all_mixed = <float32*>room_mixed_2
+        float32 out_choice[LANES]
+        const float32* in_mixed
+        Lanes room_mixed_3[32]
+        boolean v_test
+        int64 v_min
         int64 v_p
         float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
+        int64 v_product
         int64 v_h
         int64 v_g
         int64 v_sharing
-        int64 v_quotient
+        int64 v_quotient_2
         og_axis axis_values_1
         char* at_values
         og_axis axis_values_0
@@ -1206,14 +1342,14 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
         Lanes room_values_5[32]
         char* at_power_6
         float32 v_power_5
-        boolean v_test
     og_box(frame, task, first, stop)
+    v_length = frame.job.call[0].as_int64
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
-    axis_y_0 = og_axis_of(view_y, 0)
-    axis_y_1 = og_axis_of(view_y, 1)
-    axis_table_0 = og_axis_of(view_table, 0)
-    v_length = frame.job.call[0].as_int64
+    axis_mixed_0 = og_axis_of(view_mixed, 0)
+    axis_mixed_1 = og_axis_of(view_mixed, 1)
     v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
@@ -1222,71 +1358,140 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
     axis_values_2 = og_axis_of(view_values, 2)
     axis_power_0 = og_axis_of(view_power, 0)
     axis_power_1 = og_axis_of(view_power, 1)
+    for v_p_tile in range(v_negated):
+        v_test = v_p_tile == <int64>0
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[0], stop_i):
+            at_mixed = og_along(view_mixed.data, axis_mixed_0, v_i)
+            v_quotient_2 = og_quotient_int64(v_i, v_sharing)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient_2)
+            at_power = og_along(view_power.data, axis_power_0, v_i)
+            v_k = first[1]
+            while v_k < stop_k:
+                count_k = min(stop_k - v_k, 1024)
+                count_k = og_whole_blocks(count_k)
+                to_mixed = <float32*>og_outlet(room_mixed, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+                in_mixed = <const float32*>og_window(room_mixed_3, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+                og_fetch_ahead(in_mixed, count_k * 4, axis_mixed_0)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_choice[lane] = og_select_float32(v_test, <float32>0.0, in_mixed[block + lane])
+                    og_put(all_mixed + block, out_choice)
+                for v_p in range(0, v_min - 3, 4):
+                    at_values_2 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>3))
+                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                    at_power_2 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>3))
+                    v_power = (<const float32*>og_or_zero(at_power_2))[0]
+                    at_values_3 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>2))
+                    in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                    at_power_3 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>2))
+                    v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
+                    at_values_4 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>1))
+                    in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                    at_power_4 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>1))
+                    v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
+                    at_values_5 = og_along(at_values, axis_values_0, v_product + v_p)
+                    in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                    at_power_5 = og_along(at_power, axis_power_1, v_product + v_p)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_values, in_values_2 + block)
+                        og_load_bfloat16(in_values_3, in_values_4 + block)
+                        og_load_bfloat16(in_values_5, in_values_6 + block)
+                        og_load_bfloat16(in_values_7, in_values_8 + block)
+                        for lane in range(LANES):
+                            v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                            out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                        og_put(all_mixed + block, out_plus_product)
+                for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
+                    at_values_6 = og_along(at_values, axis_values_0, v_product + v_p_2)
+                    in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                    at_power_6 = og_along(at_power, axis_power_1, v_product + v_p_2)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_values_9, in_values_10 + block)
+                        for lane in range(LANES):
+                            out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                        og_put(all_mixed + block, out_plus_product_2)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_mixed[lane] = all_mixed[block + lane]
+                    og_put(to_mixed + block, out_mixed)
+                if to_mixed == <float32*>room_mixed:
+                    og_drain(room_mixed, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+                v_k += count_k
+
+
+cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 block
+        int lane
+        og_view* views = frame.views
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_k
+        int64 v_k
+        int64 count_k
+        og_view* view_y = views + 8
+        og_axis axis_y_0
+        char* at_y
+        og_axis axis_y_1
+        Lanes room_y[32]
+        bfloat16* to_y
+        bint far_y
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        float64 v_table
+        float32 v_total
+        og_view* view_mixed = views + 6
+        og_axis axis_mixed_0
+        char* at_mixed
+        og_axis axis_mixed_1
+        const float32* in_mixed
+        Lanes room_mixed[32]
+        int64 v_length
+        boolean v_test
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_k = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_mixed_0 = og_axis_of(view_mixed, 0)
+    axis_mixed_1 = og_axis_of(view_mixed, 1)
+    v_length = frame.job.call[0].as_int64
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
         at_y = og_along(view_y.data, axis_y_0, v_i)
         at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_total = <float32>v_table
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_power = og_along(view_power.data, axis_power_0, v_i)
+        at_mixed = og_along(view_mixed.data, axis_mixed_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
             to_y = <bfloat16*>og_outlet(room_y, count_k, LANES, 2, at_y, axis_y_1, v_k, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
+            in_mixed = <const float32*>og_window(room_mixed, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+            og_fetch_ahead(in_mixed, count_k * 4, axis_mixed_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_constant[lane] = <float32>0.0
-                og_put(all_mixed + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
-                in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
-                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
-                v_power = (<const float32*>og_or_zero(at_power_2))[0]
-                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
-                in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
-                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
-                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
-                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
-                in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
-                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
-                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
-                at_values_5 = og_along(at_values, axis_values_0, v_p)
-                in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
-                at_power_5 = og_along(at_power, axis_power_1, v_p)
-                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_values, in_values_2 + block)
-                    og_load_bfloat16(in_values_3, in_values_4 + block)
-                    og_load_bfloat16(in_values_5, in_values_6 + block)
-                    og_load_bfloat16(in_values_7, in_values_8 + block)
-                    for lane in range(LANES):
-                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
-                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
-                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
-                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
-                    og_put(all_mixed + block, out_plus_product)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
-                in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
-                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
-                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_values_9, in_values_10 + block)
-                    for lane in range(LANES):
-                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
-                    og_put(all_mixed + block, out_plus_product_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, (in_mixed[block + lane]) / v_total)
                 og_pack_bfloat16(out_choice, out_choice_2)
                 og_put_out(to_y + block, out_choice, far_y)
             if to_y == <bfloat16*>room_y:
@@ -1298,31 +1503,48 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
 cdef void run_bfloat16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[8]
+        og_view views[9]
         og_view* view_product = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
+        float64 v_negated
         float64 v_product
-        float64 v_sum
-        og_view* view_top = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
+        og_view* view_power = views + 4
+        float64 v_product_5
         float64 v_sum_5
-    og_open(frame, job, views, 8)
+        og_view* view_table = views + 5
+        float64 v_product_6
+        float64 v_sum_6
+        float64 v_sum_7
+        og_view* view_mixed = views + 6
+        int64 v_quotient_2
+        float64 v_product_7
+        float64 v_negated_2
+        float64 v_product_8
+        float64 v_product_9
+        float64 v_sum_8
+        float64 v_product_10
+        float64 v_sum_9
+    og_open(frame, job, views, 9)
     og_bind(frame, 1, 1, 3, 2)  # keys
     og_bind(frame, 2, 0, 2, 2)  # q
-    og_bind(frame, 6, 3, 2, 2)  # y
     og_bind(frame, 7, 2, 3, 2)  # values
+    og_bind(frame, 8, 3, 2, 2)  # y
     og_share(frame, check_keys_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
@@ -1332,46 +1554,68 @@ cdef void run_bfloat16_float32(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_bfloat16_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_bfloat16_float32, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_4)
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    v_sum_5 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_7)
+    view_mixed.shape[0] = v_h
+    view_mixed.shape[1] = v_d
+    og_allocate(frame, 6, False, 2, 4)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
+    v_product_9 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated_2
+    v_sum_8 = (<float64>1.5 + v_product_7) + v_product_8
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_y_bfloat16_float32, 2, LANES, False, v_sum_5 + v_product)
+    og_share(frame, write_mixed_bfloat16_float32, 2, LANES, True, v_sum_8 + (v_product_9 * v_min_2))
+    v_product_10 = (<float64>0.26 * v_float64) * v_float64_2
+    v_sum_9 = (<float64>5.0 * v_float64) + v_product_10
+    frame.counts[0] = v_h
+    frame.counts[1] = v_d
+    og_share(frame, write_y_bfloat16_float32, 2, LANES, False, v_sum_9)
     og_close(frame)
 
 
 # ---- T = float32, A = float32, keys = float16, values = float16
 # Uses check_keys_float16_float32, check_values_float16_float32, check_keys_float16_float32_2,
 #      check_values_float16_float32_2, write_top_float16_float32, write_power_float16_float32,
-#      write_table_float16_float32.
+#      write_table_float16_float32, write_mixed_float16_float32.
 cdef void write_product_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -1380,11 +1624,15 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product = views + 0
         og_axis axis_product_0
         char* at_product
@@ -1409,7 +1657,7 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -1429,18 +1677,19 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
@@ -1448,25 +1697,27 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
         float32 in_keys_9[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const float16* in_keys_10
         Lanes room_keys_5[32]
         const float32* in_q_2
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_0 = og_axis_of(view_product, 0)
     axis_product_1 = og_axis_of(view_product, 1)
     v_d = frame.job.call[2].as_int64
@@ -1478,109 +1729,114 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, axis_product_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_keys, in_keys_2 + block)
-                        og_load_float16(in_keys_3, in_keys_4 + block)
-                        og_load_float16(in_keys_5, in_keys_6 + block)
-                        og_load_float16(in_keys_7, in_keys_8 + block)
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
-                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_float16(in_keys_9, in_keys_10 + block)
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product + block, out_product)
-            if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product = og_along(view_product.data, axis_product_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_keys, in_keys_2 + block)
+                            og_load_float16(in_keys_3, in_keys_4 + block)
+                            og_load_float16(in_keys_5, in_keys_6 + block)
+                            og_load_float16(in_keys_7, in_keys_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_keys_9, in_keys_10 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product + block, out_product)
+                if to_product == <float32*>room_product:
+                    og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -1596,7 +1852,7 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_y = views + 6
+        og_view* view_y = views + 8
         og_axis axis_y_0
         char* at_y
         og_axis axis_y_1
@@ -1609,60 +1865,13 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
         char* at_table
         float64 v_table
         float32 v_total
+        og_view* view_mixed = views + 6
+        og_axis axis_mixed_0
+        char* at_mixed
+        og_axis axis_mixed_1
+        const float32* in_mixed
         Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
         int64 v_length
-        int64 v_p
-        float32 out_plus_product[LANES]
-        float32 in_values[LANES]
-        og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_quotient
-        og_axis axis_values_1
-        char* at_values
-        og_axis axis_values_0
-        char* at_values_2
-        og_axis axis_values_2
-        const float16* in_values_2
-        Lanes room_values[32]
-        og_view* view_power = views + 4
-        og_axis axis_power_0
-        char* at_power
-        og_axis axis_power_1
-        char* at_power_2
-        float32 v_power
-        float32 in_values_3[LANES]
-        char* at_values_3
-        const float16* in_values_4
-        Lanes room_values_2[32]
-        char* at_power_3
-        float32 v_power_2
-        float32 in_values_5[LANES]
-        char* at_values_4
-        const float16* in_values_6
-        Lanes room_values_3[32]
-        char* at_power_4
-        float32 v_power_3
-        float32 in_values_7[LANES]
-        char* at_values_5
-        const float16* in_values_8
-        Lanes room_values_4[32]
-        char* at_power_5
-        float32 v_power_4
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        int64 v_p_2
-        float32 out_plus_product_2[LANES]
-        float32 in_values_9[LANES]
-        char* at_values_6
-        const float16* in_values_10
-        Lanes room_values_5[32]
-        char* at_power_6
-        float32 v_power_5
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
@@ -1670,80 +1879,27 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
     axis_y_0 = og_axis_of(view_y, 0)
     axis_y_1 = og_axis_of(view_y, 1)
     axis_table_0 = og_axis_of(view_table, 0)
+    axis_mixed_0 = og_axis_of(view_mixed, 0)
+    axis_mixed_1 = og_axis_of(view_mixed, 1)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[3].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    axis_values_1 = og_axis_of(view_values, 1)
-    axis_values_0 = og_axis_of(view_values, 0)
-    axis_values_2 = og_axis_of(view_values, 2)
-    axis_power_0 = og_axis_of(view_power, 0)
-    axis_power_1 = og_axis_of(view_power, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
         at_y = og_along(view_y.data, axis_y_0, v_i)
         at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_total = <float32>v_table
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_power = og_along(view_power.data, axis_power_0, v_i)
+        at_mixed = og_along(view_mixed.data, axis_mixed_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
             to_y = <float32*>og_outlet(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
+            in_mixed = <const float32*>og_window(room_mixed, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+            og_fetch_ahead(in_mixed, count_k * 4, axis_mixed_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_constant[lane] = <float32>0.0
-                og_put(all_mixed + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
-                in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
-                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
-                v_power = (<const float32*>og_or_zero(at_power_2))[0]
-                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
-                in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
-                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
-                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
-                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
-                in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
-                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
-                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
-                at_values_5 = og_along(at_values, axis_values_0, v_p)
-                in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
-                at_power_5 = og_along(at_power, axis_power_1, v_p)
-                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_values, in_values_2 + block)
-                    og_load_float16(in_values_3, in_values_4 + block)
-                    og_load_float16(in_values_5, in_values_6 + block)
-                    og_load_float16(in_values_7, in_values_8 + block)
-                    for lane in range(LANES):
-                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
-                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
-                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
-                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
-                    og_put(all_mixed + block, out_plus_product)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
-                in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
-                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
-                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_values_9, in_values_10 + block)
-                    for lane in range(LANES):
-                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
-                    og_put(all_mixed + block, out_plus_product_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, (in_mixed[block + lane]) / v_total)
                 og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float32*>room_y:
                 og_drain(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
@@ -1754,31 +1910,48 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
 cdef void run_float32_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[8]
+        og_view views[9]
         og_view* view_product = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
+        float64 v_negated
         float64 v_product
-        float64 v_sum
-        og_view* view_top = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
+        og_view* view_power = views + 4
+        float64 v_product_5
         float64 v_sum_5
-    og_open(frame, job, views, 8)
+        og_view* view_table = views + 5
+        float64 v_product_6
+        float64 v_sum_6
+        float64 v_sum_7
+        og_view* view_mixed = views + 6
+        int64 v_quotient_2
+        float64 v_product_7
+        float64 v_negated_2
+        float64 v_product_8
+        float64 v_product_9
+        float64 v_sum_8
+        float64 v_product_10
+        float64 v_sum_9
+    og_open(frame, job, views, 9)
     og_bind(frame, 1, 1, 3, 2)  # keys
     og_bind(frame, 2, 0, 2, 4)  # q
-    og_bind(frame, 6, 3, 2, 4)  # y
     og_bind(frame, 7, 2, 3, 2)  # values
+    og_bind(frame, 8, 3, 2, 4)  # y
     og_share(frame, check_keys_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
@@ -1788,46 +1961,68 @@ cdef void run_float32_float16(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_float32_float16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_float32_float16, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_4)
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    v_sum_5 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_7)
+    view_mixed.shape[0] = v_h
+    view_mixed.shape[1] = v_d
+    og_allocate(frame, 6, False, 2, 4)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
+    v_product_9 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated_2
+    v_sum_8 = (<float64>1.5 + v_product_7) + v_product_8
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_y_float32_float16, 2, LANES, False, v_sum_5 + v_product)
+    og_share(frame, write_mixed_float16_float32, 2, LANES, True, v_sum_8 + (v_product_9 * v_min_2))
+    v_product_10 = (<float64>0.22 * v_float64) * v_float64_2
+    v_sum_9 = (<float64>5.0 * v_float64) + v_product_10
+    frame.counts[0] = v_h
+    frame.counts[1] = v_d
+    og_share(frame, write_y_float32_float16, 2, LANES, False, v_sum_9)
     og_close(frame)
 
 
 # ---- T = float32, A = float32, keys = bfloat16, values = bfloat16
 # Uses check_keys_float16_float32, check_values_float16_float32, check_keys_float16_float32_2,
 #      check_values_float16_float32_2, write_top_float16_float32, write_power_float16_float32,
-#      write_table_float16_float32.
+#      write_table_float16_float32, write_mixed_bfloat16_float32, write_y_float32_float16.
 cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -1836,11 +2031,15 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product = views + 0
         og_axis axis_product_0
         char* at_product
@@ -1865,7 +2064,7 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -1885,18 +2084,19 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
@@ -1904,25 +2104,27 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
         float32 in_keys_9[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const bfloat16* in_keys_10
         Lanes room_keys_5[32]
         const float32* in_q_2
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_0 = og_axis_of(view_product, 0)
     axis_product_1 = og_axis_of(view_product, 1)
     v_d = frame.job.call[2].as_int64
@@ -1934,307 +2136,161 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, axis_product_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_keys, in_keys_2 + block)
-                        og_load_bfloat16(in_keys_3, in_keys_4 + block)
-                        og_load_bfloat16(in_keys_5, in_keys_6 + block)
-                        og_load_bfloat16(in_keys_7, in_keys_8 + block)
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
-                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_bfloat16(in_keys_9, in_keys_10 + block)
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product + block, out_product)
-            if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_p += count_p
-
-
-cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        int64 block
-        int lane
-        og_view* views = frame.views
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_k
-        int64 v_k
-        int64 count_k
-        og_view* view_y = views + 6
-        og_axis axis_y_0
-        char* at_y
-        og_axis axis_y_1
-        Lanes room_y[32]
-        float32* to_y
-        bint far_y
-        float32 out_choice[LANES]
-        og_view* view_table = views + 5
-        og_axis axis_table_0
-        char* at_table
-        float64 v_table
-        float32 v_total
-        Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
-        int64 v_length
-        int64 v_p
-        float32 out_plus_product[LANES]
-        float32 in_values[LANES]
-        og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_quotient
-        og_axis axis_values_1
-        char* at_values
-        og_axis axis_values_0
-        char* at_values_2
-        og_axis axis_values_2
-        const bfloat16* in_values_2
-        Lanes room_values[32]
-        og_view* view_power = views + 4
-        og_axis axis_power_0
-        char* at_power
-        og_axis axis_power_1
-        char* at_power_2
-        float32 v_power
-        float32 in_values_3[LANES]
-        char* at_values_3
-        const bfloat16* in_values_4
-        Lanes room_values_2[32]
-        char* at_power_3
-        float32 v_power_2
-        float32 in_values_5[LANES]
-        char* at_values_4
-        const bfloat16* in_values_6
-        Lanes room_values_3[32]
-        char* at_power_4
-        float32 v_power_3
-        float32 in_values_7[LANES]
-        char* at_values_5
-        const bfloat16* in_values_8
-        Lanes room_values_4[32]
-        char* at_power_5
-        float32 v_power_4
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        int64 v_p_2
-        float32 out_plus_product_2[LANES]
-        float32 in_values_9[LANES]
-        char* at_values_6
-        const bfloat16* in_values_10
-        Lanes room_values_5[32]
-        char* at_power_6
-        float32 v_power_5
-        boolean v_test
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_k = stop[1]
-    axis_y_0 = og_axis_of(view_y, 0)
-    axis_y_1 = og_axis_of(view_y, 1)
-    axis_table_0 = og_axis_of(view_table, 0)
-    v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[3].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    axis_values_1 = og_axis_of(view_values, 1)
-    axis_values_0 = og_axis_of(view_values, 0)
-    axis_values_2 = og_axis_of(view_values, 2)
-    axis_power_0 = og_axis_of(view_power, 0)
-    axis_power_1 = og_axis_of(view_power, 1)
-    v_test = v_length == <int64>0
-    for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, axis_y_0, v_i)
-        at_table = og_along(view_table.data, axis_table_0, v_i)
-        v_table = (<const float64*>og_or_zero(at_table))[0]
-        v_total = <float32>v_table
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_power = og_along(view_power.data, axis_power_0, v_i)
-        v_k = first[1]
-        while v_k < stop_k:
-            count_k = min(stop_k - v_k, 1024)
-            count_k = og_whole_blocks(count_k)
-            to_y = <float32*>og_outlet(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float32>0.0
-                og_put(all_mixed + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
-                in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
-                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
-                v_power = (<const float32*>og_or_zero(at_power_2))[0]
-                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
-                in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
-                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
-                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
-                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
-                in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
-                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
-                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
-                at_values_5 = og_along(at_values, axis_values_0, v_p)
-                in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
-                at_power_5 = og_along(at_power, axis_power_1, v_p)
-                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_values, in_values_2 + block)
-                    og_load_bfloat16(in_values_3, in_values_4 + block)
-                    og_load_bfloat16(in_values_5, in_values_6 + block)
-                    og_load_bfloat16(in_values_7, in_values_8 + block)
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product = og_along(view_product.data, axis_product_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
-                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
-                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
-                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
-                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
-                    og_put(all_mixed + block, out_plus_product)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
-                in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
-                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
-                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_values_9, in_values_10 + block)
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_keys, in_keys_2 + block)
+                            og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            og_load_bfloat16(in_keys_7, in_keys_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
-                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
-                    og_put(all_mixed + block, out_plus_product_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
-                og_put_out(to_y + block, out_choice, far_y)
-            if to_y == <float32*>room_y:
-                og_drain(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
-            v_k += count_k
-    og_fence(view_y)
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product + block, out_product)
+                if to_product == <float32*>room_product:
+                    og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void run_float32_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[8]
+        og_view views[9]
         og_view* view_product = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
+        float64 v_negated
         float64 v_product
-        float64 v_sum
-        og_view* view_top = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
+        og_view* view_power = views + 4
+        float64 v_product_5
         float64 v_sum_5
-    og_open(frame, job, views, 8)
+        og_view* view_table = views + 5
+        float64 v_product_6
+        float64 v_sum_6
+        float64 v_sum_7
+        og_view* view_mixed = views + 6
+        int64 v_quotient_2
+        float64 v_product_7
+        float64 v_negated_2
+        float64 v_product_8
+        float64 v_product_9
+        float64 v_sum_8
+        float64 v_product_10
+        float64 v_sum_9
+    og_open(frame, job, views, 9)
     og_bind(frame, 1, 1, 3, 2)  # keys
     og_bind(frame, 2, 0, 2, 4)  # q
-    og_bind(frame, 6, 3, 2, 4)  # y
     og_bind(frame, 7, 2, 3, 2)  # values
+    og_bind(frame, 8, 3, 2, 4)  # y
     og_share(frame, check_keys_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
@@ -2244,46 +2300,68 @@ cdef void run_float32_bfloat16(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_float32_bfloat16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_float32_bfloat16, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_4)
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    v_sum_5 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_7)
+    view_mixed.shape[0] = v_h
+    view_mixed.shape[1] = v_d
+    og_allocate(frame, 6, False, 2, 4)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
+    v_product_9 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated_2
+    v_sum_8 = (<float64>1.5 + v_product_7) + v_product_8
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_y_float32_bfloat16, 2, LANES, False, v_sum_5 + v_product)
+    og_share(frame, write_mixed_bfloat16_float32, 2, LANES, True, v_sum_8 + (v_product_9 * v_min_2))
+    v_product_10 = (<float64>0.22 * v_float64) * v_float64_2
+    v_sum_9 = (<float64>5.0 * v_float64) + v_product_10
+    frame.counts[0] = v_h
+    frame.counts[1] = v_d
+    og_share(frame, write_y_float32_float16, 2, LANES, False, v_sum_9)
     og_close(frame)
 
 
 # ---- T = float32, A = float32, keys = float32, values = float32
 # Uses check_keys_float16_float32, check_values_float16_float32, check_keys_float16_float32_2,
 #      check_values_float16_float32_2, write_top_float16_float32, write_power_float16_float32,
-#      write_table_float16_float32.
+#      write_table_float16_float32, write_y_float32_float16.
 cdef void write_product_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2292,11 +2370,15 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product = views + 0
         og_axis axis_product_0
         char* at_product
@@ -2320,7 +2402,7 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
         float32 saved_product_3[LANES]
         float32 saved_product_4[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -2339,16 +2421,17 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const float32* in_keys_2
         Lanes room_keys_2[32]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const float32* in_keys_3
         Lanes room_keys_3[32]
+        int64 v_sum_4
         char* at_keys_5
         const float32* in_keys_4
         Lanes room_keys_4[32]
@@ -2356,24 +2439,26 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const float32* in_keys_5
         Lanes room_keys_5[32]
         const float32* in_q_2
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_0 = og_axis_of(view_product, 0)
     axis_product_1 = og_axis_of(view_product, 1)
     v_d = frame.job.call[2].as_int64
@@ -2385,107 +2470,112 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, axis_product_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_5 = <const float32*>og_window(room_keys_5, count_k_2, LANES, 4, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_5, count_k_2 * 4, axis_keys_0)
-                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_5[block + lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product + block, out_product)
-            if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product = og_along(view_product.data, axis_product_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_5 = <const float32*>og_window(room_keys_5, count_k_2, LANES, 4, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_5, count_k_2 * 4, axis_keys_0)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_5[block + lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product + block, out_product)
+                if to_product == <float32*>room_product:
+                    og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
-cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_mixed_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         int64 block
@@ -2493,35 +2583,37 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 v_p_tile
+        int64 v_length
+        int64 v_quotient
+        int64 v_negated
         int64 stop_i
         int64 v_i
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_y = views + 6
-        og_axis axis_y_0
-        char* at_y
-        og_axis axis_y_1
-        Lanes room_y[32]
-        float32* to_y
-        bint far_y
-        float32 out_choice[LANES]
-        og_view* view_table = views + 5
-        og_axis axis_table_0
-        char* at_table
-        float64 v_table
-        float32 v_total
+        og_view* view_mixed = views + 6
+        og_axis axis_mixed_0
+        char* at_mixed
+        og_axis axis_mixed_1
         Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
-        int64 v_length
+        float32* to_mixed
+        float32 out_mixed[LANES]
+        Lanes room_mixed_2[32]
+        float32* all_mixed = <float32*>room_mixed_2
+        float32 out_choice[LANES]
+        const float32* in_mixed
+        Lanes room_mixed_3[32]
+        boolean v_test
+        int64 v_min
         int64 v_p
         float32 out_plus_product[LANES]
         og_view* view_values = views + 7
+        int64 v_product
         int64 v_h
         int64 v_g
         int64 v_sharing
-        int64 v_quotient
+        int64 v_quotient_2
         og_axis axis_values_1
         char* at_values
         og_axis axis_values_0
@@ -2560,14 +2652,14 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         Lanes room_values_5[32]
         char* at_power_6
         float32 v_power_5
-        boolean v_test
     og_box(frame, task, first, stop)
+    v_length = frame.job.call[0].as_int64
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
-    axis_y_0 = og_axis_of(view_y, 0)
-    axis_y_1 = og_axis_of(view_y, 1)
-    axis_table_0 = og_axis_of(view_table, 0)
-    v_length = frame.job.call[0].as_int64
+    axis_mixed_0 = og_axis_of(view_mixed, 0)
+    axis_mixed_1 = og_axis_of(view_mixed, 1)
     v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
@@ -2576,101 +2668,117 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     axis_values_2 = og_axis_of(view_values, 2)
     axis_power_0 = og_axis_of(view_power, 0)
     axis_power_1 = og_axis_of(view_power, 1)
-    v_test = v_length == <int64>0
-    for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, axis_y_0, v_i)
-        at_table = og_along(view_table.data, axis_table_0, v_i)
-        v_table = (<const float64*>og_or_zero(at_table))[0]
-        v_total = <float32>v_table
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_power = og_along(view_power.data, axis_power_0, v_i)
-        v_k = first[1]
-        while v_k < stop_k:
-            count_k = min(stop_k - v_k, 1024)
-            count_k = og_whole_blocks(count_k)
-            to_y = <float32*>og_outlet(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float32>0.0
-                og_put(all_mixed + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
-                in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values, count_k * 4, axis_values_0)
-                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
-                v_power = (<const float32*>og_or_zero(at_power_2))[0]
-                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
-                in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
-                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
-                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
-                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
-                in_values_3 = <const float32*>og_window(room_values_3, count_k, LANES, 4, at_values_4, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_3, count_k * 4, axis_values_0)
-                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
-                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
-                at_values_5 = og_along(at_values, axis_values_0, v_p)
-                in_values_4 = <const float32*>og_window(room_values_4, count_k, LANES, 4, at_values_5, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_4, count_k * 4, axis_values_0)
-                at_power_5 = og_along(at_power, axis_power_1, v_p)
-                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
+    for v_p_tile in range(v_negated):
+        v_test = v_p_tile == <int64>0
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[0], stop_i):
+            at_mixed = og_along(view_mixed.data, axis_mixed_0, v_i)
+            v_quotient_2 = og_quotient_int64(v_i, v_sharing)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient_2)
+            at_power = og_along(view_power.data, axis_power_0, v_i)
+            v_k = first[1]
+            while v_k < stop_k:
+                count_k = min(stop_k - v_k, 1024)
+                count_k = og_whole_blocks(count_k)
+                to_mixed = <float32*>og_outlet(room_mixed, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+                in_mixed = <const float32*>og_window(room_mixed_3, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+                og_fetch_ahead(in_mixed, count_k * 4, axis_mixed_0)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_4[block + lane])
-                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_3[block + lane])
-                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_2[block + lane])
-                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[block + lane])
-                    og_put(all_mixed + block, out_plus_product)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
-                in_values_5 = <const float32*>og_window(room_values_5, count_k, LANES, 4, at_values_6, axis_values_2, v_k, <int64>1)
-                og_fetch_ahead(in_values_5, count_k * 4, axis_values_0)
-                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
-                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
+                        out_choice[lane] = og_select_float32(v_test, <float32>0.0, in_mixed[block + lane])
+                    og_put(all_mixed + block, out_choice)
+                for v_p in range(0, v_min - 3, 4):
+                    at_values_2 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>3))
+                    in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values, count_k * 4, axis_values_0)
+                    at_power_2 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>3))
+                    v_power = (<const float32*>og_or_zero(at_power_2))[0]
+                    at_values_3 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>2))
+                    in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
+                    at_power_3 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>2))
+                    v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
+                    at_values_4 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>1))
+                    in_values_3 = <const float32*>og_window(room_values_3, count_k, LANES, 4, at_values_4, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_3, count_k * 4, axis_values_0)
+                    at_power_4 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>1))
+                    v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
+                    at_values_5 = og_along(at_values, axis_values_0, v_product + v_p)
+                    in_values_4 = <const float32*>og_window(room_values_4, count_k, LANES, 4, at_values_5, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 4, axis_values_0)
+                    at_power_5 = og_along(at_power, axis_power_1, v_product + v_p)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_4[block + lane])
+                            v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_3[block + lane])
+                            v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_2[block + lane])
+                            out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[block + lane])
+                        og_put(all_mixed + block, out_plus_product)
+                for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
+                    at_values_6 = og_along(at_values, axis_values_0, v_product + v_p_2)
+                    in_values_5 = <const float32*>og_window(room_values_5, count_k, LANES, 4, at_values_6, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_5, count_k * 4, axis_values_0)
+                    at_power_6 = og_along(at_power, axis_power_1, v_product + v_p_2)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_5[block + lane])
+                        og_put(all_mixed + block, out_plus_product_2)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_5[block + lane])
-                    og_put(all_mixed + block, out_plus_product_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
-                og_put_out(to_y + block, out_choice, far_y)
-            if to_y == <float32*>room_y:
-                og_drain(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
-            v_k += count_k
-    og_fence(view_y)
+                        out_mixed[lane] = all_mixed[block + lane]
+                    og_put(to_mixed + block, out_mixed)
+                if to_mixed == <float32*>room_mixed:
+                    og_drain(room_mixed, count_k, LANES, 4, at_mixed, axis_mixed_1, v_k, <int64>1)
+                v_k += count_k
 
 
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[8]
+        og_view views[9]
         og_view* view_product = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
+        float64 v_negated
         float64 v_product
-        float64 v_float64_3
-        float64 v_sum
-        og_view* view_top = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
+        og_view* view_power = views + 4
+        float64 v_product_5
         float64 v_sum_5
-    og_open(frame, job, views, 8)
+        og_view* view_table = views + 5
+        float64 v_product_6
+        float64 v_sum_6
+        float64 v_sum_7
+        og_view* view_mixed = views + 6
+        int64 v_quotient_2
+        float64 v_product_7
+        float64 v_negated_2
+        float64 v_product_8
+        float64 v_sum_8
+        float64 v_sum_9
+        float64 v_product_9
+    og_open(frame, job, views, 9)
     og_bind(frame, 1, 1, 3, 4)  # keys
     og_bind(frame, 2, 0, 2, 4)  # q
-    og_bind(frame, 6, 3, 2, 4)  # y
     og_bind(frame, 7, 2, 3, 4)  # values
+    og_bind(frame, 8, 3, 2, 4)  # y
     og_share(frame, check_keys_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
@@ -2680,39 +2788,60 @@ cdef void run_float32(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_product = (<float64>0.08 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = (<float64>0.08 * v_float64) * v_float64_2
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + ((v_product_2 * v_negated) * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_float32, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_float16_float32, 1, LANES, False, v_sum_4)
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    v_sum_5 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    og_share(frame, write_table_float16_float32, 1, LANES, False, v_sum_7)
+    view_mixed.shape[0] = v_h
+    view_mixed.shape[1] = v_d
+    og_allocate(frame, 6, False, 2, 4)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
+    v_sum_8 = (<float64>1.5 + v_product_7) + v_product_8
+    v_sum_9 = v_sum_8 + ((v_product_2 * v_negated_2) * v_min_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_y_float32, 2, LANES, False, v_sum_5 + (v_product * v_float64_3))
+    og_share(frame, write_mixed_float32, 2, LANES, True, v_sum_9)
+    v_product_9 = (<float64>0.22 * v_float64) * v_float64_2
+    frame.counts[0] = v_h
+    frame.counts[1] = v_d
+    og_share(frame, write_y_float32_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product_9)
     og_close(frame)
 
 
@@ -2727,11 +2856,15 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product = views + 0
         og_axis axis_product_0
         char* at_product
@@ -2750,6 +2883,7 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
         float64 saved_product[LANES]
         float64 saved_product_2[LANES]
         og_view* view_keys = views + 1
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
@@ -2767,24 +2901,26 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
         og_axis axis_q_1
         const float64* in_q
         Lanes room_q[32]
-        float64 v_product
-        float64 v_sum
+        float64 v_product_2
+        float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
+        float64 v_difference_4
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_difference_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_5
-        float64 v_product_2
+        float64 v_difference_8
+        float64 v_sum_6
+        float64 v_product_3
         boolean v_test
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_0 = og_axis_of(view_product, 0)
     axis_product_1 = og_axis_of(view_product, 1)
     v_d = frame.job.call[2].as_int64
@@ -2796,107 +2932,112 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, axis_product_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product = <float64*>og_outlet(room_product, count_p, LANES, 8, at_product, axis_product_1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
-                for lane in range(LANES):
-                    acc_product[lane] = <float64>0.0
-                    acc_product_2[lane] = <float64>0.0
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                    in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
-                    in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_product = (in_q[block + lane]) * (in_keys[block + lane])
-                            v_sum = acc_product[lane] + v_product
-                            v_difference = v_sum - acc_product[lane]
-                            v_difference_2 = og_less_by_fma_float64(acc_product[lane], og_less_by_fma_float64(v_sum, v_difference))
-                            v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
-                            v_sum_2 = acc_product_2[lane] + (v_difference_2 + v_difference_3)
-                            acc_product[lane] = v_sum
-                            acc_product_2[lane] = v_sum_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float64(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float64(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 16])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 16])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                for lane in range(8):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 8])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 8])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                for lane in range(4):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 4])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 4])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                for lane in range(2):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 2])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 2])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                for lane in range(1):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 1])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 1])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                v_test = og_abs_float64(acc_product_2[0]) > <float64>0.0
-                v_product_2 = og_select_float64(v_test, acc_product[0] + acc_product_2[0], acc_product[0])
-                all_product[v_p_2 - v_p] = v_product_2
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product + block, out_product)
-            if to_product == <float64*>room_product:
-                og_drain(room_product, count_p, LANES, 8, at_product, axis_product_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product = og_along(view_product.data, axis_product_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product = <float64*>og_outlet(room_product, count_p, LANES, 8, at_product, axis_product_1, v_product + v_p, <int64>1)
+                for v_p_2 in range(v_p, v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float64>0.0
+                        acc_product_2[lane] = <float64>0.0
+                    v_sum = v_product + v_p_2
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                        in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
+                        in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
+                        for block in range(0, count_k, 32):
+                            for lane in range(LANES):
+                                v_product_2 = (in_q[block + lane]) * (in_keys[block + lane])
+                                v_sum_2 = acc_product[lane] + v_product_2
+                                v_difference = v_sum_2 - acc_product[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_product[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(v_product_2, v_difference)
+                                v_sum_3 = acc_product_2[lane] + (v_difference_3 + v_difference_4)
+                                acc_product[lane] = v_sum_2
+                                acc_product_2[lane] = v_sum_3
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float64(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float64(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                        v_k += count_k
+                    for lane in range(16):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 16])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 16])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(8):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 8])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 8])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(4):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 4])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 4])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(2):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 2])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 2])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(1):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 1])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 1])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    v_test = og_abs_float64(acc_product_2[0]) > <float64>0.0
+                    v_product_3 = og_select_float64(v_test, acc_product[0] + acc_product_2[0], acc_product[0])
+                    all_product[v_p_2 - v_p] = v_product_3
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product + block, out_product)
+                if to_product == <float64*>room_product:
+                    og_drain(room_product, count_p, LANES, 8, at_product, axis_product_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_top_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -3330,22 +3471,32 @@ cdef void run_float64(Job* job) noexcept nogil:
         og_view* view_product = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
+        float64 v_negated
         float64 v_product
-        float64 v_float64_3
-        float64 v_sum
-        og_view* view_top = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_total = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
+        og_view* view_power = views + 4
+        float64 v_product_5
         float64 v_sum_5
+        og_view* view_total = views + 5
+        float64 v_product_6
+        float64 v_sum_6
+        float64 v_sum_7
+        float64 v_product_7
+        float64 v_sum_8
     og_open(frame, job, views, 8)
     og_bind(frame, 1, 1, 3, 8)  # keys
     og_bind(frame, 2, 0, 2, 8)  # q
@@ -3360,43 +3511,53 @@ cdef void run_float64(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 8)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_product = (<float64>0.12 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_float64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = (<float64>0.12 * v_float64) * v_float64_2
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.08 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + ((v_product_2 * v_negated) * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_float64, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 8)
-    v_product_2 = (<float64>0.12 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.72 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.72 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_float64, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_float64, 1, LANES, False, v_sum_4)
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 8)
-    v_product_3 = (<float64>0.8 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.72 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.8 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.72 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_float64, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_float64, 2, LANES, False, v_sum_5 + v_product_5)
     view_total.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.04 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.04 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_total_float64, 1, LANES, False, v_sum_4 + v_product_4)
-    v_sum_5 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    og_share(frame, write_total_float64, 1, LANES, False, v_sum_7)
+    v_product_7 = (<float64>0.12 * v_float64) * v_float64_3
+    v_sum_8 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_y_float64, 2, LANES, False, v_sum_5 + (v_product * v_float64_3))
+    og_share(frame, write_y_float64, 2, LANES, False, v_sum_8 + (v_product_7 * v_float64_2))
     og_close(frame)
 
 
-cdef void* og_functions[29]
+cdef void* og_functions[30]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_keys_float16_float32
 og_functions[2] = <void*>check_values_float16_float32
@@ -3406,26 +3567,27 @@ og_functions[5] = <void*>write_product_float16_float32
 og_functions[6] = <void*>write_top_float16_float32
 og_functions[7] = <void*>write_power_float16_float32
 og_functions[8] = <void*>write_table_float16_float32
-og_functions[9] = <void*>write_y_float16_float32
-og_functions[10] = <void*>run_float16_float32
-og_functions[11] = <void*>write_product_bfloat16_float32
-og_functions[12] = <void*>write_y_bfloat16_float32
-og_functions[13] = <void*>run_bfloat16_float32
-og_functions[14] = <void*>write_product_float32_float16
-og_functions[15] = <void*>write_y_float32_float16
-og_functions[16] = <void*>run_float32_float16
-og_functions[17] = <void*>write_product_float32_bfloat16
-og_functions[18] = <void*>write_y_float32_bfloat16
-og_functions[19] = <void*>run_float32_bfloat16
-og_functions[20] = <void*>write_product_float32
-og_functions[21] = <void*>write_y_float32
-og_functions[22] = <void*>run_float32
-og_functions[23] = <void*>write_product_float64
-og_functions[24] = <void*>write_top_float64
-og_functions[25] = <void*>write_power_float64
-og_functions[26] = <void*>write_total_float64
-og_functions[27] = <void*>write_y_float64
-og_functions[28] = <void*>run_float64
+og_functions[9] = <void*>write_mixed_float16_float32
+og_functions[10] = <void*>write_y_float16_float32
+og_functions[11] = <void*>run_float16_float32
+og_functions[12] = <void*>write_product_bfloat16_float32
+og_functions[13] = <void*>write_mixed_bfloat16_float32
+og_functions[14] = <void*>write_y_bfloat16_float32
+og_functions[15] = <void*>run_bfloat16_float32
+og_functions[16] = <void*>write_product_float32_float16
+og_functions[17] = <void*>write_y_float32_float16
+og_functions[18] = <void*>run_float32_float16
+og_functions[19] = <void*>write_product_float32_bfloat16
+og_functions[20] = <void*>run_float32_bfloat16
+og_functions[21] = <void*>write_product_float32
+og_functions[22] = <void*>write_mixed_float32
+og_functions[23] = <void*>run_float32
+og_functions[24] = <void*>write_product_float64
+og_functions[25] = <void*>write_top_float64
+og_functions[26] = <void*>write_power_float64
+og_functions[27] = <void*>write_total_float64
+og_functions[28] = <void*>write_y_float64
+og_functions[29] = <void*>run_float64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

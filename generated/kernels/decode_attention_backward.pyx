@@ -28,8 +28,10 @@ cdef extern from "og_access.h" nogil:
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    int64 og_max_int64(int64, int64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    int64 og_min_int64(int64, int64)
     float32 og_min_lanes_float32(const float32*)
     float64 og_min_lanes_float64(const float64*)
     void og_pack_bfloat16(bfloat16*, float32*)
@@ -196,11 +198,15 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product_2 = views + 0
         og_axis axis_product_2_0
         char* at_product_2
@@ -225,7 +231,7 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -246,18 +252,19 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
         const float16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
@@ -265,26 +272,28 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
         float32 in_keys_9[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const float16* in_keys_10
         Lanes room_keys_5[32]
         float32 in_q_3[LANES]
         const float16* in_q_4
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_2_0 = og_axis_of(view_product_2, 0)
     axis_product_2_1 = og_axis_of(view_product_2, 1)
     v_d = frame.job.call[2].as_int64
@@ -296,111 +305,116 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_keys, in_keys_2 + block)
-                        og_load_float16(in_q, in_q_2 + block)
-                        og_load_float16(in_keys_3, in_keys_4 + block)
-                        og_load_float16(in_keys_5, in_keys_6 + block)
-                        og_load_float16(in_keys_7, in_keys_8 + block)
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
-                    in_q_4 = <const float16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_float16(in_keys_9, in_keys_10 + block)
-                        og_load_float16(in_q_3, in_q_4 + block)
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product_2 + block, out_product)
-            if to_product_2 == <float32*>room_product_2:
-                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_keys, in_keys_2 + block)
+                            og_load_float16(in_q, in_q_2 + block)
+                            og_load_float16(in_keys_3, in_keys_4 + block)
+                            og_load_float16(in_keys_5, in_keys_6 + block)
+                            og_load_float16(in_keys_7, in_keys_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_4 = <const float16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_keys_9, in_keys_10 + block)
+                            og_load_float16(in_q_3, in_q_4 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product_2 + block, out_product)
+                if to_product_2 == <float32*>room_product_2:
+                    og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_top_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -876,11 +890,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_grad_product_2 = views + 9
         og_axis axis_grad_product_2_0
         char* at_grad_product_2
@@ -909,7 +927,7 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
         float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -935,20 +953,22 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 in_values_3[LANES]
+        int64 v_sum_2
         char* at_values_3
         const float16* in_values_4
         Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
         float32 in_values_5[LANES]
+        int64 v_sum_7
         char* at_values_4
         const float16* in_values_6
         Lanes room_values_3[32]
@@ -956,8 +976,8 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
         float32 v_grad_mixed_2
-        float64 v_product_2
-        float64 v_sum_6
+        float64 v_product_3
+        float64 v_sum_8
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -967,8 +987,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
@@ -986,105 +1007,110 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
-    for v_i in range(first[0], stop_i):
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
-        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
-        v_total = <float32>v_table_3
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
-        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
-        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
-        v_grad_total = <float32>v_table_2
-        v_float64 = <float64>v_grad_total
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
-            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
-            v_part = count_p // 2
-            v_product = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                    acc_sum_2[lane] = <float64>0.0
-                v_sum = v_p_2 + v_product
-                at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
-                v_k = 0
-                while v_k < v_d_2:
-                    count_k = min(v_d_2 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                    in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
-                    in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_values, in_values_2 + block)
-                        og_load_float16(in_grad_y, in_grad_y_2 + block)
-                        og_load_float16(in_values_3, in_values_4 + block)
-                        for lane in range(LANES):
-                            v_grad_mixed = in_grad_y[lane] / v_total
-                            v_sum_2 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
-                            v_sum_3 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                            acc_sum[lane] = v_sum_2
-                            acc_sum_2[lane] = v_sum_3
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
-                    v_k += count_k
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_p_2 - v_p] = v_sum_4
-                all_sum[v_sum - v_p] = v_sum_5
-            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
-                for lane in range(LANES):
-                    acc_sum_3[lane] = <float64>0.0
-                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d_2:
-                    count_k_2 = min(v_d_2 - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_sum_3[lane] = acc_sum_3[lane]
-                    in_values_6 = <const float16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
-                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_k_2, LANES, 2, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_float16(in_values_5, in_values_6 + block)
-                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                        for lane in range(LANES):
-                            v_grad_mixed_2 = in_grad_y_3[lane] / v_total
-                            v_product_2 = <float64>(v_grad_mixed_2 * in_values_5[lane])
-                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_2
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
-                    v_k_2 += count_k_2
-                v_sum_6 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_p_3 - v_p] = v_sum_6
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
-                    v_grad_score = v_grad_power * (in_power[block + lane])
-                    out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_product_2 + block, out_grad_product)
-            if to_grad_product_2 == <float32*>room_grad_product_2:
-                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+            at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+            v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+            v_grad_total = <float32>v_table_2
+            v_float64 = <float64>v_grad_total
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_product + v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+                v_part = count_p // 2
+                v_product_2 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                        acc_sum_2[lane] = <float64>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                    v_sum_2 = v_product + v_p_2
+                    at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
+                    v_k = 0
+                    while v_k < v_d_2:
+                        count_k = min(v_d_2 - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_values, in_values_2 + block)
+                            og_load_float16(in_grad_y, in_grad_y_2 + block)
+                            og_load_float16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed = in_grad_y[lane] / v_total
+                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
+                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                        v_k += count_k
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_5
+                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum_7 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_6 = <const float16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
+                        in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_k_2, LANES, 2, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_values_5, in_values_6 + block)
+                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = in_grad_y_3[lane] / v_total
+                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_5[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_8
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
+                        v_grad_score = v_grad_power * (in_power[block + lane])
+                        out_grad_product[lane] = v_grad_score * v_pow
+                    og_put(to_grad_product_2 + block, out_grad_product)
+                if to_grad_product_2 == <float32*>room_grad_product_2:
+                    og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
-cdef void write_grad_q_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_5_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         int64 block
@@ -1092,32 +1118,38 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float16_float32(void* contex
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 v_p_tile
+        int64 v_length
+        int64 v_quotient
+        int64 v_negated
         int64 stop_i
         int64 v_i
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_grad_q = views + 10
-        og_axis axis_grad_q_0
-        char* at_grad_q
-        og_axis axis_grad_q_1
-        Lanes room_grad_q[32]
-        float16* to_grad_q
-        bint far_grad_q
-        float16 out_choice[LANES]
-        float32 out_choice_2[LANES]
+        og_view* view_table_5 = views + 10
+        og_axis axis_table_5_0
+        char* at_table_5
+        og_axis axis_table_5_1
+        Lanes room_table_5[32]
+        float64* to_table_5
+        float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_length
+        float64 out_choice[LANES]
+        const float64* in_table_5
+        Lanes room_table_5_2[32]
+        boolean v_test
+        int64 v_min
         int64 v_p
-        float64 out_sum[LANES]
+        float64 out_sum_2[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
         int64 v_h
         int64 v_g
         int64 v_sharing
-        int64 v_quotient
+        int64 v_quotient_2
         og_axis axis_keys_1
         char* at_keys
         og_axis axis_keys_0
@@ -1149,26 +1181,27 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float16_float32(void* contex
         Lanes room_keys_4[32]
         char* at_grad_product_2_5
         float32 v_grad_product_4
-        float64 v_product
         float64 v_product_2
-        float64 v_sum
         float64 v_product_3
+        float64 v_sum
+        float64 v_product_4
         int64 v_p_2
-        float64 out_sum_2[LANES]
+        float64 out_sum_3[LANES]
         float32 in_keys_9[LANES]
         char* at_keys_6
         const float16* in_keys_10
         Lanes room_keys_5[32]
         char* at_grad_product_2_6
         float32 v_grad_product_5
-        float64 v_product_4
-        boolean v_test
+        float64 v_product_5
     og_box(frame, task, first, stop)
+    v_length = frame.job.call[0].as_int64
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
-    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
-    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
-    v_length = frame.job.call[0].as_int64
+    axis_table_5_0 = og_axis_of(view_table_5, 0)
+    axis_table_5_1 = og_axis_of(view_table_5, 1)
     v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
@@ -1177,75 +1210,129 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float16_float32(void* contex
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
+    for v_p_tile in range(v_negated):
+        v_test = v_p_tile == <int64>0
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[0], stop_i):
+            at_table_5 = og_along(view_table_5.data, axis_table_5_0, v_i)
+            v_quotient_2 = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient_2)
+            at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+            v_k = first[1]
+            while v_k < stop_k:
+                count_k = min(stop_k - v_k, 1024)
+                count_k = og_whole_blocks(count_k)
+                to_table_5 = <float64*>og_outlet(room_table_5, count_k, LANES, 8, at_table_5, axis_table_5_1, v_k, <int64>1)
+                in_table_5 = <const float64*>og_window(room_table_5_2, count_k, LANES, 8, at_table_5, axis_table_5_1, v_k, <int64>1)
+                og_fetch_ahead(in_table_5, count_k * 8, axis_table_5_0)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_choice[lane] = og_select_float64(v_test, <float64>0.0, in_table_5[block + lane])
+                    og_put(all_sum + block, out_choice)
+                for v_p in range(0, v_min - 3, 4):
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>3))
+                    in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
+                    at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>3))
+                    v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>2))
+                    in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
+                    at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>2))
+                    v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>1))
+                    in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
+                    at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>1))
+                    v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_product + v_p)
+                    in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                    at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p)
+                    v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_keys, in_keys_2 + block)
+                        og_load_float16(in_keys_3, in_keys_4 + block)
+                        og_load_float16(in_keys_5, in_keys_6 + block)
+                        og_load_float16(in_keys_7, in_keys_8 + block)
+                        for lane in range(LANES):
+                            v_product_2 = <float64>(v_grad_product_4 * in_keys_7[lane])
+                            v_product_3 = <float64>(v_grad_product_3 * in_keys_5[lane])
+                            v_sum = ((all_sum[block + lane]) + v_product_2) + v_product_3
+                            v_product_4 = <float64>(v_grad_product_2 * in_keys_3[lane])
+                            out_sum_2[lane] = (v_sum + v_product_4) + (<float64>(v_grad_product * in_keys[lane]))
+                        og_put(all_sum + block, out_sum_2)
+                for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_product + v_p_2)
+                    in_keys_10 = <const float16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
+                    at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p_2)
+                    v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_keys_9, in_keys_10 + block)
+                        for lane in range(LANES):
+                            v_product_5 = <float64>(v_grad_product_5 * in_keys_9[lane])
+                            out_sum_3[lane] = (all_sum[block + lane]) + v_product_5
+                        og_put(all_sum + block, out_sum_3)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_table_5 + block, out_sum)
+                if to_table_5 == <float64*>room_table_5:
+                    og_drain(room_table_5, count_k, LANES, 8, at_table_5, axis_table_5_1, v_k, <int64>1)
+                v_k += count_k
+
+
+cdef void write_grad_q_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 block
+        int lane
+        og_view* views = frame.views
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_k
+        int64 v_i_k
+        int64 count_i_k
+        og_view* view_grad_q = views + 11
+        og_axis axis_grad_q_0
+        og_axis axis_grad_q_1
+        Lanes room_grad_q[32]
+        float16* to_grad_q
+        bint far_grad_q
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
+        og_view* view_table_5 = views + 10
+        og_axis axis_table_5_0
+        og_axis axis_table_5_1
+        const float64* in_table_5
+        Lanes room_table_5[32]
+        int64 v_length
+        boolean v_test
+    og_box(frame, task, first, stop)
+    stop_i_k = stop[0]
+    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
+    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
+    axis_table_5_0 = og_axis_of(view_table_5, 0)
+    axis_table_5_1 = og_axis_of(view_table_5, 1)
+    v_length = frame.job.call[0].as_int64
     v_test = v_length == <int64>0
-    for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        v_k = first[1]
-        while v_k < stop_k:
-            count_k = min(stop_k - v_k, 1024)
-            count_k = og_whole_blocks(count_k)
-            to_grad_q = <float16*>og_outlet(room_grad_q, count_k, LANES, 2, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
-                in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
-                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
-                in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
-                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
-                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
-                in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
-                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
-                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
-                in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
-                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_keys, in_keys_2 + block)
-                    og_load_float16(in_keys_3, in_keys_4 + block)
-                    og_load_float16(in_keys_5, in_keys_6 + block)
-                    og_load_float16(in_keys_7, in_keys_8 + block)
-                    for lane in range(LANES):
-                        v_product = <float64>(v_grad_product_4 * in_keys_7[lane])
-                        v_product_2 = <float64>(v_grad_product_3 * in_keys_5[lane])
-                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
-                        v_product_3 = <float64>(v_grad_product_2 * in_keys_3[lane])
-                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_product * in_keys[lane]))
-                    og_put(all_sum + block, out_sum)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
-                in_keys_10 = <const float16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
-                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
-                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_keys_9, in_keys_10 + block)
-                    for lane in range(LANES):
-                        v_product_4 = <float64>(v_grad_product_5 * in_keys_9[lane])
-                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
-                    og_put(all_sum + block, out_sum_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, <float32>(all_sum[block + lane]))
-                og_pack_float16(out_choice, out_choice_2)
-                og_put_out(to_grad_q + block, out_choice, far_grad_q)
-            if to_grad_q == <float16*>room_grad_q:
-                og_drain(room_grad_q, count_k, LANES, 2, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            v_k += count_k
+    v_i_k = first[0]
+    while v_i_k < stop_i_k:
+        count_i_k = min(stop_i_k - v_i_k, 1024)
+        count_i_k = og_whole_blocks(count_i_k)
+        to_grad_q = <float16*>og_outlet_of_two(room_grad_q, count_i_k, LANES, 2, view_grad_q.data, axis_grad_q_0, axis_grad_q_1, v_i_k)
+        far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
+        in_table_5 = <const float64*>og_window_of_two(room_table_5, count_i_k, LANES, 8, view_table_5.data, axis_table_5_0, axis_table_5_1, v_i_k)
+        for block in range(0, count_i_k, 32):
+            for lane in range(LANES):
+                out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, <float32>(in_table_5[block + lane]))
+            og_pack_float16(out_choice, out_choice_2)
+            og_put_out(to_grad_q + block, out_choice, far_grad_q)
+        if to_grad_q == <float16*>room_grad_q:
+            og_drain_of_two(room_grad_q, count_i_k, LANES, 2, view_grad_q.data, axis_grad_q_0, axis_grad_q_1, v_i_k)
+        v_i_k += count_i_k
     og_fence(view_grad_q)
 
 
@@ -1264,7 +1351,7 @@ cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* conte
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 11
+        og_view* view_product = views + 12
         og_axis axis_product_0
         char* at_product
         og_axis axis_product_1
@@ -1489,7 +1576,7 @@ cdef void write_top_grad_q_grad_keys_grad_values_float16_float32(void* context, 
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_top = views + 12
+        og_view* view_top = views + 13
         og_axis axis_top_0
         char* at_top
         og_axis axis_top_1
@@ -1506,7 +1593,7 @@ cdef void write_top_grad_q_grad_keys_grad_values_float16_float32(void* context, 
         float32 saved_top[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_product = views + 11
+        og_view* view_product = views + 12
         og_axis axis_product_0
         char* at_product
         og_axis axis_product_1
@@ -1582,7 +1669,7 @@ cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_power = views + 13
+        og_view* view_power = views + 14
         og_axis axis_power_0
         char* at_power
         og_axis axis_power_1
@@ -1591,7 +1678,7 @@ cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context
         Lanes room_power[32]
         float32* to_power
         float32 out_power[LANES]
-        og_view* view_top = views + 12
+        og_view* view_top = views + 13
         og_axis axis_top_0
         char* at_top
         og_axis axis_top_1
@@ -1599,7 +1686,7 @@ cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context
         float32 v_top
         float64 v_d
         float32 v_pow
-        og_view* view_product = views + 11
+        og_view* view_product = views + 12
         og_axis axis_product_0
         char* at_product
         og_axis axis_product_1
@@ -1661,7 +1748,7 @@ cdef void write_total_grad_q_grad_keys_grad_values_float16_float32(void* context
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -1679,7 +1766,7 @@ cdef void write_total_grad_q_grad_keys_grad_values_float16_float32(void* context
         int64 count_p
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        og_view* view_power = views + 13
+        og_view* view_power = views + 14
         og_axis axis_power_0
         char* at_power
         og_axis axis_power_1
@@ -1795,7 +1882,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -1810,7 +1897,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context
         int64 v_k
         int64 count_k
         float64 saved_sum[LANES]
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -1831,7 +1918,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context
         og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
-        og_view* view_power = views + 13
+        og_view* view_power = views + 14
         og_axis axis_power_0
         char* at_power
         og_axis axis_power_1
@@ -2015,7 +2102,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -2024,7 +2111,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
         Lanes room_power_3[32]
         float32* to_power_3
         float32 out_power[LANES]
-        og_view* view_top = views + 12
+        og_view* view_top = views + 13
         og_axis axis_top_0
         char* at_top
         og_axis axis_top_1
@@ -2259,7 +2346,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -2270,7 +2357,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -2299,7 +2386,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         const float16* in_values_2
         Lanes room_values[32]
         int64 v_product
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -2349,7 +2436,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         float32 v_grad_mixed_3
         float64 v_product_3
         float64 v_sum_8
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -2501,7 +2588,7 @@ cdef void write_table_4_grad_q_grad_keys_grad_values_float16_float32(void* conte
         int64 stop_j
         int64 v_j
         int64 count_j
-        og_view* view_table_4 = views + 18
+        og_view* view_table_4 = views + 19
         og_axis axis_table_4_0
         Lanes room_table_4[32]
         boolean* to_table_4
@@ -2588,7 +2675,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_grad_keys = views + 19
+        og_view* view_grad_keys = views + 20
         og_axis axis_grad_keys_0
         char* at_grad_keys
         og_axis axis_grad_keys_1
@@ -2598,7 +2685,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float
         float16* to_grad_keys
         bint far_grad_keys
         float16 out_choice[LANES]
-        og_view* view_grad_values = views + 20
+        og_view* view_grad_values = views + 21
         og_axis axis_grad_values_0
         char* at_grad_values
         og_axis axis_grad_values_1
@@ -2617,7 +2704,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float
         int64 v_choice
         int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -2625,7 +2712,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float
         og_axis axis_power_3_2
         char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -2690,7 +2777,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float
         boolean v_test_5
         float32 v_grad_mixed_5
         float32 v_choice_6
-        og_view* view_table_4 = views + 18
+        og_view* view_table_4 = views + 19
         og_axis axis_table_4_0
         char* at_table_4
         boolean v_table_4
@@ -2712,7 +2799,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float
         og_axis axis_q_1
         const float16* in_q_2
         Lanes room_q[32]
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -2964,79 +3051,112 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float
 cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[21]
+        og_view views[22]
         og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
+        float64 v_negated
         float64 v_product
-        float64 v_sum
-        og_view* view_top_2 = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power_2 = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table_3 = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top_2 = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
-        float64 v_sum_5
-        float64 v_sum_6
-        og_view* view_grad_product_2 = views + 9
+        og_view* view_power_2 = views + 4
         float64 v_product_5
+        float64 v_sum_5
+        og_view* view_table_3 = views + 5
+        float64 v_product_6
+        float64 v_sum_6
         float64 v_sum_7
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_product = views + 11
+        float64 v_sum_10
+        og_view* view_grad_product_2 = views + 9
+        float64 v_product_8
+        float64 v_product_9
+        float64 v_sum_11
+        float64 v_sum_12
+        og_view* view_table_5 = views + 10
+        int64 v_quotient_2
+        float64 v_product_10
+        float64 v_product_11
+        float64 v_negated_2
+        float64 v_sum_13
+        float64 v_sum_14
+        float64 v_product_12
+        float64 v_sum_15
+        og_view* view_product = views + 12
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_product_6
-        float64 v_product_7
-        float64 v_float64_4
-        float64 v_product_8
-        float64 v_sum_10
-        og_view* view_top = views + 12
-        float64 v_product_9
-        float64 v_sum_11
-        og_view* view_power = views + 13
-        float64 v_product_10
-        float64 v_sum_12
-        og_view* view_total = views + 14
-        float64 v_product_11
-        float64 v_sum_13
-        og_view* view_table = views + 15
-        float64 v_sum_14
-        og_view* view_power_3 = views + 16
-        int64 v_s
-        float64 v_float64_5
-        float64 v_product_12
         float64 v_product_13
         float64 v_product_14
-        float64 v_sum_15
-        og_view* view_grad_product = views + 17
+        float64 v_float64_4
         float64 v_product_15
-        float64 v_sum_16
-        og_view* view_table_4 = views + 18
         float64 v_product_16
-        float64 v_sum_17
         float64 v_product_17
+        float64 v_sum_16
+        og_view* view_top = views + 13
         float64 v_product_18
         float64 v_product_19
+        float64 v_sum_17
         float64 v_sum_18
-    og_open(frame, job, views, 21)
+        og_view* view_power = views + 14
+        float64 v_product_20
+        float64 v_sum_19
+        og_view* view_total = views + 15
+        float64 v_product_21
+        float64 v_product_22
+        float64 v_sum_20
+        float64 v_sum_21
+        og_view* view_table = views + 16
+        float64 v_product_23
+        float64 v_sum_22
+        float64 v_sum_23
+        og_view* view_power_3 = views + 17
+        int64 v_s
+        float64 v_float64_5
+        float64 v_product_24
+        float64 v_product_25
+        float64 v_product_26
+        float64 v_product_27
+        float64 v_sum_24
+        float64 v_sum_25
+        og_view* view_grad_product = views + 18
+        float64 v_product_28
+        float64 v_product_29
+        float64 v_sum_26
+        float64 v_sum_27
+        og_view* view_table_4 = views + 19
+        float64 v_product_30
+        float64 v_sum_28
+        float64 v_sum_29
+        float64 v_product_31
+        float64 v_product_32
+        float64 v_product_33
+        float64 v_sum_30
+    og_open(frame, job, views, 22)
     og_bind(frame, 1, 1, 3, 2)  # keys
     og_bind(frame, 2, 0, 2, 2)  # q
     og_bind(frame, 7, 2, 3, 2)  # values
     og_bind(frame, 8, 3, 2, 2)  # grad_y
-    og_bind(frame, 10, 4, 2, 2)  # grad_q
-    og_bind(frame, 19, 5, 3, 2)  # grad_keys
-    og_bind(frame, 20, 6, 3, 2)  # grad_values
+    og_bind(frame, 11, 4, 2, 2)  # grad_q
+    og_bind(frame, 20, 5, 3, 2)  # grad_keys
+    og_bind(frame, 21, 6, 3, 2)  # grad_values
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
@@ -3046,142 +3166,179 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float16_float32, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4)
     view_power_2.shape[0] = v_h
     view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_7)
     view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
-    v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
-    v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_7 = ((<float64>0.1 * v_float64) * v_float64_3) * v_float64_2
+    v_sum_8 = <float64>5.7 + (<float64>5.0 * v_float64)
+    v_sum_9 = v_sum_8 + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_sum_10 = (v_sum_9 + v_product_7) + (<float64>5.76 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_6 + v_product)
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_10)
     view_grad_product_2.shape[0] = v_h
     view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
-    v_product_5 = (<float64>0.18 * v_float64) * v_float64_2
-    v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
-    v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_8)
-    v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_8 = (<float64>0.18 * v_float64) * v_float64_2
+    v_product_9 = (<float64>5.22 * v_float64_2) * v_negated
+    v_sum_11 = (<float64>5.2 + v_product) + ((v_product_8 * v_negated) * v_min_2)
+    v_sum_12 = v_sum_11 + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32, 2, 1, False, v_sum_12 + (v_product_9 * v_min_2))
+    view_table_5.shape[0] = v_h
+    view_table_5.shape[1] = v_d
+    og_allocate(frame, 10, False, 2, 8)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
+    v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_sum_13 = (<float64>1.54 + v_product_10) + (v_product_11 * v_negated_2)
+    v_sum_14 = v_sum_13 + ((v_product_8 * v_negated_2) * v_min_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
+    og_share(frame, write_table_5_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, True, v_sum_14)
+    v_product_12 = og_cast_int64_to_float64(v_h * v_d, OG_RINT, False)
+    v_sum_15 = <float64>5.15 + (<float64>0.24 * v_product_12)
+    frame.counts[0] = v_h * v_d
+    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_15)
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 11, False, 3, 4)
+    og_allocate(frame, 12, False, 3, 4)
     v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_product_13 = ((<float64>5.0 * v_float64) * v_float64_3) * v_choice_2
+    v_product_14 = (<float64>0.06 * v_float64) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
+    v_product_15 = (v_product_14 * v_choice_2) * v_float64_4
+    v_product_16 = (<float64>5.0 * v_float64_3) * v_choice_2
+    v_product_17 = (<float64>5.06 * v_float64_3) * v_choice_2
+    v_sum_16 = (v_product_13 + v_product_15) + v_product_16
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_10 + v_product_8)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_16 + (v_product_17 * v_float64_4))
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 12, False, 2, 4)
-    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
+    og_allocate(frame, 13, False, 2, 4)
+    v_product_18 = (<float64>0.08 * v_float64_3) * v_choice_2
+    v_product_19 = (<float64>5.06 * v_choice_2) * v_float64_4
+    v_sum_17 = (<float64>4.47 + v_product_16) + (v_product_18 * v_float64_4)
+    v_sum_18 = (v_sum_17 + (<float64>5.0 * v_choice_2)) + v_product_19
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_18)
     view_power.shape[0] = v_g
     view_power.shape[1] = v_choice
     view_power.shape[2] = v_length
-    og_allocate(frame, 13, False, 3, 4)
-    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 14, False, 3, 4)
+    v_product_20 = (<float64>0.42 * v_float64_3) * v_choice_2
+    v_sum_19 = (<float64>4.47 + v_product_16) + (v_product_20 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_19)
     view_total.shape[0] = v_g
     view_total.shape[1] = v_choice
-    og_allocate(frame, 14, False, 2, 4)
-    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    og_allocate(frame, 15, False, 2, 4)
+    v_product_21 = (<float64>0.14 * v_float64_3) * v_choice_2
+    v_product_22 = (<float64>5.12 * v_choice_2) * v_float64_4
+    v_sum_20 = v_product_16 + (v_product_21 * v_float64_4)
+    v_sum_21 = (v_sum_20 + (<float64>5.0 * v_choice_2)) + v_product_22
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_21)
     view_table.shape[0] = v_g
     view_table.shape[1] = v_choice
-    og_allocate(frame, 15, False, 2, 8)
-    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    og_allocate(frame, 16, False, 2, 8)
+    v_product_23 = (<float64>5.24 * v_choice_2) * v_float64_4
+    v_sum_22 = (v_product_13 + v_product_15) + ((<float64>5.0 * v_float64) * v_choice_2)
+    v_sum_23 = (v_sum_22 + (<float64>5.0 * v_choice_2)) + v_product_23
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_23)
     v_s = frame.job.call[1].as_int64
     view_power_3.shape[0] = v_s
     view_power_3.shape[1] = v_g
     view_power_3.shape[2] = v_choice
-    og_allocate(frame, 16, False, 3, 4)
+    og_allocate(frame, 17, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
+    v_product_24 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_25 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_26 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_product_27 = (<float64>5.5 * v_choice_2) * v_float64_5
+    v_sum_24 = (<float64>4.49 + v_product_24) + (v_product_25 * v_float64_4)
+    v_sum_25 = (v_sum_24 + v_product_26) + (v_product_27 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_15 + v_product_14)
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_25)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 17, False, 3, 4)
-    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
+    og_allocate(frame, 18, False, 3, 4)
+    v_product_28 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_product_29 = (<float64>5.22 * v_choice_2) * v_float64_5
+    v_sum_26 = (<float64>4.49 + v_product_24) + (v_product_28 * v_float64_4)
+    v_sum_27 = (v_sum_26 + v_product_26) + (v_product_29 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_16 + v_product_14)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_27)
     view_table_4.shape[0] = v_g
-    og_allocate(frame, 18, False, 1, 1)
-    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    og_allocate(frame, 19, False, 1, 1)
+    v_product_30 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_28 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    v_sum_29 = (v_sum_28 + v_product_30) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_g
-    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
-    v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
-    v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
-    v_sum_18 = (<float64>1.52 + v_product_17) + (v_product_18 * v_float64_4)
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_29)
+    v_product_31 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_32 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
+    v_product_33 = (<float64>10.0 * v_float64) * v_float64_5
+    v_sum_30 = (<float64>1.52 + v_product_31) + (v_product_32 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_d
-    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_18 + v_product_19)
+    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_30 + v_product_33)
     og_close(frame)
 
 
@@ -3198,11 +3355,15 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product_2 = views + 0
         og_axis axis_product_2_0
         char* at_product_2
@@ -3227,7 +3388,7 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -3248,18 +3409,19 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
         const bfloat16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
@@ -3267,26 +3429,28 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
         float32 in_keys_9[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const bfloat16* in_keys_10
         Lanes room_keys_5[32]
         float32 in_q_3[LANES]
         const bfloat16* in_q_4
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_2_0 = og_axis_of(view_product_2, 0)
     axis_product_2_1 = og_axis_of(view_product_2, 1)
     v_d = frame.job.call[2].as_int64
@@ -3298,111 +3462,116 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_keys, in_keys_2 + block)
-                        og_load_bfloat16(in_q, in_q_2 + block)
-                        og_load_bfloat16(in_keys_3, in_keys_4 + block)
-                        og_load_bfloat16(in_keys_5, in_keys_6 + block)
-                        og_load_bfloat16(in_keys_7, in_keys_8 + block)
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
-                    in_q_4 = <const bfloat16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_bfloat16(in_keys_9, in_keys_10 + block)
-                        og_load_bfloat16(in_q_3, in_q_4 + block)
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product_2 + block, out_product)
-            if to_product_2 == <float32*>room_product_2:
-                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_keys, in_keys_2 + block)
+                            og_load_bfloat16(in_q, in_q_2 + block)
+                            og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            og_load_bfloat16(in_keys_7, in_keys_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_4 = <const bfloat16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                            og_load_bfloat16(in_q_3, in_q_4 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product_2 + block, out_product)
+                if to_product_2 == <float32*>room_product_2:
+                    og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -3612,11 +3781,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_grad_product_2 = views + 9
         og_axis axis_grad_product_2_0
         char* at_grad_product_2
@@ -3645,7 +3818,7 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
         float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -3671,20 +3844,22 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 in_values_3[LANES]
+        int64 v_sum_2
         char* at_values_3
         const bfloat16* in_values_4
         Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
         float32 in_values_5[LANES]
+        int64 v_sum_7
         char* at_values_4
         const bfloat16* in_values_6
         Lanes room_values_3[32]
@@ -3692,8 +3867,8 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
         float32 v_grad_mixed_2
-        float64 v_product_2
-        float64 v_sum_6
+        float64 v_product_3
+        float64 v_sum_8
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -3703,8 +3878,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
@@ -3722,105 +3898,110 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
-    for v_i in range(first[0], stop_i):
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
-        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
-        v_total = <float32>v_table_3
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
-        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
-        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
-        v_grad_total = <float32>v_table_2
-        v_float64 = <float64>v_grad_total
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
-            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
-            v_part = count_p // 2
-            v_product = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                    acc_sum_2[lane] = <float64>0.0
-                v_sum = v_p_2 + v_product
-                at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
-                v_k = 0
-                while v_k < v_d_2:
-                    count_k = min(v_d_2 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
-                    in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_values, in_values_2 + block)
-                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                        og_load_bfloat16(in_values_3, in_values_4 + block)
-                        for lane in range(LANES):
-                            v_grad_mixed = in_grad_y[lane] / v_total
-                            v_sum_2 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
-                            v_sum_3 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                            acc_sum[lane] = v_sum_2
-                            acc_sum_2[lane] = v_sum_3
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
-                    v_k += count_k
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_p_2 - v_p] = v_sum_4
-                all_sum[v_sum - v_p] = v_sum_5
-            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
-                for lane in range(LANES):
-                    acc_sum_3[lane] = <float64>0.0
-                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d_2:
-                    count_k_2 = min(v_d_2 - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_sum_3[lane] = acc_sum_3[lane]
-                    in_values_6 = <const bfloat16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
-                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_k_2, LANES, 2, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_bfloat16(in_values_5, in_values_6 + block)
-                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                        for lane in range(LANES):
-                            v_grad_mixed_2 = in_grad_y_3[lane] / v_total
-                            v_product_2 = <float64>(v_grad_mixed_2 * in_values_5[lane])
-                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_2
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
-                    v_k_2 += count_k_2
-                v_sum_6 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_p_3 - v_p] = v_sum_6
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
-                    v_grad_score = v_grad_power * (in_power[block + lane])
-                    out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_product_2 + block, out_grad_product)
-            if to_grad_product_2 == <float32*>room_grad_product_2:
-                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+            at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+            v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+            v_grad_total = <float32>v_table_2
+            v_float64 = <float64>v_grad_total
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_product + v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+                v_part = count_p // 2
+                v_product_2 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                        acc_sum_2[lane] = <float64>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                    v_sum_2 = v_product + v_p_2
+                    at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
+                    v_k = 0
+                    while v_k < v_d_2:
+                        count_k = min(v_d_2 - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_values, in_values_2 + block)
+                            og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                            og_load_bfloat16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed = in_grad_y[lane] / v_total
+                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
+                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                        v_k += count_k
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_5
+                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum_7 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_6 = <const bfloat16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
+                        in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_k_2, LANES, 2, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_values_5, in_values_6 + block)
+                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = in_grad_y_3[lane] / v_total
+                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_5[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_8
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
+                        v_grad_score = v_grad_power * (in_power[block + lane])
+                        out_grad_product[lane] = v_grad_score * v_pow
+                    og_put(to_grad_product_2 + block, out_grad_product)
+                if to_grad_product_2 == <float32*>room_grad_product_2:
+                    og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
-cdef void write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_5_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         int64 block
@@ -3828,32 +4009,38 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 v_p_tile
+        int64 v_length
+        int64 v_quotient
+        int64 v_negated
         int64 stop_i
         int64 v_i
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_grad_q = views + 10
-        og_axis axis_grad_q_0
-        char* at_grad_q
-        og_axis axis_grad_q_1
-        Lanes room_grad_q[32]
-        bfloat16* to_grad_q
-        bint far_grad_q
-        bfloat16 out_choice[LANES]
-        float32 out_choice_2[LANES]
+        og_view* view_table_5 = views + 10
+        og_axis axis_table_5_0
+        char* at_table_5
+        og_axis axis_table_5_1
+        Lanes room_table_5[32]
+        float64* to_table_5
+        float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_length
+        float64 out_choice[LANES]
+        const float64* in_table_5
+        Lanes room_table_5_2[32]
+        boolean v_test
+        int64 v_min
         int64 v_p
-        float64 out_sum[LANES]
+        float64 out_sum_2[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
         int64 v_h
         int64 v_g
         int64 v_sharing
-        int64 v_quotient
+        int64 v_quotient_2
         og_axis axis_keys_1
         char* at_keys
         og_axis axis_keys_0
@@ -3885,26 +4072,27 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
         Lanes room_keys_4[32]
         char* at_grad_product_2_5
         float32 v_grad_product_4
-        float64 v_product
         float64 v_product_2
-        float64 v_sum
         float64 v_product_3
+        float64 v_sum
+        float64 v_product_4
         int64 v_p_2
-        float64 out_sum_2[LANES]
+        float64 out_sum_3[LANES]
         float32 in_keys_9[LANES]
         char* at_keys_6
         const bfloat16* in_keys_10
         Lanes room_keys_5[32]
         char* at_grad_product_2_6
         float32 v_grad_product_5
-        float64 v_product_4
-        boolean v_test
+        float64 v_product_5
     og_box(frame, task, first, stop)
+    v_length = frame.job.call[0].as_int64
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
-    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
-    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
-    v_length = frame.job.call[0].as_int64
+    axis_table_5_0 = og_axis_of(view_table_5, 0)
+    axis_table_5_1 = og_axis_of(view_table_5, 1)
     v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
@@ -3913,75 +4101,129 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
+    for v_p_tile in range(v_negated):
+        v_test = v_p_tile == <int64>0
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[0], stop_i):
+            at_table_5 = og_along(view_table_5.data, axis_table_5_0, v_i)
+            v_quotient_2 = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient_2)
+            at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+            v_k = first[1]
+            while v_k < stop_k:
+                count_k = min(stop_k - v_k, 1024)
+                count_k = og_whole_blocks(count_k)
+                to_table_5 = <float64*>og_outlet(room_table_5, count_k, LANES, 8, at_table_5, axis_table_5_1, v_k, <int64>1)
+                in_table_5 = <const float64*>og_window(room_table_5_2, count_k, LANES, 8, at_table_5, axis_table_5_1, v_k, <int64>1)
+                og_fetch_ahead(in_table_5, count_k * 8, axis_table_5_0)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_choice[lane] = og_select_float64(v_test, <float64>0.0, in_table_5[block + lane])
+                    og_put(all_sum + block, out_choice)
+                for v_p in range(0, v_min - 3, 4):
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>3))
+                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
+                    at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>3))
+                    v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>2))
+                    in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
+                    at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>2))
+                    v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>1))
+                    in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
+                    at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>1))
+                    v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_product + v_p)
+                    in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                    at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p)
+                    v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_keys, in_keys_2 + block)
+                        og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                        og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                        og_load_bfloat16(in_keys_7, in_keys_8 + block)
+                        for lane in range(LANES):
+                            v_product_2 = <float64>(v_grad_product_4 * in_keys_7[lane])
+                            v_product_3 = <float64>(v_grad_product_3 * in_keys_5[lane])
+                            v_sum = ((all_sum[block + lane]) + v_product_2) + v_product_3
+                            v_product_4 = <float64>(v_grad_product_2 * in_keys_3[lane])
+                            out_sum_2[lane] = (v_sum + v_product_4) + (<float64>(v_grad_product * in_keys[lane]))
+                        og_put(all_sum + block, out_sum_2)
+                for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_product + v_p_2)
+                    in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
+                    at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p_2)
+                    v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                        for lane in range(LANES):
+                            v_product_5 = <float64>(v_grad_product_5 * in_keys_9[lane])
+                            out_sum_3[lane] = (all_sum[block + lane]) + v_product_5
+                        og_put(all_sum + block, out_sum_3)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_table_5 + block, out_sum)
+                if to_table_5 == <float64*>room_table_5:
+                    og_drain(room_table_5, count_k, LANES, 8, at_table_5, axis_table_5_1, v_k, <int64>1)
+                v_k += count_k
+
+
+cdef void write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 block
+        int lane
+        og_view* views = frame.views
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_k
+        int64 v_i_k
+        int64 count_i_k
+        og_view* view_grad_q = views + 11
+        og_axis axis_grad_q_0
+        og_axis axis_grad_q_1
+        Lanes room_grad_q[32]
+        bfloat16* to_grad_q
+        bint far_grad_q
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
+        og_view* view_table_5 = views + 10
+        og_axis axis_table_5_0
+        og_axis axis_table_5_1
+        const float64* in_table_5
+        Lanes room_table_5[32]
+        int64 v_length
+        boolean v_test
+    og_box(frame, task, first, stop)
+    stop_i_k = stop[0]
+    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
+    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
+    axis_table_5_0 = og_axis_of(view_table_5, 0)
+    axis_table_5_1 = og_axis_of(view_table_5, 1)
+    v_length = frame.job.call[0].as_int64
     v_test = v_length == <int64>0
-    for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        v_k = first[1]
-        while v_k < stop_k:
-            count_k = min(stop_k - v_k, 1024)
-            count_k = og_whole_blocks(count_k)
-            to_grad_q = <bfloat16*>og_outlet(room_grad_q, count_k, LANES, 2, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
-                in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
-                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
-                in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
-                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
-                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
-                in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
-                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
-                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
-                in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
-                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_keys, in_keys_2 + block)
-                    og_load_bfloat16(in_keys_3, in_keys_4 + block)
-                    og_load_bfloat16(in_keys_5, in_keys_6 + block)
-                    og_load_bfloat16(in_keys_7, in_keys_8 + block)
-                    for lane in range(LANES):
-                        v_product = <float64>(v_grad_product_4 * in_keys_7[lane])
-                        v_product_2 = <float64>(v_grad_product_3 * in_keys_5[lane])
-                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
-                        v_product_3 = <float64>(v_grad_product_2 * in_keys_3[lane])
-                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_product * in_keys[lane]))
-                    og_put(all_sum + block, out_sum)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
-                in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
-                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
-                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_keys_9, in_keys_10 + block)
-                    for lane in range(LANES):
-                        v_product_4 = <float64>(v_grad_product_5 * in_keys_9[lane])
-                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
-                    og_put(all_sum + block, out_sum_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, <float32>(all_sum[block + lane]))
-                og_pack_bfloat16(out_choice, out_choice_2)
-                og_put_out(to_grad_q + block, out_choice, far_grad_q)
-            if to_grad_q == <bfloat16*>room_grad_q:
-                og_drain(room_grad_q, count_k, LANES, 2, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            v_k += count_k
+    v_i_k = first[0]
+    while v_i_k < stop_i_k:
+        count_i_k = min(stop_i_k - v_i_k, 1024)
+        count_i_k = og_whole_blocks(count_i_k)
+        to_grad_q = <bfloat16*>og_outlet_of_two(room_grad_q, count_i_k, LANES, 2, view_grad_q.data, axis_grad_q_0, axis_grad_q_1, v_i_k)
+        far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
+        in_table_5 = <const float64*>og_window_of_two(room_table_5, count_i_k, LANES, 8, view_table_5.data, axis_table_5_0, axis_table_5_1, v_i_k)
+        for block in range(0, count_i_k, 32):
+            for lane in range(LANES):
+                out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, <float32>(in_table_5[block + lane]))
+            og_pack_bfloat16(out_choice, out_choice_2)
+            og_put_out(to_grad_q + block, out_choice, far_grad_q)
+        if to_grad_q == <bfloat16*>room_grad_q:
+            og_drain_of_two(room_grad_q, count_i_k, LANES, 2, view_grad_q.data, axis_grad_q_0, axis_grad_q_1, v_i_k)
+        v_i_k += count_i_k
     og_fence(view_grad_q)
 
 
@@ -4000,7 +4242,7 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 11
+        og_view* view_product = views + 12
         og_axis axis_product_0
         char* at_product
         og_axis axis_product_1
@@ -4225,7 +4467,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_bfloat16_float32(void* contex
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -4240,7 +4482,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_bfloat16_float32(void* contex
         int64 v_k
         int64 count_k
         float64 saved_sum[LANES]
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -4261,7 +4503,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_bfloat16_float32(void* contex
         og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        og_view* view_power = views + 13
+        og_view* view_power = views + 14
         og_axis axis_power_0
         char* at_power
         og_axis axis_power_1
@@ -4445,7 +4687,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -4454,7 +4696,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         Lanes room_power_3[32]
         float32* to_power_3
         float32 out_power[LANES]
-        og_view* view_top = views + 12
+        og_view* view_top = views + 13
         og_axis axis_top_0
         char* at_top
         og_axis axis_top_1
@@ -4689,7 +4931,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -4700,7 +4942,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -4729,7 +4971,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         const bfloat16* in_values_2
         Lanes room_values[32]
         int64 v_product
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -4779,7 +5021,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         float32 v_grad_mixed_3
         float64 v_product_3
         float64 v_sum_8
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -4935,7 +5177,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_floa
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_grad_keys = views + 19
+        og_view* view_grad_keys = views + 20
         og_axis axis_grad_keys_0
         char* at_grad_keys
         og_axis axis_grad_keys_1
@@ -4945,7 +5187,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_floa
         bfloat16* to_grad_keys
         bint far_grad_keys
         bfloat16 out_choice[LANES]
-        og_view* view_grad_values = views + 20
+        og_view* view_grad_values = views + 21
         og_axis axis_grad_values_0
         char* at_grad_values
         og_axis axis_grad_values_1
@@ -4964,7 +5206,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_floa
         int64 v_choice
         int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -4972,7 +5214,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_floa
         og_axis axis_power_3_2
         char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -5037,7 +5279,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_floa
         boolean v_test_5
         float32 v_grad_mixed_5
         float32 v_choice_6
-        og_view* view_table_4 = views + 18
+        og_view* view_table_4 = views + 19
         og_axis axis_table_4_0
         char* at_table_4
         boolean v_table_4
@@ -5059,7 +5301,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_floa
         og_axis axis_q_1
         const bfloat16* in_q_2
         Lanes room_q[32]
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -5311,79 +5553,112 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_floa
 cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[21]
+        og_view views[22]
         og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
+        float64 v_negated
         float64 v_product
-        float64 v_sum
-        og_view* view_top_2 = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power_2 = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table_3 = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top_2 = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
-        float64 v_sum_5
-        float64 v_sum_6
-        og_view* view_grad_product_2 = views + 9
+        og_view* view_power_2 = views + 4
         float64 v_product_5
+        float64 v_sum_5
+        og_view* view_table_3 = views + 5
+        float64 v_product_6
+        float64 v_sum_6
         float64 v_sum_7
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_product = views + 11
+        float64 v_sum_10
+        og_view* view_grad_product_2 = views + 9
+        float64 v_product_8
+        float64 v_product_9
+        float64 v_sum_11
+        float64 v_sum_12
+        og_view* view_table_5 = views + 10
+        int64 v_quotient_2
+        float64 v_product_10
+        float64 v_product_11
+        float64 v_negated_2
+        float64 v_sum_13
+        float64 v_sum_14
+        float64 v_product_12
+        float64 v_sum_15
+        og_view* view_product = views + 12
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_product_6
-        float64 v_product_7
-        float64 v_float64_4
-        float64 v_product_8
-        float64 v_sum_10
-        og_view* view_top = views + 12
-        float64 v_product_9
-        float64 v_sum_11
-        og_view* view_power = views + 13
-        float64 v_product_10
-        float64 v_sum_12
-        og_view* view_total = views + 14
-        float64 v_product_11
-        float64 v_sum_13
-        og_view* view_table = views + 15
-        float64 v_sum_14
-        og_view* view_power_3 = views + 16
-        int64 v_s
-        float64 v_float64_5
-        float64 v_product_12
         float64 v_product_13
         float64 v_product_14
-        float64 v_sum_15
-        og_view* view_grad_product = views + 17
+        float64 v_float64_4
         float64 v_product_15
-        float64 v_sum_16
-        og_view* view_table_4 = views + 18
         float64 v_product_16
-        float64 v_sum_17
         float64 v_product_17
+        float64 v_sum_16
+        og_view* view_top = views + 13
         float64 v_product_18
         float64 v_product_19
+        float64 v_sum_17
         float64 v_sum_18
-    og_open(frame, job, views, 21)
+        og_view* view_power = views + 14
+        float64 v_product_20
+        float64 v_sum_19
+        og_view* view_total = views + 15
+        float64 v_product_21
+        float64 v_product_22
+        float64 v_sum_20
+        float64 v_sum_21
+        og_view* view_table = views + 16
+        float64 v_product_23
+        float64 v_sum_22
+        float64 v_sum_23
+        og_view* view_power_3 = views + 17
+        int64 v_s
+        float64 v_float64_5
+        float64 v_product_24
+        float64 v_product_25
+        float64 v_product_26
+        float64 v_product_27
+        float64 v_sum_24
+        float64 v_sum_25
+        og_view* view_grad_product = views + 18
+        float64 v_product_28
+        float64 v_product_29
+        float64 v_sum_26
+        float64 v_sum_27
+        og_view* view_table_4 = views + 19
+        float64 v_product_30
+        float64 v_sum_28
+        float64 v_sum_29
+        float64 v_product_31
+        float64 v_product_32
+        float64 v_product_33
+        float64 v_sum_30
+    og_open(frame, job, views, 22)
     og_bind(frame, 1, 1, 3, 2)  # keys
     og_bind(frame, 2, 0, 2, 2)  # q
     og_bind(frame, 7, 2, 3, 2)  # values
     og_bind(frame, 8, 3, 2, 2)  # grad_y
-    og_bind(frame, 10, 4, 2, 2)  # grad_q
-    og_bind(frame, 19, 5, 3, 2)  # grad_keys
-    og_bind(frame, 20, 6, 3, 2)  # grad_values
+    og_bind(frame, 11, 4, 2, 2)  # grad_q
+    og_bind(frame, 20, 5, 3, 2)  # grad_keys
+    og_bind(frame, 21, 6, 3, 2)  # grad_values
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
@@ -5393,150 +5668,187 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4)
     view_power_2.shape[0] = v_h
     view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_7)
     view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
-    v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
-    v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_7 = ((<float64>0.1 * v_float64) * v_float64_3) * v_float64_2
+    v_sum_8 = <float64>5.7 + (<float64>5.0 * v_float64)
+    v_sum_9 = v_sum_8 + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_sum_10 = (v_sum_9 + v_product_7) + (<float64>5.76 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32, 1, LANES, False, v_sum_6 + v_product)
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32, 1, LANES, False, v_sum_10)
     view_grad_product_2.shape[0] = v_h
     view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
-    v_product_5 = (<float64>0.18 * v_float64) * v_float64_2
-    v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
-    v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum_8)
-    v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_8 = (<float64>0.18 * v_float64) * v_float64_2
+    v_product_9 = (<float64>5.22 * v_float64_2) * v_negated
+    v_sum_11 = (<float64>5.2 + v_product) + ((v_product_8 * v_negated) * v_min_2)
+    v_sum_12 = v_sum_11 + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32, 2, 1, False, v_sum_12 + (v_product_9 * v_min_2))
+    view_table_5.shape[0] = v_h
+    view_table_5.shape[1] = v_d
+    og_allocate(frame, 10, False, 2, 8)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
+    v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_sum_13 = (<float64>1.54 + v_product_10) + (v_product_11 * v_negated_2)
+    v_sum_14 = v_sum_13 + ((v_product_8 * v_negated_2) * v_min_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
+    og_share(frame, write_table_5_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, True, v_sum_14)
+    v_product_12 = og_cast_int64_to_float64(v_h * v_d, OG_RINT, False)
+    v_sum_15 = <float64>5.15 + (<float64>0.24 * v_product_12)
+    frame.counts[0] = v_h * v_d
+    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32, 1, LANES, False, v_sum_15)
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 11, False, 3, 4)
+    og_allocate(frame, 12, False, 3, 4)
     v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_product_13 = ((<float64>5.0 * v_float64) * v_float64_3) * v_choice_2
+    v_product_14 = (<float64>0.06 * v_float64) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
+    v_product_15 = (v_product_14 * v_choice_2) * v_float64_4
+    v_product_16 = (<float64>5.0 * v_float64_3) * v_choice_2
+    v_product_17 = (<float64>5.06 * v_float64_3) * v_choice_2
+    v_sum_16 = (v_product_13 + v_product_15) + v_product_16
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_10 + v_product_8)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_16 + (v_product_17 * v_float64_4))
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 12, False, 2, 4)
-    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
+    og_allocate(frame, 13, False, 2, 4)
+    v_product_18 = (<float64>0.08 * v_float64_3) * v_choice_2
+    v_product_19 = (<float64>5.06 * v_choice_2) * v_float64_4
+    v_sum_17 = (<float64>4.47 + v_product_16) + (v_product_18 * v_float64_4)
+    v_sum_18 = (v_sum_17 + (<float64>5.0 * v_choice_2)) + v_product_19
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_18)
     view_power.shape[0] = v_g
     view_power.shape[1] = v_choice
     view_power.shape[2] = v_length
-    og_allocate(frame, 13, False, 3, 4)
-    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 14, False, 3, 4)
+    v_product_20 = (<float64>0.42 * v_float64_3) * v_choice_2
+    v_sum_19 = (<float64>4.47 + v_product_16) + (v_product_20 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_19)
     view_total.shape[0] = v_g
     view_total.shape[1] = v_choice
-    og_allocate(frame, 14, False, 2, 4)
-    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    og_allocate(frame, 15, False, 2, 4)
+    v_product_21 = (<float64>0.14 * v_float64_3) * v_choice_2
+    v_product_22 = (<float64>5.12 * v_choice_2) * v_float64_4
+    v_sum_20 = v_product_16 + (v_product_21 * v_float64_4)
+    v_sum_21 = (v_sum_20 + (<float64>5.0 * v_choice_2)) + v_product_22
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_21)
     view_table.shape[0] = v_g
     view_table.shape[1] = v_choice
-    og_allocate(frame, 15, False, 2, 8)
-    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    og_allocate(frame, 16, False, 2, 8)
+    v_product_23 = (<float64>5.24 * v_choice_2) * v_float64_4
+    v_sum_22 = (v_product_13 + v_product_15) + ((<float64>5.0 * v_float64) * v_choice_2)
+    v_sum_23 = (v_sum_22 + (<float64>5.0 * v_choice_2)) + v_product_23
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum_23)
     v_s = frame.job.call[1].as_int64
     view_power_3.shape[0] = v_s
     view_power_3.shape[1] = v_g
     view_power_3.shape[2] = v_choice
-    og_allocate(frame, 16, False, 3, 4)
+    og_allocate(frame, 17, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
+    v_product_24 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_25 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_26 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_product_27 = (<float64>5.5 * v_choice_2) * v_float64_5
+    v_sum_24 = (<float64>4.49 + v_product_24) + (v_product_25 * v_float64_4)
+    v_sum_25 = (v_sum_24 + v_product_26) + (v_product_27 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_15 + v_product_14)
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_25)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 17, False, 3, 4)
-    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
+    og_allocate(frame, 18, False, 3, 4)
+    v_product_28 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_product_29 = (<float64>5.22 * v_choice_2) * v_float64_5
+    v_sum_26 = (<float64>4.49 + v_product_24) + (v_product_28 * v_float64_4)
+    v_sum_27 = (v_sum_26 + v_product_26) + (v_product_29 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_16 + v_product_14)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_27)
     view_table_4.shape[0] = v_g
-    og_allocate(frame, 18, False, 1, 1)
-    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    og_allocate(frame, 19, False, 1, 1)
+    v_product_30 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_28 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    v_sum_29 = (v_sum_28 + v_product_30) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_g
-    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
-    v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
-    v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
-    v_sum_18 = (<float64>1.52 + v_product_17) + (v_product_18 * v_float64_4)
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_29)
+    v_product_31 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_32 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
+    v_product_33 = (<float64>10.0 * v_float64) * v_float64_5
+    v_sum_30 = (<float64>1.52 + v_product_31) + (v_product_32 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_d
-    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_18 + v_product_19)
+    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_30 + v_product_33)
     og_close(frame)
 
 
 # ---- T = float32, A = float32, keys = float16, values = float16
 # Uses check_keys_grad_q_grad_keys_grad_values_float16_float32, check_values_grad_q_grad_keys_grad_values_float16_float32, check_keys_grad_q_grad_keys_grad_values_float16_float32_2,
 #      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top_2_grad_q_grad_keys_grad_values_float16_float32, write_power_2_grad_q_grad_keys_grad_values_float16_float32,
-#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32, write_power_grad_q_grad_keys_grad_values_float16_float32,
-#      write_total_grad_q_grad_keys_grad_values_float16_float32, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
+#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_table_5_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32,
+#      write_power_grad_q_grad_keys_grad_values_float16_float32, write_total_grad_q_grad_keys_grad_values_float16_float32, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
 cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -5545,11 +5857,15 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product_2 = views + 0
         og_axis axis_product_2_0
         char* at_product_2
@@ -5574,7 +5890,7 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -5594,18 +5910,19 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
@@ -5613,25 +5930,27 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
         float32 in_keys_9[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const float16* in_keys_10
         Lanes room_keys_5[32]
         const float32* in_q_2
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_2_0 = og_axis_of(view_product_2, 0)
     axis_product_2_1 = og_axis_of(view_product_2, 1)
     v_d = frame.job.call[2].as_int64
@@ -5643,109 +5962,114 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_keys, in_keys_2 + block)
-                        og_load_float16(in_keys_3, in_keys_4 + block)
-                        og_load_float16(in_keys_5, in_keys_6 + block)
-                        og_load_float16(in_keys_7, in_keys_8 + block)
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
-                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_float16(in_keys_9, in_keys_10 + block)
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product_2 + block, out_product)
-            if to_product_2 == <float32*>room_product_2:
-                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_keys, in_keys_2 + block)
+                            og_load_float16(in_keys_3, in_keys_4 + block)
+                            og_load_float16(in_keys_5, in_keys_6 + block)
+                            og_load_float16(in_keys_7, in_keys_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_keys_9, in_keys_10 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product_2 + block, out_product)
+                if to_product_2 == <float32*>room_product_2:
+                    og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_table_2_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -5955,11 +6279,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_grad_product_2 = views + 9
         og_axis axis_grad_product_2_0
         char* at_grad_product_2
@@ -5988,7 +6316,7 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
         float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -6013,28 +6341,30 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 in_values_3[LANES]
+        int64 v_sum_2
         char* at_values_3
         const float16* in_values_4
         Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
         float32 in_values_5[LANES]
+        int64 v_sum_7
         char* at_values_4
         const float16* in_values_6
         Lanes room_values_3[32]
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
         float32 v_grad_mixed_2
-        float64 v_product_2
-        float64 v_sum_6
+        float64 v_product_3
+        float64 v_sum_8
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -6044,8 +6374,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
@@ -6063,100 +6394,105 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
-    for v_i in range(first[0], stop_i):
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
-        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
-        v_total = <float32>v_table_3
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
-        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
-        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
-        v_grad_total = <float32>v_table_2
-        v_float64 = <float64>v_grad_total
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
-            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
-            v_part = count_p // 2
-            v_product = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                    acc_sum_2[lane] = <float64>0.0
-                v_sum = v_p_2 + v_product
-                at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
-                v_k = 0
-                while v_k < v_d_2:
-                    count_k = min(v_d_2 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                    in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
-                    in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_values, in_values_2 + block)
-                        og_load_float16(in_values_3, in_values_4 + block)
-                        for lane in range(LANES):
-                            v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            v_sum_2 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
-                            v_sum_3 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                            acc_sum[lane] = v_sum_2
-                            acc_sum_2[lane] = v_sum_3
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
-                    v_k += count_k
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_p_2 - v_p] = v_sum_4
-                all_sum[v_sum - v_p] = v_sum_5
-            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
-                for lane in range(LANES):
-                    acc_sum_3[lane] = <float64>0.0
-                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d_2:
-                    count_k_2 = min(v_d_2 - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_sum_3[lane] = acc_sum_3[lane]
-                    in_values_6 = <const float16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
-                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_float16(in_values_5, in_values_6 + block)
-                        for lane in range(LANES):
-                            v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
-                            v_product_2 = <float64>(v_grad_mixed_2 * in_values_5[lane])
-                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_2
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
-                    v_k_2 += count_k_2
-                v_sum_6 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_p_3 - v_p] = v_sum_6
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
-                    v_grad_score = v_grad_power * (in_power[block + lane])
-                    out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_product_2 + block, out_grad_product)
-            if to_grad_product_2 == <float32*>room_grad_product_2:
-                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+            at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+            v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+            v_grad_total = <float32>v_table_2
+            v_float64 = <float64>v_grad_total
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_product + v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+                v_part = count_p // 2
+                v_product_2 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                        acc_sum_2[lane] = <float64>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                    v_sum_2 = v_product + v_p_2
+                    at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
+                    v_k = 0
+                    while v_k < v_d_2:
+                        count_k = min(v_d_2 - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_values, in_values_2 + block)
+                            og_load_float16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
+                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
+                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                        v_k += count_k
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_5
+                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum_7 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_6 = <const float16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
+                        in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_values_5, in_values_6 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
+                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_5[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_8
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
+                        v_grad_score = v_grad_power * (in_power[block + lane])
+                        out_grad_product[lane] = v_grad_score * v_pow
+                    og_put(to_grad_product_2 + block, out_grad_product)
+                if to_grad_product_2 == <float32*>room_grad_product_2:
+                    og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -6165,162 +6501,49 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_float16(void* contex
         int64 block
         int lane
         og_view* views = frame.views
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_k
-        int64 v_k
-        int64 count_k
-        og_view* view_grad_q = views + 10
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_k
+        int64 v_i_k
+        int64 count_i_k
+        og_view* view_grad_q = views + 11
         og_axis axis_grad_q_0
-        char* at_grad_q
         og_axis axis_grad_q_1
         Lanes room_grad_q[32]
         float32* to_grad_q
         bint far_grad_q
         float32 out_choice[LANES]
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
+        og_view* view_table_5 = views + 10
+        og_axis axis_table_5_0
+        og_axis axis_table_5_1
+        const float64* in_table_5
+        Lanes room_table_5[32]
         int64 v_length
-        int64 v_p
-        float64 out_sum[LANES]
-        float32 in_keys[LANES]
-        og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_quotient
-        og_axis axis_keys_1
-        char* at_keys
-        og_axis axis_keys_0
-        char* at_keys_2
-        og_axis axis_keys_2
-        const float16* in_keys_2
-        Lanes room_keys[32]
-        og_view* view_grad_product_2 = views + 9
-        og_axis axis_grad_product_2_0
-        char* at_grad_product_2
-        og_axis axis_grad_product_2_1
-        char* at_grad_product_2_2
-        float32 v_grad_product
-        float32 in_keys_3[LANES]
-        char* at_keys_3
-        const float16* in_keys_4
-        Lanes room_keys_2[32]
-        char* at_grad_product_2_3
-        float32 v_grad_product_2
-        float32 in_keys_5[LANES]
-        char* at_keys_4
-        const float16* in_keys_6
-        Lanes room_keys_3[32]
-        char* at_grad_product_2_4
-        float32 v_grad_product_3
-        float32 in_keys_7[LANES]
-        char* at_keys_5
-        const float16* in_keys_8
-        Lanes room_keys_4[32]
-        char* at_grad_product_2_5
-        float32 v_grad_product_4
-        float64 v_product
-        float64 v_product_2
-        float64 v_sum
-        float64 v_product_3
-        int64 v_p_2
-        float64 out_sum_2[LANES]
-        float32 in_keys_9[LANES]
-        char* at_keys_6
-        const float16* in_keys_10
-        Lanes room_keys_5[32]
-        char* at_grad_product_2_6
-        float32 v_grad_product_5
-        float64 v_product_4
         boolean v_test
         float64 v_choice
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_k = stop[1]
+    stop_i_k = stop[0]
     axis_grad_q_0 = og_axis_of(view_grad_q, 0)
     axis_grad_q_1 = og_axis_of(view_grad_q, 1)
+    axis_table_5_0 = og_axis_of(view_table_5, 0)
+    axis_table_5_1 = og_axis_of(view_table_5, 1)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[3].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    axis_keys_1 = og_axis_of(view_keys, 1)
-    axis_keys_0 = og_axis_of(view_keys, 0)
-    axis_keys_2 = og_axis_of(view_keys, 2)
-    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
-    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_test = v_length == <int64>0
-    for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        v_k = first[1]
-        while v_k < stop_k:
-            count_k = min(stop_k - v_k, 1024)
-            count_k = og_whole_blocks(count_k)
-            to_grad_q = <float32*>og_outlet(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
-                in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
-                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
-                in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
-                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
-                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
-                in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
-                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
-                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
-                in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
-                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_keys, in_keys_2 + block)
-                    og_load_float16(in_keys_3, in_keys_4 + block)
-                    og_load_float16(in_keys_5, in_keys_6 + block)
-                    og_load_float16(in_keys_7, in_keys_8 + block)
-                    for lane in range(LANES):
-                        v_product = <float64>(v_grad_product_4 * in_keys_7[lane])
-                        v_product_2 = <float64>(v_grad_product_3 * in_keys_5[lane])
-                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
-                        v_product_3 = <float64>(v_grad_product_2 * in_keys_3[lane])
-                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_product * in_keys[lane]))
-                    og_put(all_sum + block, out_sum)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
-                in_keys_10 = <const float16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
-                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
-                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_keys_9, in_keys_10 + block)
-                    for lane in range(LANES):
-                        v_product_4 = <float64>(v_grad_product_5 * in_keys_9[lane])
-                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
-                    og_put(all_sum + block, out_sum_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    v_choice = og_select_float64(v_test, <float64>0.0, all_sum[block + lane])
-                    out_choice[lane] = <float32>v_choice
-                og_put_out(to_grad_q + block, out_choice, far_grad_q)
-            if to_grad_q == <float32*>room_grad_q:
-                og_drain(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            v_k += count_k
+    v_i_k = first[0]
+    while v_i_k < stop_i_k:
+        count_i_k = min(stop_i_k - v_i_k, 1024)
+        count_i_k = og_whole_blocks(count_i_k)
+        to_grad_q = <float32*>og_outlet_of_two(room_grad_q, count_i_k, LANES, 4, view_grad_q.data, axis_grad_q_0, axis_grad_q_1, v_i_k)
+        far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
+        in_table_5 = <const float64*>og_window_of_two(room_table_5, count_i_k, LANES, 8, view_table_5.data, axis_table_5_0, axis_table_5_1, v_i_k)
+        for block in range(0, count_i_k, 32):
+            for lane in range(LANES):
+                v_choice = og_select_float64(v_test, <float64>0.0, in_table_5[block + lane])
+                out_choice[lane] = <float32>v_choice
+            og_put_out(to_grad_q + block, out_choice, far_grad_q)
+        if to_grad_q == <float32*>room_grad_q:
+            og_drain_of_two(room_grad_q, count_i_k, LANES, 4, view_grad_q.data, axis_grad_q_0, axis_grad_q_1, v_i_k)
+        v_i_k += count_i_k
     og_fence(view_grad_q)
 
 
@@ -6339,7 +6562,7 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 11
+        og_view* view_product = views + 12
         og_axis axis_product_0
         char* at_product
         og_axis axis_product_1
@@ -6560,7 +6783,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32_float16(void* context
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -6575,7 +6798,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32_float16(void* context
         int64 v_k
         int64 count_k
         float64 saved_sum[LANES]
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -6596,7 +6819,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32_float16(void* context
         og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
-        og_view* view_power = views + 13
+        og_view* view_power = views + 14
         og_axis axis_power_0
         char* at_power
         og_axis axis_power_1
@@ -6780,7 +7003,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* conte
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -6789,7 +7012,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* conte
         Lanes room_power_3[32]
         float32* to_power_3
         float32 out_power[LANES]
-        og_view* view_top = views + 12
+        og_view* view_top = views + 13
         og_axis axis_top_0
         char* at_top
         og_axis axis_top_1
@@ -7014,7 +7237,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -7025,7 +7248,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -7054,7 +7277,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         const float16* in_values_2
         Lanes room_values[32]
         int64 v_product
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -7101,7 +7324,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         float32 v_grad_mixed_3
         float64 v_product_3
         float64 v_sum_8
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -7254,7 +7477,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_grad_keys = views + 19
+        og_view* view_grad_keys = views + 20
         og_axis axis_grad_keys_0
         char* at_grad_keys
         og_axis axis_grad_keys_1
@@ -7264,7 +7487,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float
         float16* to_grad_keys
         bint far_grad_keys
         float16 out_choice[LANES]
-        og_view* view_grad_values = views + 20
+        og_view* view_grad_values = views + 21
         og_axis axis_grad_values_0
         char* at_grad_values
         og_axis axis_grad_values_1
@@ -7283,7 +7506,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float
         int64 v_choice
         int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -7291,7 +7514,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float
         og_axis axis_power_3_2
         char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -7351,7 +7574,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float
         boolean v_test_5
         float32 v_grad_mixed_5
         float32 v_choice_6
-        og_view* view_table_4 = views + 18
+        og_view* view_table_4 = views + 19
         og_axis axis_table_4_0
         char* at_table_4
         boolean v_table_4
@@ -7372,7 +7595,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -7610,79 +7833,112 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float
 cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[21]
+        og_view views[22]
         og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
+        float64 v_negated
         float64 v_product
-        float64 v_sum
-        og_view* view_top_2 = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power_2 = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table_3 = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top_2 = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
-        float64 v_sum_5
-        float64 v_sum_6
-        og_view* view_grad_product_2 = views + 9
+        og_view* view_power_2 = views + 4
         float64 v_product_5
+        float64 v_sum_5
+        og_view* view_table_3 = views + 5
+        float64 v_product_6
+        float64 v_sum_6
         float64 v_sum_7
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_product = views + 11
+        float64 v_sum_10
+        og_view* view_grad_product_2 = views + 9
+        float64 v_product_8
+        float64 v_product_9
+        float64 v_sum_11
+        float64 v_sum_12
+        og_view* view_table_5 = views + 10
+        int64 v_quotient_2
+        float64 v_product_10
+        float64 v_product_11
+        float64 v_negated_2
+        float64 v_sum_13
+        float64 v_sum_14
+        float64 v_product_12
+        float64 v_sum_15
+        og_view* view_product = views + 12
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_product_6
-        float64 v_product_7
-        float64 v_float64_4
-        float64 v_product_8
-        float64 v_sum_10
-        og_view* view_top = views + 12
-        float64 v_product_9
-        float64 v_sum_11
-        og_view* view_power = views + 13
-        float64 v_product_10
-        float64 v_sum_12
-        og_view* view_total = views + 14
-        float64 v_product_11
-        float64 v_sum_13
-        og_view* view_table = views + 15
-        float64 v_sum_14
-        og_view* view_power_3 = views + 16
-        int64 v_s
-        float64 v_float64_5
-        float64 v_product_12
         float64 v_product_13
         float64 v_product_14
-        float64 v_sum_15
-        og_view* view_grad_product = views + 17
+        float64 v_float64_4
         float64 v_product_15
-        float64 v_sum_16
-        og_view* view_table_4 = views + 18
         float64 v_product_16
-        float64 v_sum_17
         float64 v_product_17
+        float64 v_sum_16
+        og_view* view_top = views + 13
         float64 v_product_18
         float64 v_product_19
+        float64 v_sum_17
         float64 v_sum_18
-    og_open(frame, job, views, 21)
+        og_view* view_power = views + 14
+        float64 v_product_20
+        float64 v_sum_19
+        og_view* view_total = views + 15
+        float64 v_product_21
+        float64 v_product_22
+        float64 v_sum_20
+        float64 v_sum_21
+        og_view* view_table = views + 16
+        float64 v_product_23
+        float64 v_sum_22
+        float64 v_sum_23
+        og_view* view_power_3 = views + 17
+        int64 v_s
+        float64 v_float64_5
+        float64 v_product_24
+        float64 v_product_25
+        float64 v_product_26
+        float64 v_product_27
+        float64 v_sum_24
+        float64 v_sum_25
+        og_view* view_grad_product = views + 18
+        float64 v_product_28
+        float64 v_product_29
+        float64 v_sum_26
+        float64 v_sum_27
+        og_view* view_table_4 = views + 19
+        float64 v_product_30
+        float64 v_sum_28
+        float64 v_sum_29
+        float64 v_product_31
+        float64 v_product_32
+        float64 v_product_33
+        float64 v_sum_30
+    og_open(frame, job, views, 22)
     og_bind(frame, 1, 1, 3, 2)  # keys
     og_bind(frame, 2, 0, 2, 4)  # q
     og_bind(frame, 7, 2, 3, 2)  # values
     og_bind(frame, 8, 3, 2, 4)  # grad_y
-    og_bind(frame, 10, 4, 2, 4)  # grad_q
-    og_bind(frame, 19, 5, 3, 2)  # grad_keys
-    og_bind(frame, 20, 6, 3, 2)  # grad_values
+    og_bind(frame, 11, 4, 2, 4)  # grad_q
+    og_bind(frame, 20, 5, 3, 2)  # grad_keys
+    og_bind(frame, 21, 6, 3, 2)  # grad_values
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
@@ -7692,150 +7948,188 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float32_float16, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4)
     view_power_2.shape[0] = v_h
     view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_7)
     view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
-    v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
-    v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_7 = ((<float64>0.1 * v_float64) * v_float64_3) * v_float64_2
+    v_sum_8 = <float64>5.7 + (<float64>5.0 * v_float64)
+    v_sum_9 = v_sum_8 + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_sum_10 = (v_sum_9 + v_product_7) + (<float64>5.76 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float32_float16, 1, LANES, False, v_sum_6 + v_product)
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float32_float16, 1, LANES, False, v_sum_10)
     view_grad_product_2.shape[0] = v_h
     view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
-    v_product_5 = (<float64>0.18 * v_float64) * v_float64_2
-    v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
-    v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum_8)
-    v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_8 = (<float64>0.18 * v_float64) * v_float64_2
+    v_product_9 = (<float64>5.22 * v_float64_2) * v_negated
+    v_sum_11 = (<float64>5.2 + v_product) + ((v_product_8 * v_negated) * v_min_2)
+    v_sum_12 = v_sum_11 + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16, 2, 1, False, v_sum_12 + (v_product_9 * v_min_2))
+    view_table_5.shape[0] = v_h
+    view_table_5.shape[1] = v_d
+    og_allocate(frame, 10, False, 2, 8)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
+    v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_sum_13 = (<float64>1.54 + v_product_10) + (v_product_11 * v_negated_2)
+    v_sum_14 = v_sum_13 + ((v_product_8 * v_negated_2) * v_min_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
+    og_share(frame, write_table_5_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, True, v_sum_14)
+    v_product_12 = og_cast_int64_to_float64(v_h * v_d, OG_RINT, False)
+    v_sum_15 = <float64>5.17 + (<float64>0.24 * v_product_12)
+    frame.counts[0] = v_h * v_d
+    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float32_float16, 1, LANES, False, v_sum_15)
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 11, False, 3, 4)
+    og_allocate(frame, 12, False, 3, 4)
     v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_product_13 = ((<float64>5.0 * v_float64) * v_float64_3) * v_choice_2
+    v_product_14 = (<float64>0.06 * v_float64) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
+    v_product_15 = (v_product_14 * v_choice_2) * v_float64_4
+    v_product_16 = (<float64>5.0 * v_float64_3) * v_choice_2
+    v_product_17 = (<float64>5.06 * v_float64_3) * v_choice_2
+    v_sum_16 = (v_product_13 + v_product_15) + v_product_16
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_10 + v_product_8)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_16 + (v_product_17 * v_float64_4))
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 12, False, 2, 4)
-    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
+    og_allocate(frame, 13, False, 2, 4)
+    v_product_18 = (<float64>0.08 * v_float64_3) * v_choice_2
+    v_product_19 = (<float64>5.06 * v_choice_2) * v_float64_4
+    v_sum_17 = (<float64>4.47 + v_product_16) + (v_product_18 * v_float64_4)
+    v_sum_18 = (v_sum_17 + (<float64>5.0 * v_choice_2)) + v_product_19
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_18)
     view_power.shape[0] = v_g
     view_power.shape[1] = v_choice
     view_power.shape[2] = v_length
-    og_allocate(frame, 13, False, 3, 4)
-    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 14, False, 3, 4)
+    v_product_20 = (<float64>0.42 * v_float64_3) * v_choice_2
+    v_sum_19 = (<float64>4.47 + v_product_16) + (v_product_20 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_19)
     view_total.shape[0] = v_g
     view_total.shape[1] = v_choice
-    og_allocate(frame, 14, False, 2, 4)
-    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    og_allocate(frame, 15, False, 2, 4)
+    v_product_21 = (<float64>0.14 * v_float64_3) * v_choice_2
+    v_product_22 = (<float64>5.12 * v_choice_2) * v_float64_4
+    v_sum_20 = v_product_16 + (v_product_21 * v_float64_4)
+    v_sum_21 = (v_sum_20 + (<float64>5.0 * v_choice_2)) + v_product_22
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_21)
     view_table.shape[0] = v_g
     view_table.shape[1] = v_choice
-    og_allocate(frame, 15, False, 2, 8)
-    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    og_allocate(frame, 16, False, 2, 8)
+    v_product_23 = (<float64>5.24 * v_choice_2) * v_float64_4
+    v_sum_22 = (v_product_13 + v_product_15) + ((<float64>5.0 * v_float64) * v_choice_2)
+    v_sum_23 = (v_sum_22 + (<float64>5.0 * v_choice_2)) + v_product_23
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum_23)
     v_s = frame.job.call[1].as_int64
     view_power_3.shape[0] = v_s
     view_power_3.shape[1] = v_g
     view_power_3.shape[2] = v_choice
-    og_allocate(frame, 16, False, 3, 4)
+    og_allocate(frame, 17, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
+    v_product_24 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_25 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_26 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_product_27 = (<float64>5.5 * v_choice_2) * v_float64_5
+    v_sum_24 = (<float64>4.49 + v_product_24) + (v_product_25 * v_float64_4)
+    v_sum_25 = (v_sum_24 + v_product_26) + (v_product_27 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_15 + v_product_14)
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_25)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 17, False, 3, 4)
-    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
+    og_allocate(frame, 18, False, 3, 4)
+    v_product_28 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_product_29 = (<float64>5.22 * v_choice_2) * v_float64_5
+    v_sum_26 = (<float64>4.49 + v_product_24) + (v_product_28 * v_float64_4)
+    v_sum_27 = (v_sum_26 + v_product_26) + (v_product_29 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_16 + v_product_14)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_27)
     view_table_4.shape[0] = v_g
-    og_allocate(frame, 18, False, 1, 1)
-    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    og_allocate(frame, 19, False, 1, 1)
+    v_product_30 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_28 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    v_sum_29 = (v_sum_28 + v_product_30) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_g
-    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
-    v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
-    v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
-    v_sum_18 = (<float64>1.52 + v_product_17) + (v_product_18 * v_float64_4)
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_29)
+    v_product_31 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_32 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
+    v_product_33 = (<float64>10.0 * v_float64) * v_float64_5
+    v_sum_30 = (<float64>1.52 + v_product_31) + (v_product_32 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_d
-    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_18 + v_product_19)
+    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_30 + v_product_33)
     og_close(frame)
 
 
 # ---- T = float32, A = float32, keys = bfloat16, values = bfloat16
 # Uses check_keys_grad_q_grad_keys_grad_values_float16_float32, check_values_grad_q_grad_keys_grad_values_float16_float32, check_keys_grad_q_grad_keys_grad_values_float16_float32_2,
 #      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top_2_grad_q_grad_keys_grad_values_float16_float32, write_power_2_grad_q_grad_keys_grad_values_float16_float32,
-#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32, write_power_grad_q_grad_keys_grad_values_float16_float32,
-#      write_total_grad_q_grad_keys_grad_values_float16_float32, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
+#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_table_5_grad_q_grad_keys_grad_values_bfloat16_float32, write_grad_q_grad_q_grad_keys_grad_values_float32_float16,
+#      write_top_grad_q_grad_keys_grad_values_float16_float32, write_power_grad_q_grad_keys_grad_values_float16_float32, write_total_grad_q_grad_keys_grad_values_float16_float32,
+#      write_table_4_grad_q_grad_keys_grad_values_float16_float32.
 cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -7844,11 +8138,15 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product_2 = views + 0
         og_axis axis_product_2_0
         char* at_product_2
@@ -7873,7 +8171,7 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -7893,18 +8191,19 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
@@ -7912,25 +8211,27 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
         float32 in_keys_9[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const bfloat16* in_keys_10
         Lanes room_keys_5[32]
         const float32* in_q_2
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_2_0 = og_axis_of(view_product_2, 0)
     axis_product_2_1 = og_axis_of(view_product_2, 1)
     v_d = frame.job.call[2].as_int64
@@ -7942,109 +8243,114 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_keys, in_keys_2 + block)
-                        og_load_bfloat16(in_keys_3, in_keys_4 + block)
-                        og_load_bfloat16(in_keys_5, in_keys_6 + block)
-                        og_load_bfloat16(in_keys_7, in_keys_8 + block)
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
-                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_bfloat16(in_keys_9, in_keys_10 + block)
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product_2 + block, out_product)
-            if to_product_2 == <float32*>room_product_2:
-                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_keys, in_keys_2 + block)
+                            og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            og_load_bfloat16(in_keys_7, in_keys_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product_2 + block, out_product)
+                if to_product_2 == <float32*>room_product_2:
+                    og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
@@ -8254,11 +8560,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_grad_product_2 = views + 9
         og_axis axis_grad_product_2_0
         char* at_grad_product_2
@@ -8287,7 +8597,7 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
         float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -8312,28 +8622,30 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 in_values_3[LANES]
+        int64 v_sum_2
         char* at_values_3
         const bfloat16* in_values_4
         Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
         float32 in_values_5[LANES]
+        int64 v_sum_7
         char* at_values_4
         const bfloat16* in_values_6
         Lanes room_values_3[32]
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
         float32 v_grad_mixed_2
-        float64 v_product_2
-        float64 v_sum_6
+        float64 v_product_3
+        float64 v_sum_8
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -8343,8 +8655,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
@@ -8362,265 +8675,105 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
-    for v_i in range(first[0], stop_i):
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
-        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
-        v_total = <float32>v_table_3
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
-        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
-        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
-        v_grad_total = <float32>v_table_2
-        v_float64 = <float64>v_grad_total
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
-            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
-            v_part = count_p // 2
-            v_product = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                    acc_sum_2[lane] = <float64>0.0
-                v_sum = v_p_2 + v_product
-                at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
-                v_k = 0
-                while v_k < v_d_2:
-                    count_k = min(v_d_2 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
-                    in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_values, in_values_2 + block)
-                        og_load_bfloat16(in_values_3, in_values_4 + block)
-                        for lane in range(LANES):
-                            v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            v_sum_2 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
-                            v_sum_3 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                            acc_sum[lane] = v_sum_2
-                            acc_sum_2[lane] = v_sum_3
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
-                    v_k += count_k
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_p_2 - v_p] = v_sum_4
-                all_sum[v_sum - v_p] = v_sum_5
-            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
-                for lane in range(LANES):
-                    acc_sum_3[lane] = <float64>0.0
-                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d_2:
-                    count_k_2 = min(v_d_2 - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_sum_3[lane] = acc_sum_3[lane]
-                    in_values_6 = <const bfloat16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
-                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        og_load_bfloat16(in_values_5, in_values_6 + block)
-                        for lane in range(LANES):
-                            v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
-                            v_product_2 = <float64>(v_grad_mixed_2 * in_values_5[lane])
-                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_2
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
-                    v_k_2 += count_k_2
-                v_sum_6 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_p_3 - v_p] = v_sum_6
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
-                    v_grad_score = v_grad_power * (in_power[block + lane])
-                    out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_product_2 + block, out_grad_product)
-            if to_grad_product_2 == <float32*>room_grad_product_2:
-                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            v_p += count_p
-
-
-cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        int64 block
-        int lane
-        og_view* views = frame.views
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_k
-        int64 v_k
-        int64 count_k
-        og_view* view_grad_q = views + 10
-        og_axis axis_grad_q_0
-        char* at_grad_q
-        og_axis axis_grad_q_1
-        Lanes room_grad_q[32]
-        float32* to_grad_q
-        bint far_grad_q
-        float32 out_choice[LANES]
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_length
-        int64 v_p
-        float64 out_sum[LANES]
-        float32 in_keys[LANES]
-        og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_quotient
-        og_axis axis_keys_1
-        char* at_keys
-        og_axis axis_keys_0
-        char* at_keys_2
-        og_axis axis_keys_2
-        const bfloat16* in_keys_2
-        Lanes room_keys[32]
-        og_view* view_grad_product_2 = views + 9
-        og_axis axis_grad_product_2_0
-        char* at_grad_product_2
-        og_axis axis_grad_product_2_1
-        char* at_grad_product_2_2
-        float32 v_grad_product
-        float32 in_keys_3[LANES]
-        char* at_keys_3
-        const bfloat16* in_keys_4
-        Lanes room_keys_2[32]
-        char* at_grad_product_2_3
-        float32 v_grad_product_2
-        float32 in_keys_5[LANES]
-        char* at_keys_4
-        const bfloat16* in_keys_6
-        Lanes room_keys_3[32]
-        char* at_grad_product_2_4
-        float32 v_grad_product_3
-        float32 in_keys_7[LANES]
-        char* at_keys_5
-        const bfloat16* in_keys_8
-        Lanes room_keys_4[32]
-        char* at_grad_product_2_5
-        float32 v_grad_product_4
-        float64 v_product
-        float64 v_product_2
-        float64 v_sum
-        float64 v_product_3
-        int64 v_p_2
-        float64 out_sum_2[LANES]
-        float32 in_keys_9[LANES]
-        char* at_keys_6
-        const bfloat16* in_keys_10
-        Lanes room_keys_5[32]
-        char* at_grad_product_2_6
-        float32 v_grad_product_5
-        float64 v_product_4
-        boolean v_test
-        float64 v_choice
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_k = stop[1]
-    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
-    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
-    v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[3].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    axis_keys_1 = og_axis_of(view_keys, 1)
-    axis_keys_0 = og_axis_of(view_keys, 0)
-    axis_keys_2 = og_axis_of(view_keys, 2)
-    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
-    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
-    v_test = v_length == <int64>0
-    for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        v_k = first[1]
-        while v_k < stop_k:
-            count_k = min(stop_k - v_k, 1024)
-            count_k = og_whole_blocks(count_k)
-            to_grad_q = <float32*>og_outlet(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
-                in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
-                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
-                in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
-                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
-                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
-                in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
-                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
-                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
-                in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
-                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
-                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_keys, in_keys_2 + block)
-                    og_load_bfloat16(in_keys_3, in_keys_4 + block)
-                    og_load_bfloat16(in_keys_5, in_keys_6 + block)
-                    og_load_bfloat16(in_keys_7, in_keys_8 + block)
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+            at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+            v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+            v_grad_total = <float32>v_table_2
+            v_float64 = <float64>v_grad_total
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_product + v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+                v_part = count_p // 2
+                v_product_2 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
-                        v_product = <float64>(v_grad_product_4 * in_keys_7[lane])
-                        v_product_2 = <float64>(v_grad_product_3 * in_keys_5[lane])
-                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
-                        v_product_3 = <float64>(v_grad_product_2 * in_keys_3[lane])
-                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_product * in_keys[lane]))
-                    og_put(all_sum + block, out_sum)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
-                in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
-                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
-                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                        acc_sum[lane] = <float64>0.0
+                        acc_sum_2[lane] = <float64>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                    v_sum_2 = v_product + v_p_2
+                    at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
+                    v_k = 0
+                    while v_k < v_d_2:
+                        count_k = min(v_d_2 - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_values, in_values_2 + block)
+                            og_load_bfloat16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
+                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
+                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                        v_k += count_k
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_5
+                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
                     for lane in range(LANES):
-                        v_product_4 = <float64>(v_grad_product_5 * in_keys_9[lane])
-                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
-                    og_put(all_sum + block, out_sum_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    v_choice = og_select_float64(v_test, <float64>0.0, all_sum[block + lane])
-                    out_choice[lane] = <float32>v_choice
-                og_put_out(to_grad_q + block, out_choice, far_grad_q)
-            if to_grad_q == <float32*>room_grad_q:
-                og_drain(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            v_k += count_k
-    og_fence(view_grad_q)
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum_7 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_6 = <const bfloat16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
+                        in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_values_5, in_values_6 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
+                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_5[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_8
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
+                        v_grad_score = v_grad_power * (in_power[block + lane])
+                        out_grad_product[lane] = v_grad_score * v_pow
+                    og_put(to_grad_product_2 + block, out_grad_product)
+                if to_grad_product_2 == <float32*>room_grad_product_2:
+                    og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
@@ -8638,7 +8791,7 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 11
+        og_view* view_product = views + 12
         og_axis axis_product_0
         char* at_product
         og_axis axis_product_1
@@ -8859,7 +9012,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32_bfloat16(void* contex
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -8874,7 +9027,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32_bfloat16(void* contex
         int64 v_k
         int64 count_k
         float64 saved_sum[LANES]
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -8895,7 +9048,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32_bfloat16(void* contex
         og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        og_view* view_power = views + 13
+        og_view* view_power = views + 14
         og_axis axis_power_0
         char* at_power
         og_axis axis_power_1
@@ -9079,7 +9232,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -9088,7 +9241,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         Lanes room_power_3[32]
         float32* to_power_3
         float32 out_power[LANES]
-        og_view* view_top = views + 12
+        og_view* view_top = views + 13
         og_axis axis_top_0
         char* at_top
         og_axis axis_top_1
@@ -9313,7 +9466,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -9324,7 +9477,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -9353,7 +9506,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         const bfloat16* in_values_2
         Lanes room_values[32]
         int64 v_product
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -9400,7 +9553,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         float32 v_grad_mixed_3
         float64 v_product_3
         float64 v_sum_8
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -9553,7 +9706,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloa
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_grad_keys = views + 19
+        og_view* view_grad_keys = views + 20
         og_axis axis_grad_keys_0
         char* at_grad_keys
         og_axis axis_grad_keys_1
@@ -9563,7 +9716,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloa
         bfloat16* to_grad_keys
         bint far_grad_keys
         bfloat16 out_choice[LANES]
-        og_view* view_grad_values = views + 20
+        og_view* view_grad_values = views + 21
         og_axis axis_grad_values_0
         char* at_grad_values
         og_axis axis_grad_values_1
@@ -9582,7 +9735,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloa
         int64 v_choice
         int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -9590,7 +9743,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloa
         og_axis axis_power_3_2
         char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -9650,7 +9803,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloa
         boolean v_test_5
         float32 v_grad_mixed_5
         float32 v_choice_6
-        og_view* view_table_4 = views + 18
+        og_view* view_table_4 = views + 19
         og_axis axis_table_4_0
         char* at_table_4
         boolean v_table_4
@@ -9671,7 +9824,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloa
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -9909,79 +10062,112 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloa
 cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[21]
+        og_view views[22]
         og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
-        float64 v_float64_3
+        float64 v_negated
         float64 v_product
-        float64 v_sum
-        og_view* view_top_2 = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power_2 = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table_3 = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top_2 = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
-        float64 v_sum_5
-        float64 v_sum_6
-        og_view* view_grad_product_2 = views + 9
+        og_view* view_power_2 = views + 4
         float64 v_product_5
+        float64 v_sum_5
+        og_view* view_table_3 = views + 5
+        float64 v_product_6
+        float64 v_sum_6
         float64 v_sum_7
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_product = views + 11
+        float64 v_sum_10
+        og_view* view_grad_product_2 = views + 9
+        float64 v_product_8
+        float64 v_product_9
+        float64 v_sum_11
+        float64 v_sum_12
+        og_view* view_table_5 = views + 10
+        int64 v_quotient_2
+        float64 v_product_10
+        float64 v_product_11
+        float64 v_negated_2
+        float64 v_sum_13
+        float64 v_sum_14
+        float64 v_product_12
+        float64 v_sum_15
+        og_view* view_product = views + 12
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_product_6
-        float64 v_product_7
-        float64 v_float64_4
-        float64 v_product_8
-        float64 v_sum_10
-        og_view* view_top = views + 12
-        float64 v_product_9
-        float64 v_sum_11
-        og_view* view_power = views + 13
-        float64 v_product_10
-        float64 v_sum_12
-        og_view* view_total = views + 14
-        float64 v_product_11
-        float64 v_sum_13
-        og_view* view_table = views + 15
-        float64 v_sum_14
-        og_view* view_power_3 = views + 16
-        int64 v_s
-        float64 v_float64_5
-        float64 v_product_12
         float64 v_product_13
         float64 v_product_14
-        float64 v_sum_15
-        og_view* view_grad_product = views + 17
+        float64 v_float64_4
         float64 v_product_15
-        float64 v_sum_16
-        og_view* view_table_4 = views + 18
         float64 v_product_16
-        float64 v_sum_17
         float64 v_product_17
+        float64 v_sum_16
+        og_view* view_top = views + 13
         float64 v_product_18
         float64 v_product_19
+        float64 v_sum_17
         float64 v_sum_18
-    og_open(frame, job, views, 21)
+        og_view* view_power = views + 14
+        float64 v_product_20
+        float64 v_sum_19
+        og_view* view_total = views + 15
+        float64 v_product_21
+        float64 v_product_22
+        float64 v_sum_20
+        float64 v_sum_21
+        og_view* view_table = views + 16
+        float64 v_product_23
+        float64 v_sum_22
+        float64 v_sum_23
+        og_view* view_power_3 = views + 17
+        int64 v_s
+        float64 v_float64_5
+        float64 v_product_24
+        float64 v_product_25
+        float64 v_product_26
+        float64 v_product_27
+        float64 v_sum_24
+        float64 v_sum_25
+        og_view* view_grad_product = views + 18
+        float64 v_product_28
+        float64 v_product_29
+        float64 v_sum_26
+        float64 v_sum_27
+        og_view* view_table_4 = views + 19
+        float64 v_product_30
+        float64 v_sum_28
+        float64 v_sum_29
+        float64 v_product_31
+        float64 v_product_32
+        float64 v_product_33
+        float64 v_sum_30
+    og_open(frame, job, views, 22)
     og_bind(frame, 1, 1, 3, 2)  # keys
     og_bind(frame, 2, 0, 2, 4)  # q
     og_bind(frame, 7, 2, 3, 2)  # values
     og_bind(frame, 8, 3, 2, 4)  # grad_y
-    og_bind(frame, 10, 4, 2, 4)  # grad_q
-    og_bind(frame, 19, 5, 3, 2)  # grad_keys
-    og_bind(frame, 20, 6, 3, 2)  # grad_values
+    og_bind(frame, 11, 4, 2, 4)  # grad_q
+    og_bind(frame, 20, 5, 3, 2)  # grad_keys
+    og_bind(frame, 21, 6, 3, 2)  # grad_values
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
@@ -9991,150 +10177,187 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4)
     view_power_2.shape[0] = v_h
     view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_7)
     view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
-    v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
-    v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_7 = ((<float64>0.1 * v_float64) * v_float64_3) * v_float64_2
+    v_sum_8 = <float64>5.7 + (<float64>5.0 * v_float64)
+    v_sum_9 = v_sum_8 + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_sum_10 = (v_sum_9 + v_product_7) + (<float64>5.76 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16, 1, LANES, False, v_sum_6 + v_product)
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16, 1, LANES, False, v_sum_10)
     view_grad_product_2.shape[0] = v_h
     view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
-    v_product_5 = (<float64>0.18 * v_float64) * v_float64_2
-    v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
-    v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum_8)
-    v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_8 = (<float64>0.18 * v_float64) * v_float64_2
+    v_product_9 = (<float64>5.22 * v_float64_2) * v_negated
+    v_sum_11 = (<float64>5.2 + v_product) + ((v_product_8 * v_negated) * v_min_2)
+    v_sum_12 = v_sum_11 + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16, 2, 1, False, v_sum_12 + (v_product_9 * v_min_2))
+    view_table_5.shape[0] = v_h
+    view_table_5.shape[1] = v_d
+    og_allocate(frame, 10, False, 2, 8)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
+    v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_sum_13 = (<float64>1.54 + v_product_10) + (v_product_11 * v_negated_2)
+    v_sum_14 = v_sum_13 + ((v_product_8 * v_negated_2) * v_min_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
+    og_share(frame, write_table_5_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, True, v_sum_14)
+    v_product_12 = og_cast_int64_to_float64(v_h * v_d, OG_RINT, False)
+    v_sum_15 = <float64>5.17 + (<float64>0.24 * v_product_12)
+    frame.counts[0] = v_h * v_d
+    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float32_float16, 1, LANES, False, v_sum_15)
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 11, False, 3, 4)
+    og_allocate(frame, 12, False, 3, 4)
     v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_product_13 = ((<float64>5.0 * v_float64) * v_float64_3) * v_choice_2
+    v_product_14 = (<float64>0.06 * v_float64) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
+    v_product_15 = (v_product_14 * v_choice_2) * v_float64_4
+    v_product_16 = (<float64>5.0 * v_float64_3) * v_choice_2
+    v_product_17 = (<float64>5.06 * v_float64_3) * v_choice_2
+    v_sum_16 = (v_product_13 + v_product_15) + v_product_16
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_10 + v_product_8)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_16 + (v_product_17 * v_float64_4))
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 12, False, 2, 4)
-    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
+    og_allocate(frame, 13, False, 2, 4)
+    v_product_18 = (<float64>0.08 * v_float64_3) * v_choice_2
+    v_product_19 = (<float64>5.06 * v_choice_2) * v_float64_4
+    v_sum_17 = (<float64>4.47 + v_product_16) + (v_product_18 * v_float64_4)
+    v_sum_18 = (v_sum_17 + (<float64>5.0 * v_choice_2)) + v_product_19
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_18)
     view_power.shape[0] = v_g
     view_power.shape[1] = v_choice
     view_power.shape[2] = v_length
-    og_allocate(frame, 13, False, 3, 4)
-    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 14, False, 3, 4)
+    v_product_20 = (<float64>0.42 * v_float64_3) * v_choice_2
+    v_sum_19 = (<float64>4.47 + v_product_16) + (v_product_20 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_19)
     view_total.shape[0] = v_g
     view_total.shape[1] = v_choice
-    og_allocate(frame, 14, False, 2, 4)
-    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    og_allocate(frame, 15, False, 2, 4)
+    v_product_21 = (<float64>0.14 * v_float64_3) * v_choice_2
+    v_product_22 = (<float64>5.12 * v_choice_2) * v_float64_4
+    v_sum_20 = v_product_16 + (v_product_21 * v_float64_4)
+    v_sum_21 = (v_sum_20 + (<float64>5.0 * v_choice_2)) + v_product_22
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_21)
     view_table.shape[0] = v_g
     view_table.shape[1] = v_choice
-    og_allocate(frame, 15, False, 2, 8)
-    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    og_allocate(frame, 16, False, 2, 8)
+    v_product_23 = (<float64>5.24 * v_choice_2) * v_float64_4
+    v_sum_22 = (v_product_13 + v_product_15) + ((<float64>5.0 * v_float64) * v_choice_2)
+    v_sum_23 = (v_sum_22 + (<float64>5.0 * v_choice_2)) + v_product_23
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum_23)
     v_s = frame.job.call[1].as_int64
     view_power_3.shape[0] = v_s
     view_power_3.shape[1] = v_g
     view_power_3.shape[2] = v_choice
-    og_allocate(frame, 16, False, 3, 4)
+    og_allocate(frame, 17, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
+    v_product_24 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_25 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_26 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_product_27 = (<float64>5.5 * v_choice_2) * v_float64_5
+    v_sum_24 = (<float64>4.49 + v_product_24) + (v_product_25 * v_float64_4)
+    v_sum_25 = (v_sum_24 + v_product_26) + (v_product_27 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_15 + v_product_14)
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_25)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 17, False, 3, 4)
-    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
+    og_allocate(frame, 18, False, 3, 4)
+    v_product_28 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_product_29 = (<float64>5.22 * v_choice_2) * v_float64_5
+    v_sum_26 = (<float64>4.49 + v_product_24) + (v_product_28 * v_float64_4)
+    v_sum_27 = (v_sum_26 + v_product_26) + (v_product_29 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_16 + v_product_14)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_27)
     view_table_4.shape[0] = v_g
-    og_allocate(frame, 18, False, 1, 1)
-    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    og_allocate(frame, 19, False, 1, 1)
+    v_product_30 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_28 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    v_sum_29 = (v_sum_28 + v_product_30) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_g
-    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
-    v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
-    v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
-    v_sum_18 = (<float64>1.52 + v_product_17) + (v_product_18 * v_float64_4)
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_29)
+    v_product_31 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_32 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
+    v_product_33 = (<float64>10.0 * v_float64) * v_float64_5
+    v_sum_30 = (<float64>1.52 + v_product_31) + (v_product_32 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_d
-    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_18 + v_product_19)
+    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_30 + v_product_33)
     og_close(frame)
 
 
 # ---- T = float32, A = float32, keys = float32, values = float32
 # Uses check_keys_grad_q_grad_keys_grad_values_float16_float32, check_values_grad_q_grad_keys_grad_values_float16_float32, check_keys_grad_q_grad_keys_grad_values_float16_float32_2,
 #      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top_2_grad_q_grad_keys_grad_values_float16_float32, write_power_2_grad_q_grad_keys_grad_values_float16_float32,
-#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32, write_power_grad_q_grad_keys_grad_values_float16_float32,
-#      write_total_grad_q_grad_keys_grad_values_float16_float32, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
+#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_grad_q_grad_q_grad_keys_grad_values_float32_float16, write_top_grad_q_grad_keys_grad_values_float16_float32,
+#      write_power_grad_q_grad_keys_grad_values_float16_float32, write_total_grad_q_grad_keys_grad_values_float16_float32, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
 cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -10143,11 +10366,15 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product_2 = views + 0
         og_axis axis_product_2_0
         char* at_product_2
@@ -10171,7 +10398,7 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
         float32 saved_product_3[LANES]
         float32 saved_product_4[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -10190,16 +10417,17 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        int64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_keys_3
         const float32* in_keys_2
         Lanes room_keys_2[32]
-        int64 v_product_3
+        int64 v_product_4
         int64 v_sum_3
         char* at_keys_4
         const float32* in_keys_3
         Lanes room_keys_3[32]
+        int64 v_sum_4
         char* at_keys_5
         const float32* in_keys_4
         Lanes room_keys_4[32]
@@ -10207,24 +10435,26 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
         float32 v_plus_product_2
         float32 v_plus_product_3
         float32 v_plus_product_4
-        float32 v_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
+        float32 v_product_8
         int64 v_p_3
         float32 acc_product_5[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_product_5[LANES]
+        int64 v_sum_5
         char* at_keys_6
         const float32* in_keys_5
         Lanes room_keys_5[32]
         const float32* in_q_2
         Lanes room_q_2[32]
-        float32 v_product_8
+        float32 v_product_9
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_2_0 = og_axis_of(view_product_2, 0)
     axis_product_2_1 = og_axis_of(view_product_2, 1)
     v_d = frame.job.call[2].as_int64
@@ -10236,104 +10466,109 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_part = count_p // 4
-            v_product = <int64>3 * v_part
-            v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_product[lane] = <float32>0.0
-                    acc_product_2[lane] = <float32>0.0
-                    acc_product_3[lane] = <float32>0.0
-                    acc_product_4[lane] = <float32>0.0
-                v_sum = v_p_2 + v_product
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                v_sum_2 = v_p_2 + v_product_2
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                v_sum_3 = v_p_2 + v_product_3
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                            saved_product_3[lane] = acc_product_3[lane]
-                            saved_product_4[lane] = acc_product_4[lane]
-                    in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
-                    in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
-                            acc_product[lane] = v_plus_product
-                            acc_product_2[lane] = v_plus_product_2
-                            acc_product_3[lane] = v_plus_product_3
-                            acc_product_4[lane] = v_plus_product_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
-                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
-                    v_k += count_k
-                v_product_4 = og_add_lanes_float32(acc_product)
-                v_product_5 = og_add_lanes_float32(acc_product_2)
-                v_product_6 = og_add_lanes_float32(acc_product_3)
-                v_product_7 = og_add_lanes_float32(acc_product_4)
-                all_product[v_p_2 - v_p] = v_product_4
-                all_product[v_sum_3 - v_p] = v_product_5
-                all_product[v_sum_2 - v_p] = v_product_6
-                all_product[v_sum - v_p] = v_product_7
-            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
-                for lane in range(LANES):
-                    acc_product_5[lane] = <float32>0.0
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d:
-                    count_k_2 = min(v_d - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_product_5[lane] = acc_product_5[lane]
-                    in_keys_5 = <const float32*>og_window(room_keys_5, count_k_2, LANES, 4, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_keys_5, count_k_2 * 4, axis_keys_0)
-                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_5[block + lane])
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
-                    v_k_2 += count_k_2
-                v_product_8 = og_add_lanes_float32(acc_product_5)
-                all_product[v_p_3 - v_p] = v_product_8
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product_2 + block, out_product)
-            if to_product_2 == <float32*>room_product_2:
-                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_part = count_p // 4
+                v_product_2 = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_product + v_p_2
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_3 - v_p] = v_product_7
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_product + v_p_3
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_5 = <const float32*>og_window(room_keys_5, count_k_2, LANES, 4, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_5, count_k_2 * 4, axis_keys_0)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_5[block + lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product_2 + block, out_product)
+                if to_product_2 == <float32*>room_product_2:
+                    og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_table_2_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -10533,11 +10768,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_grad_product_2 = views + 9
         og_axis axis_grad_product_2_0
         char* at_grad_product_2
@@ -10565,7 +10804,7 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
         og_view* view_values = views + 7
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -10589,29 +10828,31 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
         og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        int64 v_sum_2
         char* at_values_3
         const float32* in_values_2
         Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_product_2
         float64 v_product_3
-        float64 v_sum_2
+        float64 v_product_4
         float64 v_sum_3
         float64 v_sum_4
         float64 v_sum_5
+        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
+        int64 v_sum_7
         char* at_values_4
         const float32* in_values_3
         Lanes room_values_3[32]
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
         float32 v_grad_mixed_2
-        float64 v_product_4
-        float64 v_sum_6
+        float64 v_product_5
+        float64 v_sum_8
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -10621,8 +10862,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
@@ -10640,102 +10882,107 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
-    for v_i in range(first[0], stop_i):
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
-        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
-        v_total = <float32>v_table_3
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
-        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
-        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
-        v_grad_total = <float32>v_table_2
-        v_float64 = <float64>v_grad_total
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
-            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
-            v_part = count_p // 2
-            v_product = <int64>1 * v_part
-            for v_p_2 in range(v_p, v_p + v_part):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                    acc_sum_2[lane] = <float64>0.0
-                v_sum = v_p_2 + v_product
-                at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
-                v_k = 0
-                while v_k < v_d_2:
-                    count_k = min(v_d_2 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                    in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
-                    in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            v_product_2 = <float64>(v_grad_mixed * (in_values_2[block + lane]))
-                            v_product_3 = <float64>(v_grad_mixed * (in_values[block + lane]))
-                            v_sum_2 = acc_sum[lane] + v_product_2
-                            v_sum_3 = acc_sum_2[lane] + v_product_3
-                            acc_sum[lane] = v_sum_2
-                            acc_sum_2[lane] = v_sum_3
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
-                    v_k += count_k
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_p_2 - v_p] = v_sum_4
-                all_sum[v_sum - v_p] = v_sum_5
-            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
-                for lane in range(LANES):
-                    acc_sum_3[lane] = <float64>0.0
-                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
-                v_k_2 = 0
-                while v_k_2 < v_d_2:
-                    count_k_2 = min(v_d_2 - v_k_2, 1024)
-                    count_k_2 = og_whole_blocks(count_k_2)
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            saved_sum_3[lane] = acc_sum_3[lane]
-                    in_values_3 = <const float32*>og_window(room_values_3, count_k_2, LANES, 4, at_values_4, axis_values_2, v_k_2, <int64>1)
-                    og_fetch_ahead(in_values_3, count_k_2 * 4, axis_values_0)
-                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
-                    for block in range(0, count_k_2, 32):
-                        for lane in range(LANES):
-                            v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
-                            v_product_4 = <float64>(v_grad_mixed_2 * (in_values_3[block + lane]))
-                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
-                    if count_k_2 < LANES:
-                        for lane in range(LANES):
-                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
-                    v_k_2 += count_k_2
-                v_sum_6 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_p_3 - v_p] = v_sum_6
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
-                    v_grad_score = v_grad_power * (in_power[block + lane])
-                    out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_product_2 + block, out_grad_product)
-            if to_grad_product_2 == <float32*>room_grad_product_2:
-                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+            at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+            v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+            v_grad_total = <float32>v_table_2
+            v_float64 = <float64>v_grad_total
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_product + v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+                v_part = count_p // 2
+                v_product_2 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                        acc_sum_2[lane] = <float64>0.0
+                    v_sum = v_product + (v_p_2 + v_product_2)
+                    at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                    v_sum_2 = v_product + v_p_2
+                    at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
+                    v_k = 0
+                    while v_k < v_d_2:
+                        count_k = min(v_d_2 - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
+                        for block in range(0, count_k, 32):
+                            for lane in range(LANES):
+                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
+                                v_product_3 = <float64>(v_grad_mixed * (in_values_2[block + lane]))
+                                v_product_4 = <float64>(v_grad_mixed * (in_values[block + lane]))
+                                v_sum_3 = acc_sum[lane] + v_product_3
+                                v_sum_4 = acc_sum_2[lane] + v_product_4
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                        v_k += count_k
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_5
+                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum_7 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_3 = <const float32*>og_window(room_values_3, count_k_2, LANES, 4, at_values_4, axis_values_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_values_3, count_k_2 * 4, axis_values_0)
+                        in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
+                                v_product_5 = <float64>(v_grad_mixed_2 * (in_values_3[block + lane]))
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_5
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_8
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
+                        v_grad_score = v_grad_power * (in_power[block + lane])
+                        out_grad_product[lane] = v_grad_score * v_pow
+                    og_put(to_grad_product_2 + block, out_grad_product)
+                if to_grad_product_2 == <float32*>room_grad_product_2:
+                    og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
-cdef void write_grad_q_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_5_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         int64 block
@@ -10743,30 +10990,37 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32(void* context, int64
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 v_p_tile
+        int64 v_length
+        int64 v_quotient
+        int64 v_negated
         int64 stop_i
         int64 v_i
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_grad_q = views + 10
-        og_axis axis_grad_q_0
-        char* at_grad_q
-        og_axis axis_grad_q_1
-        Lanes room_grad_q[32]
-        float32* to_grad_q
-        bint far_grad_q
-        float32 out_choice[LANES]
+        og_view* view_table_5 = views + 10
+        og_axis axis_table_5_0
+        char* at_table_5
+        og_axis axis_table_5_1
+        Lanes room_table_5[32]
+        float64* to_table_5
+        float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_length
+        float64 out_choice[LANES]
+        const float64* in_table_5
+        Lanes room_table_5_2[32]
+        boolean v_test
+        int64 v_min
         int64 v_p
-        float64 out_sum[LANES]
+        float64 out_sum_2[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
         int64 v_h
         int64 v_g
         int64 v_sharing
-        int64 v_quotient
+        int64 v_quotient_2
         og_axis axis_keys_1
         char* at_keys
         og_axis axis_keys_0
@@ -10795,27 +11049,27 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32(void* context, int64
         Lanes room_keys_4[32]
         char* at_grad_product_2_5
         float32 v_grad_product_4
-        float64 v_product
         float64 v_product_2
-        float64 v_sum
         float64 v_product_3
+        float64 v_sum
         float64 v_product_4
+        float64 v_product_5
         int64 v_p_2
-        float64 out_sum_2[LANES]
+        float64 out_sum_3[LANES]
         char* at_keys_6
         const float32* in_keys_5
         Lanes room_keys_5[32]
         char* at_grad_product_2_6
         float32 v_grad_product_5
-        float64 v_product_5
-        boolean v_test
-        float64 v_choice
+        float64 v_product_6
     og_box(frame, task, first, stop)
+    v_length = frame.job.call[0].as_int64
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
-    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
-    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
-    v_length = frame.job.call[0].as_int64
+    axis_table_5_0 = og_axis_of(view_table_5, 0)
+    axis_table_5_1 = og_axis_of(view_table_5, 1)
     v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
@@ -10824,72 +11078,74 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32(void* context, int64
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
-    v_test = v_length == <int64>0
-    for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        v_k = first[1]
-        while v_k < stop_k:
-            count_k = min(stop_k - v_k, 1024)
-            count_k = og_whole_blocks(count_k)
-            to_grad_q = <float32*>og_outlet(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            for v_p in range(0, v_length - 3, 4):
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
-                in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys, count_k * 4, axis_keys_0)
-                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
-                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
-                in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_2, count_k * 4, axis_keys_0)
-                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
-                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
-                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
-                in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_3, count_k * 4, axis_keys_0)
-                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
-                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
-                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
-                in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
-                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
-                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
+    for v_p_tile in range(v_negated):
+        v_test = v_p_tile == <int64>0
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[0], stop_i):
+            at_table_5 = og_along(view_table_5.data, axis_table_5_0, v_i)
+            v_quotient_2 = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient_2)
+            at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+            v_k = first[1]
+            while v_k < stop_k:
+                count_k = min(stop_k - v_k, 1024)
+                count_k = og_whole_blocks(count_k)
+                to_table_5 = <float64*>og_outlet(room_table_5, count_k, LANES, 8, at_table_5, axis_table_5_1, v_k, <int64>1)
+                in_table_5 = <const float64*>og_window(room_table_5_2, count_k, LANES, 8, at_table_5, axis_table_5_1, v_k, <int64>1)
+                og_fetch_ahead(in_table_5, count_k * 8, axis_table_5_0)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_product = <float64>(v_grad_product_4 * (in_keys_4[block + lane]))
-                        v_product_2 = <float64>(v_grad_product_3 * (in_keys_3[block + lane]))
-                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
-                        v_product_3 = <float64>(v_grad_product_2 * (in_keys_2[block + lane]))
-                        v_product_4 = <float64>(v_grad_product * (in_keys[block + lane]))
-                        out_sum[lane] = (v_sum + v_product_3) + v_product_4
-                    og_put(all_sum + block, out_sum)
-            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
-                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
-                in_keys_5 = <const float32*>og_window(room_keys_5, count_k, LANES, 4, at_keys_6, axis_keys_2, v_k, <int64>1)
-                og_fetch_ahead(in_keys_5, count_k * 4, axis_keys_0)
-                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
-                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
+                        out_choice[lane] = og_select_float64(v_test, <float64>0.0, in_table_5[block + lane])
+                    og_put(all_sum + block, out_choice)
+                for v_p in range(0, v_min - 3, 4):
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>3))
+                    in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys, count_k * 4, axis_keys_0)
+                    at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>3))
+                    v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>2))
+                    in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_2, count_k * 4, axis_keys_0)
+                    at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>2))
+                    v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>1))
+                    in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_3, count_k * 4, axis_keys_0)
+                    at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>1))
+                    v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_product + v_p)
+                    in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
+                    at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p)
+                    v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_product_2 = <float64>(v_grad_product_4 * (in_keys_4[block + lane]))
+                            v_product_3 = <float64>(v_grad_product_3 * (in_keys_3[block + lane]))
+                            v_sum = ((all_sum[block + lane]) + v_product_2) + v_product_3
+                            v_product_4 = <float64>(v_grad_product_2 * (in_keys_2[block + lane]))
+                            v_product_5 = <float64>(v_grad_product * (in_keys[block + lane]))
+                            out_sum_2[lane] = (v_sum + v_product_4) + v_product_5
+                        og_put(all_sum + block, out_sum_2)
+                for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_product + v_p_2)
+                    in_keys_5 = <const float32*>og_window(room_keys_5, count_k, LANES, 4, at_keys_6, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_5, count_k * 4, axis_keys_0)
+                    at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p_2)
+                    v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_product_6 = <float64>(v_grad_product_5 * (in_keys_5[block + lane]))
+                            out_sum_3[lane] = (all_sum[block + lane]) + v_product_6
+                        og_put(all_sum + block, out_sum_3)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_product_5 = <float64>(v_grad_product_5 * (in_keys_5[block + lane]))
-                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_5
-                    og_put(all_sum + block, out_sum_2)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    v_choice = og_select_float64(v_test, <float64>0.0, all_sum[block + lane])
-                    out_choice[lane] = <float32>v_choice
-                og_put_out(to_grad_q + block, out_choice, far_grad_q)
-            if to_grad_q == <float32*>room_grad_q:
-                og_drain(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
-            v_k += count_k
-    og_fence(view_grad_q)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_table_5 + block, out_sum)
+                if to_table_5 == <float64*>room_table_5:
+                    og_drain(room_table_5, count_k, LANES, 8, at_table_5, axis_table_5_1, v_k, <int64>1)
+                v_k += count_k
 
 
 cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -10907,7 +11163,7 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 11
+        og_view* view_product = views + 12
         og_axis axis_product_0
         char* at_product
         og_axis axis_product_1
@@ -11118,7 +11374,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32(void* context, int64 
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -11133,7 +11389,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32(void* context, int64 
         int64 v_k
         int64 count_k
         float64 saved_sum[LANES]
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -11153,7 +11409,7 @@ cdef void write_table_grad_q_grad_keys_grad_values_float32(void* context, int64 
         og_axis axis_values_2
         const float32* in_values
         Lanes room_values[32]
-        og_view* view_power = views + 13
+        og_view* view_power = views + 14
         og_axis axis_power_0
         char* at_power
         og_axis axis_power_1
@@ -11328,7 +11584,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int6
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -11337,7 +11593,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int6
         Lanes room_power_3[32]
         float32* to_power_3
         float32 out_power[LANES]
-        og_view* view_top = views + 12
+        og_view* view_top = views + 13
         og_axis axis_top_0
         char* at_top
         og_axis axis_top_1
@@ -11558,7 +11814,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -11569,7 +11825,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -11597,7 +11853,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         const float32* in_values
         Lanes room_values[32]
         int64 v_product
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -11645,7 +11901,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         float32 v_grad_mixed_3
         float64 v_product_5
         float64 v_sum_8
-        og_view* view_table = views + 15
+        og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
@@ -11798,7 +12054,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void*
         int64 stop_k
         int64 v_k
         int64 count_k
-        og_view* view_grad_keys = views + 19
+        og_view* view_grad_keys = views + 20
         og_axis axis_grad_keys_0
         char* at_grad_keys
         og_axis axis_grad_keys_1
@@ -11808,7 +12064,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void*
         float32* to_grad_keys
         bint far_grad_keys
         float32 out_choice[LANES]
-        og_view* view_grad_values = views + 20
+        og_view* view_grad_values = views + 21
         og_axis axis_grad_values_0
         char* at_grad_values
         og_axis axis_grad_values_1
@@ -11827,7 +12083,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void*
         int64 v_choice
         int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power_3 = views + 16
+        og_view* view_power_3 = views + 17
         og_axis axis_power_3_0
         char* at_power_3
         og_axis axis_power_3_1
@@ -11835,7 +12091,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void*
         og_axis axis_power_3_2
         char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 14
+        og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
         og_axis axis_total_1
@@ -11895,7 +12151,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void*
         boolean v_test_5
         float32 v_grad_mixed_5
         float32 v_choice_6
-        og_view* view_table_4 = views + 18
+        og_view* view_table_4 = views + 19
         og_axis axis_table_4_0
         char* at_table_4
         boolean v_table_4
@@ -11916,7 +12172,7 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void*
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        og_view* view_grad_product = views + 17
+        og_view* view_grad_product = views + 18
         og_axis axis_grad_product_0
         char* at_grad_product
         og_axis axis_grad_product_1
@@ -12154,79 +12410,112 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void*
 cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[21]
+        og_view views[22]
         og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
+        float64 v_negated
         float64 v_product
-        float64 v_float64_3
-        float64 v_sum
-        og_view* view_top_2 = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power_2 = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_table_3 = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top_2 = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_table_2 = views + 6
-        float64 v_sum_5
-        float64 v_sum_6
-        og_view* view_grad_product_2 = views + 9
+        og_view* view_power_2 = views + 4
         float64 v_product_5
+        float64 v_sum_5
+        og_view* view_table_3 = views + 5
+        float64 v_product_6
+        float64 v_sum_6
         float64 v_sum_7
+        og_view* view_table_2 = views + 6
+        float64 v_product_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_product = views + 11
+        float64 v_sum_10
+        og_view* view_grad_product_2 = views + 9
+        float64 v_product_8
+        float64 v_product_9
+        float64 v_sum_11
+        float64 v_sum_12
+        og_view* view_table_5 = views + 10
+        int64 v_quotient_2
+        float64 v_product_10
+        float64 v_product_11
+        float64 v_negated_2
+        float64 v_sum_13
+        float64 v_sum_14
+        float64 v_product_12
+        float64 v_sum_15
+        og_view* view_product = views + 12
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_product_6
-        float64 v_product_7
-        float64 v_float64_4
-        float64 v_product_8
-        float64 v_sum_10
-        og_view* view_top = views + 12
-        float64 v_product_9
-        float64 v_sum_11
-        og_view* view_power = views + 13
-        float64 v_product_10
-        float64 v_sum_12
-        og_view* view_total = views + 14
-        float64 v_product_11
-        float64 v_sum_13
-        og_view* view_table = views + 15
-        float64 v_sum_14
-        og_view* view_power_3 = views + 16
-        int64 v_s
-        float64 v_float64_5
-        float64 v_product_12
         float64 v_product_13
         float64 v_product_14
-        float64 v_sum_15
-        og_view* view_grad_product = views + 17
+        float64 v_float64_4
         float64 v_product_15
-        float64 v_sum_16
-        og_view* view_table_4 = views + 18
         float64 v_product_16
-        float64 v_sum_17
         float64 v_product_17
+        float64 v_sum_16
+        og_view* view_top = views + 13
         float64 v_product_18
         float64 v_product_19
+        float64 v_sum_17
         float64 v_sum_18
-    og_open(frame, job, views, 21)
+        og_view* view_power = views + 14
+        float64 v_product_20
+        float64 v_sum_19
+        og_view* view_total = views + 15
+        float64 v_product_21
+        float64 v_product_22
+        float64 v_sum_20
+        float64 v_sum_21
+        og_view* view_table = views + 16
+        float64 v_product_23
+        float64 v_sum_22
+        float64 v_sum_23
+        og_view* view_power_3 = views + 17
+        int64 v_s
+        float64 v_float64_5
+        float64 v_product_24
+        float64 v_product_25
+        float64 v_product_26
+        float64 v_product_27
+        float64 v_sum_24
+        float64 v_sum_25
+        og_view* view_grad_product = views + 18
+        float64 v_product_28
+        float64 v_product_29
+        float64 v_sum_26
+        float64 v_sum_27
+        og_view* view_table_4 = views + 19
+        float64 v_product_30
+        float64 v_sum_28
+        float64 v_sum_29
+        float64 v_product_31
+        float64 v_product_32
+        float64 v_product_33
+        float64 v_sum_30
+    og_open(frame, job, views, 22)
     og_bind(frame, 1, 1, 3, 4)  # keys
     og_bind(frame, 2, 0, 2, 4)  # q
     og_bind(frame, 7, 2, 3, 4)  # values
     og_bind(frame, 8, 3, 2, 4)  # grad_y
-    og_bind(frame, 10, 4, 2, 4)  # grad_q
-    og_bind(frame, 19, 5, 3, 4)  # grad_keys
-    og_bind(frame, 20, 6, 3, 4)  # grad_values
+    og_bind(frame, 11, 4, 2, 4)  # grad_q
+    og_bind(frame, 20, 5, 3, 4)  # grad_keys
+    og_bind(frame, 21, 6, 3, 4)  # grad_values
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
@@ -12236,148 +12525,185 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_product = (<float64>0.08 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = (<float64>0.08 * v_float64) * v_float64_2
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + ((v_product_2 * v_negated) * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float32, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
-    v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.78 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.06 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4)
     view_power_2.shape[0] = v_h
     view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.42 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.78 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_5 + v_product_5)
     view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_7)
     view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
-    v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
-    v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_7 = (<float64>0.08 * v_float64) * v_float64_3
+    v_sum_8 = <float64>5.7 + (<float64>5.0 * v_float64)
+    v_sum_9 = v_sum_8 + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_sum_10 = (v_sum_9 + (v_product_7 * v_float64_2)) + (<float64>5.76 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float32, 1, LANES, False, v_sum_6 + (v_product * v_float64_3))
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float32, 1, LANES, False, v_sum_10)
     view_grad_product_2.shape[0] = v_h
     view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
-    v_product_5 = (<float64>0.16 * v_float64) * v_float64_2
-    v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
-    v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum_8)
-    v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_8 = (<float64>0.16 * v_float64) * v_float64_2
+    v_product_9 = (<float64>5.22 * v_float64_2) * v_negated
+    v_sum_11 = (<float64>5.2 + v_product) + ((v_product_8 * v_negated) * v_min_2)
+    v_sum_12 = v_sum_11 + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float32, 2, 1, False, v_sum_12 + (v_product_9 * v_min_2))
+    view_table_5.shape[0] = v_h
+    view_table_5.shape[1] = v_d
+    og_allocate(frame, 10, False, 2, 8)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
+    v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
+    v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
+    v_sum_13 = (<float64>1.54 + v_product_10) + (v_product_11 * v_negated_2)
+    v_sum_14 = v_sum_13 + ((v_product_8 * v_negated_2) * v_min_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
+    og_share(frame, write_table_5_grad_q_grad_keys_grad_values_float32, 2, LANES, True, v_sum_14)
+    v_product_12 = og_cast_int64_to_float64(v_h * v_d, OG_RINT, False)
+    v_sum_15 = <float64>5.17 + (<float64>0.24 * v_product_12)
+    frame.counts[0] = v_h * v_d
+    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float32_float16, 1, LANES, False, v_sum_15)
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 11, False, 3, 4)
+    og_allocate(frame, 12, False, 3, 4)
     v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_product_13 = ((<float64>5.0 * v_float64) * v_float64_3) * v_choice_2
+    v_product_14 = (<float64>0.06 * v_float64) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
+    v_product_15 = (v_product_14 * v_choice_2) * v_float64_4
+    v_product_16 = (<float64>5.0 * v_float64_3) * v_choice_2
+    v_product_17 = (<float64>5.06 * v_float64_3) * v_choice_2
+    v_sum_16 = (v_product_13 + v_product_15) + v_product_16
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_10 + v_product_8)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_16 + (v_product_17 * v_float64_4))
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 12, False, 2, 4)
-    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
+    og_allocate(frame, 13, False, 2, 4)
+    v_product_18 = (<float64>0.08 * v_float64_3) * v_choice_2
+    v_product_19 = (<float64>5.06 * v_choice_2) * v_float64_4
+    v_sum_17 = (<float64>4.47 + v_product_16) + (v_product_18 * v_float64_4)
+    v_sum_18 = (v_sum_17 + (<float64>5.0 * v_choice_2)) + v_product_19
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_18)
     view_power.shape[0] = v_g
     view_power.shape[1] = v_choice
     view_power.shape[2] = v_length
-    og_allocate(frame, 13, False, 3, 4)
-    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 14, False, 3, 4)
+    v_product_20 = (<float64>0.42 * v_float64_3) * v_choice_2
+    v_sum_19 = (<float64>4.47 + v_product_16) + (v_product_20 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_19)
     view_total.shape[0] = v_g
     view_total.shape[1] = v_choice
-    og_allocate(frame, 14, False, 2, 4)
-    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    og_allocate(frame, 15, False, 2, 4)
+    v_product_21 = (<float64>0.14 * v_float64_3) * v_choice_2
+    v_product_22 = (<float64>5.12 * v_choice_2) * v_float64_4
+    v_sum_20 = v_product_16 + (v_product_21 * v_float64_4)
+    v_sum_21 = (v_sum_20 + (<float64>5.0 * v_choice_2)) + v_product_22
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_21)
     view_table.shape[0] = v_g
     view_table.shape[1] = v_choice
-    og_allocate(frame, 15, False, 2, 8)
-    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    og_allocate(frame, 16, False, 2, 8)
+    v_product_23 = (<float64>5.24 * v_choice_2) * v_float64_4
+    v_sum_22 = (v_product_13 + v_product_15) + ((<float64>5.0 * v_float64) * v_choice_2)
+    v_sum_23 = (v_sum_22 + (<float64>5.0 * v_choice_2)) + v_product_23
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum_23)
     v_s = frame.job.call[1].as_int64
     view_power_3.shape[0] = v_s
     view_power_3.shape[1] = v_g
     view_power_3.shape[2] = v_choice
-    og_allocate(frame, 16, False, 3, 4)
+    og_allocate(frame, 17, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
+    v_product_24 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_25 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_26 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_product_27 = (<float64>5.5 * v_choice_2) * v_float64_5
+    v_sum_24 = (<float64>4.49 + v_product_24) + (v_product_25 * v_float64_4)
+    v_sum_25 = (v_sum_24 + v_product_26) + (v_product_27 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_15 + v_product_14)
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_25)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 17, False, 3, 4)
-    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
+    og_allocate(frame, 18, False, 3, 4)
+    v_product_28 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_product_29 = (<float64>5.22 * v_choice_2) * v_float64_5
+    v_sum_26 = (<float64>4.49 + v_product_24) + (v_product_28 * v_float64_4)
+    v_sum_27 = (v_sum_26 + v_product_26) + (v_product_29 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_16 + v_product_14)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_27)
     view_table_4.shape[0] = v_g
-    og_allocate(frame, 18, False, 1, 1)
-    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    og_allocate(frame, 19, False, 1, 1)
+    v_product_30 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_28 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    v_sum_29 = (v_sum_28 + v_product_30) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_g
-    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
-    v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
-    v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
-    v_sum_18 = (<float64>1.52 + v_product_17) + (v_product_18 * v_float64_4)
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_29)
+    v_product_31 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_32 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
+    v_product_33 = (<float64>10.0 * v_float64) * v_float64_5
+    v_sum_30 = (<float64>1.52 + v_product_31) + (v_product_32 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_d
-    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_18 + v_product_19)
+    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_30 + v_product_33)
     og_close(frame)
 
 
 # ---- T = float64, A = float64, keys = float64, values = float64
 # Uses check_keys_grad_q_grad_keys_grad_values_float16_float32, check_values_grad_q_grad_keys_grad_values_float16_float32, check_keys_grad_q_grad_keys_grad_values_float16_float32_2,
-#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
+#      check_values_grad_q_grad_keys_grad_values_float16_float32_2.
 cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -12386,11 +12712,15 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, in
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_product_2 = views + 0
         og_axis axis_product_2_0
         char* at_product_2
@@ -12409,6 +12739,7 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, in
         float64 saved_product[LANES]
         float64 saved_product_2[LANES]
         og_view* view_keys = views + 1
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
@@ -12426,24 +12757,26 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, in
         og_axis axis_q_1
         const float64* in_q
         Lanes room_q[32]
-        float64 v_product
-        float64 v_sum
+        float64 v_product_2
+        float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
+        float64 v_difference_4
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_difference_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_5
-        float64 v_product_2
+        float64 v_difference_8
+        float64 v_sum_6
+        float64 v_product_3
         boolean v_test
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_product_2_0 = og_axis_of(view_product_2, 0)
     axis_product_2_1 = og_axis_of(view_product_2, 1)
     v_d = frame.job.call[2].as_int64
@@ -12455,107 +12788,112 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, in
     axis_keys_2 = og_axis_of(view_keys, 2)
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
-    for v_i in range(first[0], stop_i):
-        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
-        at_q = og_along(view_q.data, axis_q_0, v_i)
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_product_2 = <float64*>og_outlet(room_product_2, count_p, LANES, 8, at_product_2, axis_product_2_1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
-                for lane in range(LANES):
-                    acc_product[lane] = <float64>0.0
-                    acc_product_2[lane] = <float64>0.0
-                at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                    in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
-                    in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_product = (in_q[block + lane]) * (in_keys[block + lane])
-                            v_sum = acc_product[lane] + v_product
-                            v_difference = v_sum - acc_product[lane]
-                            v_difference_2 = og_less_by_fma_float64(acc_product[lane], og_less_by_fma_float64(v_sum, v_difference))
-                            v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
-                            v_sum_2 = acc_product_2[lane] + (v_difference_2 + v_difference_3)
-                            acc_product[lane] = v_sum
-                            acc_product_2[lane] = v_sum_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_product[lane] = og_select_float64(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                            acc_product_2[lane] = og_select_float64(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 16])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 16])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                for lane in range(8):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 8])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 8])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                for lane in range(4):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 4])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 4])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                for lane in range(2):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 2])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 2])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                for lane in range(1):
-                    v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 1])
-                    v_sum_4 = acc_product[lane] + (acc_product[lane + 1])
-                    v_difference_4 = v_sum_4 - acc_product[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_4)
-                    v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                    acc_product[lane] = v_sum_4
-                    acc_product_2[lane] = v_sum_5
-                v_test = og_abs_float64(acc_product_2[0]) > <float64>0.0
-                v_product_2 = og_select_float64(v_test, acc_product[0] + acc_product_2[0], acc_product[0])
-                all_product[v_p_2 - v_p] = v_product_2
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    out_product[lane] = all_product[block + lane]
-                og_put(to_product_2 + block, out_product)
-            if to_product_2 == <float64*>room_product_2:
-                og_drain(room_product_2, count_p, LANES, 8, at_product_2, axis_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+            at_q = og_along(view_q.data, axis_q_0, v_i)
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product_2 = <float64*>og_outlet(room_product_2, count_p, LANES, 8, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                for v_p_2 in range(v_p, v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float64>0.0
+                        acc_product_2[lane] = <float64>0.0
+                    v_sum = v_product + v_p_2
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                        in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
+                        in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
+                        for block in range(0, count_k, 32):
+                            for lane in range(LANES):
+                                v_product_2 = (in_q[block + lane]) * (in_keys[block + lane])
+                                v_sum_2 = acc_product[lane] + v_product_2
+                                v_difference = v_sum_2 - acc_product[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_product[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(v_product_2, v_difference)
+                                v_sum_3 = acc_product_2[lane] + (v_difference_3 + v_difference_4)
+                                acc_product[lane] = v_sum_2
+                                acc_product_2[lane] = v_sum_3
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float64(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float64(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                        v_k += count_k
+                    for lane in range(16):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 16])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 16])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(8):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 8])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 8])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(4):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 4])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 4])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(2):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 2])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 2])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(1):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 1])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 1])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    v_test = og_abs_float64(acc_product_2[0]) > <float64>0.0
+                    v_product_3 = og_select_float64(v_test, acc_product[0] + acc_product_2[0], acc_product[0])
+                    all_product[v_p_2 - v_p] = v_product_3
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product_2 + block, out_product)
+                if to_product_2 == <float64*>room_product_2:
+                    og_drain(room_product_2, count_p, LANES, 8, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_top_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -13098,11 +13436,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* contex
         og_view* views = frame.views
         int64 first[2]
         int64 stop[2]
+        int64 stop_p_tile
+        int64 v_p_tile
         int64 stop_i
         int64 v_i
-        int64 stop_p
+        int64 v_length
+        int64 v_min
         int64 v_p
         int64 count_p
+        int64 v_product
         og_view* view_grad_product_2 = views + 9
         og_axis axis_grad_product_2_0
         char* at_grad_product_2
@@ -13129,6 +13471,7 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* contex
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
         og_view* view_values = views + 7
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
@@ -13151,19 +13494,20 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* contex
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_grad_mixed
-        float64 v_product
-        float64 v_sum
+        float64 v_product_2
+        float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
-        float64 v_sum_3
         float64 v_difference_4
+        float64 v_sum_3
+        float64 v_sum_4
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_4
+        float64 v_difference_8
         float64 v_sum_5
+        float64 v_sum_6
         og_view* view_grad_total_2 = views + 6
         og_axis axis_grad_total_2_0
         char* at_grad_total_2
@@ -13171,8 +13515,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* contex
         float64 v_grad_power
         float64 v_grad_score
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_p = stop[1]
+    stop_p_tile = stop[0]
+    stop_i = stop[1]
+    v_length = frame.job.call[0].as_int64
     axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
@@ -13190,111 +13535,116 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* contex
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_total_2_0 = og_axis_of(view_grad_total_2, 0)
-    for v_i in range(first[0], stop_i):
-        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
-        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
-        v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, axis_values_1, v_quotient)
-        at_total_2 = og_along(view_total_2.data, axis_total_2_0, v_i)
-        v_total = (<const float64*>og_or_zero(at_total_2))[0]
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
-        at_grad_total_2 = og_along(view_grad_total_2.data, axis_grad_total_2_0, v_i)
-        v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
-        v_p = first[1]
-        while v_p < stop_p:
-            count_p = min(stop_p - v_p, 1024)
-            count_p = og_whole_blocks(count_p)
-            to_grad_product_2 = <float64*>og_outlet(room_grad_product_2, count_p, LANES, 8, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            in_power = <const float64*>og_window(room_power, count_p, LANES, 8, at_power_2, axis_power_2_1, v_p, <int64>1)
-            og_fetch_ahead(in_power, count_p * 8, axis_power_2_0)
-            for v_p_2 in range(v_p, v_p + count_p):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                    acc_sum_2[lane] = <float64>0.0
-                at_values_2 = og_along(at_values, axis_values_0, v_p_2)
-                v_k = 0
-                while v_k < v_d_2:
-                    count_k = min(v_d_2 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                    in_values = <const float64*>og_window(room_values, count_k, LANES, 8, at_values_2, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values, count_k * 8, axis_values_0)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_k, LANES, 8, at_grad_y, axis_grad_y_1, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            v_product = v_grad_mixed * (in_values[block + lane])
-                            v_sum = acc_sum[lane] + v_product
-                            v_difference = v_sum - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(v_sum, v_difference))
-                            v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
-                            v_sum_2 = acc_sum_2[lane] + (v_difference_2 + v_difference_3)
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    v_sum_3 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_6 + v_difference_7)
-                    acc_sum[lane] = v_sum_3
-                    acc_sum_2[lane] = v_sum_4
-                for lane in range(8):
-                    v_sum_3 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_6 + v_difference_7)
-                    acc_sum[lane] = v_sum_3
-                    acc_sum_2[lane] = v_sum_4
-                for lane in range(4):
-                    v_sum_3 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_6 + v_difference_7)
-                    acc_sum[lane] = v_sum_3
-                    acc_sum_2[lane] = v_sum_4
-                for lane in range(2):
-                    v_sum_3 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_6 + v_difference_7)
-                    acc_sum[lane] = v_sum_3
-                    acc_sum_2[lane] = v_sum_4
-                for lane in range(1):
-                    v_sum_3 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_6 + v_difference_7)
-                    acc_sum[lane] = v_sum_3
-                    acc_sum_2[lane] = v_sum_4
-                v_sum_5 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_p_2 - v_p] = v_sum_5
-            for block in range(0, count_p, 32):
-                for lane in range(LANES):
-                    v_grad_power = v_grad_total + (all_sum[block + lane])
-                    v_grad_score = v_grad_power * (in_power[block + lane])
-                    out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_product_2 + block, out_grad_product)
-            if to_grad_product_2 == <float64*>room_grad_product_2:
-                og_drain(room_grad_product_2, count_p, LANES, 8, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
-            v_p += count_p
+    for v_p_tile in range(first[0], stop_p_tile):
+        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
+        v_product = <int64>32 * v_p_tile
+        for v_i in range(first[1], stop_i):
+            at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
+            v_quotient = og_quotient_int64(v_i, v_sharing)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_total_2 = og_along(view_total_2.data, axis_total_2_0, v_i)
+            v_total = (<const float64*>og_or_zero(at_total_2))[0]
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+            at_grad_total_2 = og_along(view_grad_total_2.data, axis_grad_total_2_0, v_i)
+            v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
+            v_p = 0
+            while v_p < v_min:
+                count_p = min(v_min - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_grad_product_2 = <float64*>og_outlet(room_grad_product_2, count_p, LANES, 8, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                in_power = <const float64*>og_window(room_power, count_p, LANES, 8, at_power_2, axis_power_2_1, v_product + v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 8, axis_power_2_0)
+                for v_p_2 in range(v_p, v_p + count_p):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                        acc_sum_2[lane] = <float64>0.0
+                    v_sum = v_product + v_p_2
+                    at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                    v_k = 0
+                    while v_k < v_d_2:
+                        count_k = min(v_d_2 - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values = <const float64*>og_window(room_values, count_k, LANES, 8, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values, count_k * 8, axis_values_0)
+                        in_grad_y = <const float64*>og_window(room_grad_y, count_k, LANES, 8, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        for block in range(0, count_k, 32):
+                            for lane in range(LANES):
+                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
+                                v_product_2 = v_grad_mixed * (in_values[block + lane])
+                                v_sum_2 = acc_sum[lane] + v_product_2
+                                v_difference = v_sum_2 - acc_sum[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(v_product_2, v_difference)
+                                v_sum_3 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                                acc_sum[lane] = v_sum_2
+                                acc_sum_2[lane] = v_sum_3
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                        v_k += count_k
+                    for lane in range(16):
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 16])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
+                    for lane in range(8):
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 8])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
+                    for lane in range(4):
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 4])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
+                    for lane in range(2):
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 2])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
+                    for lane in range(1):
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 1])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
+                    v_sum_6 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                    all_sum[v_p_2 - v_p] = v_sum_6
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        v_grad_power = v_grad_total + (all_sum[block + lane])
+                        v_grad_score = v_grad_power * (in_power[block + lane])
+                        out_grad_product[lane] = v_grad_score * v_pow
+                    og_put(to_grad_product_2 + block, out_grad_product)
+                if to_grad_product_2 == <float64*>room_grad_product_2:
+                    og_drain(room_grad_product_2, count_p, LANES, 8, at_grad_product_2, axis_grad_product_2_1, v_product + v_p, <int64>1)
+                v_p += count_p
 
 
 cdef void write_grad_q_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -14649,6 +14999,89 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
                 v_i_2 += count_i
 
 
+cdef void write_table_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 block
+        int lane
+        og_view* views = frame.views
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_j
+        int64 v_j
+        int64 count_j
+        og_view* view_table = views + 18
+        og_axis axis_table_0
+        Lanes room_table[32]
+        boolean* to_table
+        boolean out_any[LANES]
+        Lanes room_any[32]
+        boolean* all_any = <boolean*>room_any
+        int64 v_j_2
+        boolean acc_any[LANES]
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_i
+        int64 count_i
+        int64 v_product
+        boolean saved_any[LANES]
+        boolean v_test
+        boolean v_any
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    axis_table_0 = og_axis_of(view_table, 0)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    v_j = first[0]
+    while v_j < stop_j:
+        count_j = min(stop_j - v_j, 1024)
+        count_j = og_whole_blocks(count_j)
+        to_table = <boolean*>og_outlet(room_table, count_j, LANES, 1, view_table.data, axis_table_0, v_j, <int64>1)
+        for v_j_2 in range(v_j, v_j + count_j):
+            for lane in range(LANES):
+                acc_any[lane] = False
+            v_product = v_choice * v_j_2
+            v_i = 0
+            while v_i < v_choice:
+                count_i = min(v_choice - v_i, 1024)
+                count_i = og_while_less(count_i, v_i + v_product, <int64>1, v_h, <int64>0)
+                count_i = og_whole_blocks(count_i)
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_any[lane] = acc_any[lane]
+                v_test = (v_i + v_product) < v_h
+                for block in range(0, count_i, 32):
+                    for lane in range(LANES):
+                        acc_any[lane] = acc_any[lane] | v_test
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        acc_any[lane] = og_select_bool(lane < <int>count_i, acc_any[lane], saved_any[lane])
+                v_i += count_i
+            for lane in range(16):
+                acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
+            for lane in range(8):
+                acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
+            for lane in range(4):
+                acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
+            for lane in range(2):
+                acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
+            for lane in range(1):
+                acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
+            v_any = acc_any[0]
+            all_any[v_j_2 - v_j] = v_any
+        for block in range(0, count_j, 32):
+            for lane in range(LANES):
+                out_any[lane] = all_any[block + lane]
+            og_put(to_table + block, out_any)
+        if to_table == <boolean*>room_table:
+            og_drain(room_table, count_j, LANES, 1, view_table.data, axis_table_0, v_j, <int64>1)
+        v_j += count_j
+
+
 cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -14926,64 +15359,88 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
         og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
+        int64 v_quotient
         int64 v_d
         float64 v_float64
         float64 v_float64_2
+        float64 v_negated
         float64 v_product
-        float64 v_float64_3
-        float64 v_sum
-        og_view* view_top_2 = views + 3
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_power_2 = views + 4
+        int64 v_min
+        float64 v_min_2
         float64 v_product_3
-        float64 v_sum_3
-        og_view* view_total_2 = views + 5
+        float64 v_sum
+        float64 v_sum_2
+        og_view* view_top_2 = views + 3
+        float64 v_float64_3
         float64 v_product_4
+        float64 v_sum_3
         float64 v_sum_4
-        og_view* view_grad_total_2 = views + 6
+        og_view* view_power_2 = views + 4
+        float64 v_product_5
         float64 v_sum_5
+        og_view* view_total_2 = views + 5
+        float64 v_product_6
         float64 v_sum_6
-        og_view* view_grad_product_2 = views + 9
         float64 v_sum_7
+        og_view* view_grad_total_2 = views + 6
+        float64 v_product_7
         float64 v_sum_8
         float64 v_sum_9
+        float64 v_sum_10
+        og_view* view_grad_product_2 = views + 9
+        float64 v_product_8
+        float64 v_sum_11
+        float64 v_sum_12
+        float64 v_sum_13
         og_view* view_product = views + 11
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_float64_4
-        float64 v_product_7
-        float64 v_sum_10
-        og_view* view_top = views + 12
-        float64 v_product_8
-        float64 v_sum_11
-        og_view* view_power = views + 13
         float64 v_product_9
-        float64 v_sum_12
-        og_view* view_total = views + 14
         float64 v_product_10
-        float64 v_sum_13
-        og_view* view_grad_total = views + 15
-        float64 v_sum_14
-        og_view* view_power_3 = views + 16
-        int64 v_s
-        float64 v_float64_5
+        float64 v_float64_4
         float64 v_product_11
         float64 v_product_12
         float64 v_product_13
-        float64 v_sum_15
-        og_view* view_grad_product = views + 17
-        og_view* view_table = views + 18
+        float64 v_sum_14
+        og_view* view_top = views + 12
         float64 v_product_14
-        float64 v_sum_16
         float64 v_product_15
+        float64 v_sum_15
+        float64 v_sum_16
+        og_view* view_power = views + 13
         float64 v_product_16
-        float64 v_product_17
         float64 v_sum_17
+        og_view* view_total = views + 14
+        float64 v_product_17
+        float64 v_sum_18
+        float64 v_sum_19
+        og_view* view_grad_total = views + 15
+        float64 v_product_18
+        float64 v_sum_20
+        float64 v_sum_21
+        og_view* view_power_3 = views + 16
+        int64 v_s
+        float64 v_float64_5
+        float64 v_product_19
+        float64 v_product_20
+        float64 v_product_21
+        float64 v_product_22
+        float64 v_sum_22
+        float64 v_sum_23
+        og_view* view_grad_product = views + 17
+        float64 v_product_23
+        float64 v_sum_24
+        og_view* view_table = views + 18
+        float64 v_product_24
+        float64 v_sum_25
+        float64 v_sum_26
+        float64 v_product_25
+        float64 v_product_26
+        float64 v_product_27
+        float64 v_sum_27
     og_open(frame, job, views, 21)
     og_bind(frame, 1, 1, 3, 8)  # keys
     og_bind(frame, 2, 0, 2, 8)  # q
@@ -15001,53 +15458,65 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 8)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
-    v_product = (<float64>0.12 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
+    v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
+    v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
+    v_product_2 = (<float64>0.12 * v_float64) * v_float64_2
+    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
+    v_product_3 = (<float64>5.08 * v_float64_2) * v_negated
+    v_sum = (<float64>1.46 + v_product) + ((v_product_2 * v_negated) * v_min_2)
+    v_sum_2 = v_sum + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float64, 2, 1, False, v_sum_2 + (v_product_3 * v_min_2))
     view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 8)
-    v_product_2 = (<float64>0.12 * v_float64_2) * v_float64_3
-    v_sum_2 = <float64>8.72 + (<float64>5.0 * v_float64_2)
+    v_float64_3 = og_cast_int64_to_float64(v_length, OG_RINT, False)
+    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_2
+    v_sum_3 = <float64>8.72 + (<float64>5.0 * v_float64_3)
+    v_sum_4 = (v_sum_3 + v_product_4) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_2 + v_product_2)
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_4)
     view_power_2.shape[0] = v_h
     view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 8)
-    v_product_3 = (<float64>0.8 * v_float64_2) * v_float64_3
-    v_sum_3 = <float64>3.72 + (<float64>5.0 * v_float64_2)
+    v_product_5 = (<float64>0.8 * v_float64_3) * v_float64_2
+    v_sum_5 = <float64>3.72 + (<float64>5.0 * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_3 + v_product_3)
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_5 + v_product_5)
     view_total_2.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_3
-    v_sum_4 = <float64>5.04 + (<float64>5.0 * v_float64_2)
+    v_product_6 = (<float64>0.08 * v_float64_3) * v_float64_2
+    v_sum_6 = <float64>5.04 + (<float64>5.0 * v_float64_3)
+    v_sum_7 = (v_sum_6 + v_product_6) + (<float64>5.08 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_total_2_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_4 + v_product_4)
+    og_share(frame, write_total_2_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_7)
     view_grad_total_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
-    v_sum_5 = <float64>5.68 + (<float64>5.0 * v_float64)
-    v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_7 = (<float64>0.12 * v_float64) * v_float64_3
+    v_sum_8 = <float64>5.68 + (<float64>5.0 * v_float64)
+    v_sum_9 = v_sum_8 + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_sum_10 = (v_sum_9 + (v_product_7 * v_float64_2)) + (<float64>5.72 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_grad_total_2_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_6 + (v_product * v_float64_3))
+    og_share(frame, write_grad_total_2_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_10)
     view_grad_product_2.shape[0] = v_h
     view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 8)
-    v_sum_7 = <float64>4.36 + ((<float64>5.0 * v_float64) * v_float64_2)
-    v_sum_8 = (v_sum_7 + (v_product * v_float64_3)) + (<float64>5.0 * v_float64_2)
-    frame.counts[0] = v_h
-    frame.counts[1] = v_length
-    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_8)
-    v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
+    v_product_8 = (<float64>5.24 * v_float64_2) * v_negated
+    v_sum_11 = (<float64>5.14 + v_product) + ((v_product_2 * v_negated) * v_min_2)
+    v_sum_12 = v_sum_11 + ((<float64>5.0 * v_float64_2) * v_negated)
+    frame.counts[0] = -v_quotient
+    frame.counts[1] = v_h
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float64, 2, 1, False, v_sum_12 + (v_product_8 * v_min_2))
+    v_sum_13 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
-    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_9 + (v_product * v_float64_3))
+    og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_13 + (v_product_7 * v_float64_2))
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
@@ -15056,88 +15525,100 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     view_product.shape[2] = v_length
     og_allocate(frame, 11, False, 3, 8)
     v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_6 = (<float64>0.08 * v_float64) * v_float64_2
+    v_product_9 = ((<float64>5.0 * v_float64) * v_float64_3) * v_choice_2
+    v_product_10 = (<float64>0.08 * v_float64) * v_float64_3
     v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_7 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_10 = v_product_5 + ((v_product_6 * v_choice_2) * v_float64_4)
+    v_product_11 = (v_product_10 * v_choice_2) * v_float64_4
+    v_product_12 = (<float64>5.0 * v_float64_3) * v_choice_2
+    v_product_13 = (<float64>5.08 * v_float64_3) * v_choice_2
+    v_sum_14 = (v_product_9 + v_product_11) + v_product_12
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_10 + v_product_7)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_14 + (v_product_13 * v_float64_4))
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
     og_allocate(frame, 12, False, 2, 8)
-    v_product_8 = (<float64>0.12 * v_float64_2) * v_choice_2
-    v_sum_11 = (<float64>4.41 + v_product_7) + (v_product_8 * v_float64_4)
+    v_product_14 = (<float64>0.12 * v_float64_3) * v_choice_2
+    v_product_15 = (<float64>5.08 * v_choice_2) * v_float64_4
+    v_sum_15 = (<float64>4.41 + v_product_12) + (v_product_14 * v_float64_4)
+    v_sum_16 = (v_sum_15 + (<float64>5.0 * v_choice_2)) + v_product_15
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_16)
     view_power.shape[0] = v_g
     view_power.shape[1] = v_choice
     view_power.shape[2] = v_length
     og_allocate(frame, 13, False, 3, 8)
-    v_product_9 = (<float64>0.8 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.41 + v_product_7) + (v_product_9 * v_float64_4)
+    v_product_16 = (<float64>0.8 * v_float64_3) * v_choice_2
+    v_sum_17 = (<float64>4.41 + v_product_12) + (v_product_16 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_12)
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_17)
     view_total.shape[0] = v_g
     view_total.shape[1] = v_choice
     og_allocate(frame, 14, False, 2, 8)
-    v_product_10 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_13 = v_product_7 + (v_product_10 * v_float64_4)
+    v_product_17 = (<float64>0.08 * v_float64_3) * v_choice_2
+    v_sum_18 = v_product_12 + (v_product_17 * v_float64_4)
+    v_sum_19 = (v_sum_18 + (<float64>5.0 * v_choice_2)) + v_product_15
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_19)
     view_grad_total.shape[0] = v_g
     view_grad_total.shape[1] = v_choice
     og_allocate(frame, 15, False, 2, 8)
-    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    v_product_18 = (<float64>5.14 * v_choice_2) * v_float64_4
+    v_sum_20 = (v_product_9 + v_product_11) + ((<float64>5.0 * v_float64) * v_choice_2)
+    v_sum_21 = (v_sum_20 + (<float64>5.0 * v_choice_2)) + v_product_18
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_grad_total_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_grad_total_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_21)
     v_s = frame.job.call[1].as_int64
     view_power_3.shape[0] = v_s
     view_power_3.shape[1] = v_g
     view_power_3.shape[2] = v_choice
     og_allocate(frame, 16, False, 3, 8)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.08 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_15 = (<float64>4.43 + v_product_11) + (v_product_12 * v_float64_4)
+    v_product_19 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_20 = ((<float64>0.08 * v_float64) * v_choice_2) * v_float64_5
+    v_product_21 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_product_22 = (<float64>5.96 * v_choice_2) * v_float64_5
+    v_sum_22 = (<float64>4.43 + v_product_19) + (v_product_20 * v_float64_4)
+    v_sum_23 = (v_sum_22 + v_product_21) + (v_product_22 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_15 + v_product_13)
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_23)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
     og_allocate(frame, 17, False, 3, 8)
+    v_product_23 = (<float64>5.24 * v_choice_2) * v_float64_5
+    v_sum_24 = (v_sum_22 + v_product_21) + (v_product_23 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_15 + v_product_13)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_24)
     view_table.shape[0] = v_g
     og_allocate(frame, 18, False, 1, 1)
-    v_product_14 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_16 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    v_product_24 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_25 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    v_sum_26 = (v_sum_25 + v_product_24) + (<float64>5.07 * v_float64_4)
     frame.counts[0] = v_g
-    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_16 + v_product_14)
-    v_product_15 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_16 = ((<float64>0.32 * v_float64) * v_choice_2) * v_float64_5
-    v_product_17 = (<float64>10.0 * v_float64) * v_float64_5
-    v_sum_17 = (<float64>1.48 + v_product_15) + (v_product_16 * v_float64_4)
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_26)
+    v_product_25 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_26 = ((<float64>0.32 * v_float64) * v_choice_2) * v_float64_5
+    v_product_27 = (<float64>10.0 * v_float64) * v_float64_5
+    v_sum_27 = (<float64>1.48 + v_product_25) + (v_product_26 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_d
-    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_17 + v_product_17)
+    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_27 + v_product_27)
     og_close(frame)
 
 
-cdef void* og_functions[78]
+cdef void* og_functions[80]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_keys_grad_q_grad_keys_grad_values_float16_float32
 og_functions[2] = <void*>check_values_grad_q_grad_keys_grad_values_float16_float32
@@ -15149,73 +15630,75 @@ og_functions[7] = <void*>write_power_2_grad_q_grad_keys_grad_values_float16_floa
 og_functions[8] = <void*>write_table_3_grad_q_grad_keys_grad_values_float16_float32
 og_functions[9] = <void*>write_table_2_grad_q_grad_keys_grad_values_float16_float32
 og_functions[10] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32
-og_functions[11] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float16_float32
-og_functions[12] = <void*>write_product_grad_q_grad_keys_grad_values_float16_float32
-og_functions[13] = <void*>write_top_grad_q_grad_keys_grad_values_float16_float32
-og_functions[14] = <void*>write_power_grad_q_grad_keys_grad_values_float16_float32
-og_functions[15] = <void*>write_total_grad_q_grad_keys_grad_values_float16_float32
-og_functions[16] = <void*>write_table_grad_q_grad_keys_grad_values_float16_float32
-og_functions[17] = <void*>write_power_3_grad_q_grad_keys_grad_values_float16_float32
-og_functions[18] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float16_float32
-og_functions[19] = <void*>write_table_4_grad_q_grad_keys_grad_values_float16_float32
-og_functions[20] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float32
-og_functions[21] = <void*>run_grad_q_grad_keys_grad_values_float16_float32
-og_functions[22] = <void*>write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[23] = <void*>write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[24] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[25] = <void*>write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[26] = <void*>write_product_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[27] = <void*>write_table_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[28] = <void*>write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[29] = <void*>write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[30] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[31] = <void*>run_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[32] = <void*>write_product_2_grad_q_grad_keys_grad_values_float32_float16
-og_functions[33] = <void*>write_table_2_grad_q_grad_keys_grad_values_float32_float16
-og_functions[34] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16
-og_functions[35] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float32_float16
-og_functions[36] = <void*>write_product_grad_q_grad_keys_grad_values_float32_float16
-og_functions[37] = <void*>write_table_grad_q_grad_keys_grad_values_float32_float16
-og_functions[38] = <void*>write_power_3_grad_q_grad_keys_grad_values_float32_float16
-og_functions[39] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float32_float16
-og_functions[40] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float16
-og_functions[41] = <void*>run_grad_q_grad_keys_grad_values_float32_float16
-og_functions[42] = <void*>write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[43] = <void*>write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[44] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[45] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[46] = <void*>write_product_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[47] = <void*>write_table_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[48] = <void*>write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[49] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[50] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[51] = <void*>run_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[52] = <void*>write_product_2_grad_q_grad_keys_grad_values_float32
-og_functions[53] = <void*>write_table_2_grad_q_grad_keys_grad_values_float32
-og_functions[54] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float32
-og_functions[55] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float32
-og_functions[56] = <void*>write_product_grad_q_grad_keys_grad_values_float32
-og_functions[57] = <void*>write_table_grad_q_grad_keys_grad_values_float32
-og_functions[58] = <void*>write_power_3_grad_q_grad_keys_grad_values_float32
-og_functions[59] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float32
-og_functions[60] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32
-og_functions[61] = <void*>run_grad_q_grad_keys_grad_values_float32
-og_functions[62] = <void*>write_product_2_grad_q_grad_keys_grad_values_float64
-og_functions[63] = <void*>write_top_2_grad_q_grad_keys_grad_values_float64
-og_functions[64] = <void*>write_power_2_grad_q_grad_keys_grad_values_float64
-og_functions[65] = <void*>write_total_2_grad_q_grad_keys_grad_values_float64
-og_functions[66] = <void*>write_grad_total_2_grad_q_grad_keys_grad_values_float64
-og_functions[67] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float64
-og_functions[68] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float64
-og_functions[69] = <void*>write_product_grad_q_grad_keys_grad_values_float64
-og_functions[70] = <void*>write_top_grad_q_grad_keys_grad_values_float64
-og_functions[71] = <void*>write_power_grad_q_grad_keys_grad_values_float64
-og_functions[72] = <void*>write_total_grad_q_grad_keys_grad_values_float64
-og_functions[73] = <void*>write_grad_total_grad_q_grad_keys_grad_values_float64
-og_functions[74] = <void*>write_power_3_grad_q_grad_keys_grad_values_float64
-og_functions[75] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float64
-og_functions[76] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64
-og_functions[77] = <void*>run_grad_q_grad_keys_grad_values_float64
+og_functions[11] = <void*>write_table_5_grad_q_grad_keys_grad_values_float16_float32
+og_functions[12] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float16_float32
+og_functions[13] = <void*>write_product_grad_q_grad_keys_grad_values_float16_float32
+og_functions[14] = <void*>write_top_grad_q_grad_keys_grad_values_float16_float32
+og_functions[15] = <void*>write_power_grad_q_grad_keys_grad_values_float16_float32
+og_functions[16] = <void*>write_total_grad_q_grad_keys_grad_values_float16_float32
+og_functions[17] = <void*>write_table_grad_q_grad_keys_grad_values_float16_float32
+og_functions[18] = <void*>write_power_3_grad_q_grad_keys_grad_values_float16_float32
+og_functions[19] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float16_float32
+og_functions[20] = <void*>write_table_4_grad_q_grad_keys_grad_values_float16_float32
+og_functions[21] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float32
+og_functions[22] = <void*>run_grad_q_grad_keys_grad_values_float16_float32
+og_functions[23] = <void*>write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[24] = <void*>write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[25] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[26] = <void*>write_table_5_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[27] = <void*>write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[28] = <void*>write_product_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[29] = <void*>write_table_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[30] = <void*>write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[31] = <void*>write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[32] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[33] = <void*>run_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[34] = <void*>write_product_2_grad_q_grad_keys_grad_values_float32_float16
+og_functions[35] = <void*>write_table_2_grad_q_grad_keys_grad_values_float32_float16
+og_functions[36] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16
+og_functions[37] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float32_float16
+og_functions[38] = <void*>write_product_grad_q_grad_keys_grad_values_float32_float16
+og_functions[39] = <void*>write_table_grad_q_grad_keys_grad_values_float32_float16
+og_functions[40] = <void*>write_power_3_grad_q_grad_keys_grad_values_float32_float16
+og_functions[41] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float32_float16
+og_functions[42] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float16
+og_functions[43] = <void*>run_grad_q_grad_keys_grad_values_float32_float16
+og_functions[44] = <void*>write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[45] = <void*>write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[46] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[47] = <void*>write_product_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[48] = <void*>write_table_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[49] = <void*>write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[50] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[51] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[52] = <void*>run_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[53] = <void*>write_product_2_grad_q_grad_keys_grad_values_float32
+og_functions[54] = <void*>write_table_2_grad_q_grad_keys_grad_values_float32
+og_functions[55] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float32
+og_functions[56] = <void*>write_table_5_grad_q_grad_keys_grad_values_float32
+og_functions[57] = <void*>write_product_grad_q_grad_keys_grad_values_float32
+og_functions[58] = <void*>write_table_grad_q_grad_keys_grad_values_float32
+og_functions[59] = <void*>write_power_3_grad_q_grad_keys_grad_values_float32
+og_functions[60] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float32
+og_functions[61] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32
+og_functions[62] = <void*>run_grad_q_grad_keys_grad_values_float32
+og_functions[63] = <void*>write_product_2_grad_q_grad_keys_grad_values_float64
+og_functions[64] = <void*>write_top_2_grad_q_grad_keys_grad_values_float64
+og_functions[65] = <void*>write_power_2_grad_q_grad_keys_grad_values_float64
+og_functions[66] = <void*>write_total_2_grad_q_grad_keys_grad_values_float64
+og_functions[67] = <void*>write_grad_total_2_grad_q_grad_keys_grad_values_float64
+og_functions[68] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float64
+og_functions[69] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float64
+og_functions[70] = <void*>write_product_grad_q_grad_keys_grad_values_float64
+og_functions[71] = <void*>write_top_grad_q_grad_keys_grad_values_float64
+og_functions[72] = <void*>write_power_grad_q_grad_keys_grad_values_float64
+og_functions[73] = <void*>write_total_grad_q_grad_keys_grad_values_float64
+og_functions[74] = <void*>write_grad_total_grad_q_grad_keys_grad_values_float64
+og_functions[75] = <void*>write_power_3_grad_q_grad_keys_grad_values_float64
+og_functions[76] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float64
+og_functions[77] = <void*>write_table_grad_q_grad_keys_grad_values_float64
+og_functions[78] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64
+og_functions[79] = <void*>run_grad_q_grad_keys_grad_values_float64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -492,7 +492,7 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.56 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.56 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -763,7 +763,7 @@ cdef void run_float16_no_bias(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.56 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.56 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -1036,7 +1036,7 @@ cdef void run_float16_no_weight(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.6 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.6 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -1299,7 +1299,7 @@ cdef void run_float16_no_weight_no_bias(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.6 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.6 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -1580,7 +1580,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.56 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.56 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -1851,7 +1851,7 @@ cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.56 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.56 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -2124,7 +2124,7 @@ cdef void run_bfloat16_no_weight(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.6 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.6 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -2387,7 +2387,7 @@ cdef void run_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.6 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.6 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -2662,7 +2662,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.34 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.54 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.54 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -2927,7 +2927,7 @@ cdef void run_float32_no_bias(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.3 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.54 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.54 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -3194,7 +3194,7 @@ cdef void run_float32_no_weight(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.34 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.58 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.58 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -3451,7 +3451,7 @@ cdef void run_float32_no_weight_no_bias(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.3 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.58 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.58 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -3883,7 +3883,7 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.24 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.16 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.2 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.2 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -4305,7 +4305,7 @@ cdef void run_float64_no_bias(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.2 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.16 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.2 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.2 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -4729,7 +4729,7 @@ cdef void run_float64_no_weight(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.24 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.16 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.24 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.24 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -5143,7 +5143,7 @@ cdef void run_float64_no_weight_no_bias(Job* job) noexcept nogil:
     v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_7 = ((<float64>0.2 * v_float64) * v_product) * v_min_2
     v_sum = (<float64>2.16 + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_2 = v_sum + ((<float64>1.24 * v_float64) * v_product)
+    v_sum_2 = v_sum + ((<float64>11.24 * v_float64) * v_product)
     v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient

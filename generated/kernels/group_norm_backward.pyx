@@ -2072,10 +2072,11 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_sum
+        float64 v_sum_2
         og_view* view_factor = views + 2
         float64 v_product_5
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_product_6
         float64 v_product_7
         int64 v_product_8
@@ -2083,13 +2084,15 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
         float64 v_min_2
         float64 v_product_9
         float64 v_product_10
-        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_7
         float64 v_sum_8
+        float64 v_product_11
+        float64 v_product_12
+        float64 v_sum_9
+        float64 v_sum_10
+        float64 v_sum_11
     og_open(frame, job, views, 8)
     og_bind(frame, 1, 0, 4, 2)  # x
     og_bind(frame, 3, 4, 4, 2)  # grad_x
@@ -2121,37 +2124,40 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.2 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_sum = (<float64>2.08 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + ((<float64>5.44 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_2)
     view_factor.shape[0] = <int64>-1 * v_quotient
     view_factor.shape[1] = v_n
     og_allocate(frame, 2, False, 2, 8)
     v_product_5 = ((<float64>0.28 * v_width_2) * v_float64) * v_product
-    v_sum_2 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
-    v_sum_3 = (v_sum_2 + (<float64>5.0 * v_float64)) + ((<float64>1.08 * v_float64) * v_product)
+    v_sum_3 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64)) + ((<float64>6.08 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_4)
+    v_product_6 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
     v_product_7 = ((<float64>0.44 * v_width_2) * v_float64) * v_product
     v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
     v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_10 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
-    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
+    v_sum_5 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_7 = v_sum_6 + ((<float64>10.8 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
-    v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_8 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>20.2 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.44 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.64 + ((<float64>10.2 * v_float64) * v_product)
-    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_9 = <float64>1.64 + ((<float64>10.2 * v_float64) * v_product)
+    v_sum_10 = (v_sum_9 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_11 = (v_sum_10 + (<float64>11.42 * v_product)) + ((<float64>10.36 * v_product) * v_min_2)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
+    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16, 1, 1, False, v_sum_11)
     og_close(frame)
 
 
@@ -2455,10 +2461,11 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_sum
+        float64 v_sum_2
         og_view* view_factor = views + 2
         float64 v_product_5
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_product_6
         float64 v_product_7
         int64 v_product_8
@@ -2466,13 +2473,15 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
         float64 v_min_2
         float64 v_product_9
         float64 v_product_10
-        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_7
         float64 v_sum_8
+        float64 v_product_11
+        float64 v_product_12
+        float64 v_sum_9
+        float64 v_sum_10
+        float64 v_sum_11
     og_open(frame, job, views, 7)
     og_bind(frame, 1, 0, 4, 2)  # x
     og_bind(frame, 3, 3, 4, 2)  # grad_x
@@ -2503,37 +2512,40 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.2 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_sum = (<float64>2.08 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + ((<float64>5.44 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_2)
     view_factor.shape[0] = <int64>-1 * v_quotient
     view_factor.shape[1] = v_n
     og_allocate(frame, 2, False, 2, 8)
     v_product_5 = ((<float64>0.28 * v_width_2) * v_float64) * v_product
-    v_sum_2 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
-    v_sum_3 = (v_sum_2 + (<float64>5.0 * v_float64)) + ((<float64>1.08 * v_float64) * v_product)
+    v_sum_3 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64)) + ((<float64>6.08 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float16, 2, LANES, False, v_sum_4)
+    v_product_6 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
     v_product_7 = ((<float64>0.44 * v_width_2) * v_float64) * v_product
     v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
     v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_10 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
-    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
+    v_sum_5 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_7 = v_sum_6 + ((<float64>10.8 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
-    v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 2, 1, False, v_sum_8 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>10.12 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.64 + ((<float64>5.2 * v_float64) * v_product)
-    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_9 = <float64>1.64 + ((<float64>5.2 * v_float64) * v_product)
+    v_sum_10 = (v_sum_9 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_11 = (v_sum_10 + (<float64>6.42 * v_product)) + ((<float64>5.24 * v_product) * v_min_2)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_x_grad_weight_float16_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_float16_no_bias, 1, 1, False, v_sum_11)
     og_close(frame)
 
 
@@ -3556,7 +3568,7 @@ cdef void run_grad_x_grad_bias_float16_no_weight(Job* job) noexcept nogil:
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_2 = ((<float64>30.28 * v_width_2) * v_float64) * v_product
     v_product_3 = ((<float64>0.56 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
@@ -3566,18 +3578,18 @@ cdef void run_grad_x_grad_bias_float16_no_weight(Job* job) noexcept nogil:
     v_product_7 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
     v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
     v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_3 = v_sum_2 + ((<float64>1.88 * v_float64) * v_product)
+    v_sum_3 = v_sum_2 + ((<float64>21.88 * v_float64) * v_product)
     v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
     og_share(frame, write_grad_x_grad_x_grad_bias_float16_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     v_float64_2 = og_cast_int64_to_float64(v_c, OG_RINT, False)
-    v_product_8 = (<float64>5.08 * v_float64) * v_float64_2
+    v_product_8 = (<float64>10.08 * v_float64) * v_float64_2
     v_product_9 = (<float64>0.16 * v_float64) * v_float64_2
     v_sum_5 = <float64>5.74 + (<float64>5.0 * v_float64)
     v_sum_6 = (v_sum_5 + v_product_8) + (v_product_9 * v_product_4)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_bias_float16_no_weight, 1, LANES, False, v_sum_6 + (<float64>1.36 * v_float64_2))
+    og_share(frame, write_grad_bias_grad_x_grad_bias_float16_no_weight, 1, LANES, False, v_sum_6 + (<float64>6.36 * v_float64_2))
     og_close(frame)
 
 
@@ -3631,7 +3643,7 @@ cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_2 = ((<float64>30.28 * v_width_2) * v_float64) * v_product
     v_product_3 = ((<float64>0.56 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
@@ -3641,7 +3653,7 @@ cdef void run_grad_x_float16_no_weight_no_bias(Job* job) noexcept nogil:
     v_product_7 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
     v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
     v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_3 = v_sum_2 + ((<float64>1.88 * v_float64) * v_product)
+    v_sum_3 = v_sum_2 + ((<float64>21.88 * v_float64) * v_product)
     v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -5409,10 +5421,11 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_sum
+        float64 v_sum_2
         og_view* view_factor = views + 2
         float64 v_product_5
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_product_6
         float64 v_product_7
         int64 v_product_8
@@ -5420,13 +5433,15 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
         float64 v_min_2
         float64 v_product_9
         float64 v_product_10
-        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_7
         float64 v_sum_8
+        float64 v_product_11
+        float64 v_product_12
+        float64 v_sum_9
+        float64 v_sum_10
+        float64 v_sum_11
     og_open(frame, job, views, 8)
     og_bind(frame, 1, 0, 4, 2)  # x
     og_bind(frame, 3, 4, 4, 2)  # grad_x
@@ -5458,37 +5473,40 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.2 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_sum = (<float64>2.08 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + ((<float64>5.44 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_2)
     view_factor.shape[0] = <int64>-1 * v_quotient
     view_factor.shape[1] = v_n
     og_allocate(frame, 2, False, 2, 8)
     v_product_5 = ((<float64>0.28 * v_width_2) * v_float64) * v_product
-    v_sum_2 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
-    v_sum_3 = (v_sum_2 + (<float64>5.0 * v_float64)) + ((<float64>1.08 * v_float64) * v_product)
+    v_sum_3 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64)) + ((<float64>6.08 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_4)
+    v_product_6 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
     v_product_7 = ((<float64>0.44 * v_width_2) * v_float64) * v_product
     v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
     v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_10 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
-    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
+    v_sum_5 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_7 = v_sum_6 + ((<float64>10.8 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
-    v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_8 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>20.2 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.44 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.64 + ((<float64>10.2 * v_float64) * v_product)
-    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_9 = <float64>1.64 + ((<float64>10.2 * v_float64) * v_product)
+    v_sum_10 = (v_sum_9 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_11 = (v_sum_10 + (<float64>11.42 * v_product)) + ((<float64>10.36 * v_product) * v_min_2)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
+    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16, 1, 1, False, v_sum_11)
     og_close(frame)
 
 
@@ -5792,10 +5810,11 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_sum
+        float64 v_sum_2
         og_view* view_factor = views + 2
         float64 v_product_5
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_product_6
         float64 v_product_7
         int64 v_product_8
@@ -5803,13 +5822,15 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
         float64 v_min_2
         float64 v_product_9
         float64 v_product_10
-        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_7
         float64 v_sum_8
+        float64 v_product_11
+        float64 v_product_12
+        float64 v_sum_9
+        float64 v_sum_10
+        float64 v_sum_11
     og_open(frame, job, views, 7)
     og_bind(frame, 1, 0, 4, 2)  # x
     og_bind(frame, 3, 3, 4, 2)  # grad_x
@@ -5840,37 +5861,40 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.2 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_sum = (<float64>2.08 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + ((<float64>5.44 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_2)
     view_factor.shape[0] = <int64>-1 * v_quotient
     view_factor.shape[1] = v_n
     og_allocate(frame, 2, False, 2, 8)
     v_product_5 = ((<float64>0.28 * v_width_2) * v_float64) * v_product
-    v_sum_2 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
-    v_sum_3 = (v_sum_2 + (<float64>5.0 * v_float64)) + ((<float64>1.08 * v_float64) * v_product)
+    v_sum_3 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64)) + ((<float64>6.08 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_bfloat16, 2, LANES, False, v_sum_4)
+    v_product_6 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
     v_product_7 = ((<float64>0.44 * v_width_2) * v_float64) * v_product
     v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
     v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_10 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
-    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
+    v_sum_5 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_7 = v_sum_6 + ((<float64>10.8 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
-    v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 2, 1, False, v_sum_8 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>10.12 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.64 + ((<float64>5.2 * v_float64) * v_product)
-    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_9 = <float64>1.64 + ((<float64>5.2 * v_float64) * v_product)
+    v_sum_10 = (v_sum_9 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_11 = (v_sum_10 + (<float64>6.42 * v_product)) + ((<float64>5.24 * v_product) * v_min_2)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_x_grad_weight_bfloat16_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_bfloat16_no_bias, 1, 1, False, v_sum_11)
     og_close(frame)
 
 
@@ -6893,7 +6917,7 @@ cdef void run_grad_x_grad_bias_bfloat16_no_weight(Job* job) noexcept nogil:
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_2 = ((<float64>30.28 * v_width_2) * v_float64) * v_product
     v_product_3 = ((<float64>0.56 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
@@ -6903,18 +6927,18 @@ cdef void run_grad_x_grad_bias_bfloat16_no_weight(Job* job) noexcept nogil:
     v_product_7 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
     v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
     v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_3 = v_sum_2 + ((<float64>1.88 * v_float64) * v_product)
+    v_sum_3 = v_sum_2 + ((<float64>21.88 * v_float64) * v_product)
     v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
     og_share(frame, write_grad_x_grad_x_grad_bias_bfloat16_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     v_float64_2 = og_cast_int64_to_float64(v_c, OG_RINT, False)
-    v_product_8 = (<float64>5.08 * v_float64) * v_float64_2
+    v_product_8 = (<float64>10.08 * v_float64) * v_float64_2
     v_product_9 = (<float64>0.16 * v_float64) * v_float64_2
     v_sum_5 = <float64>5.74 + (<float64>5.0 * v_float64)
     v_sum_6 = (v_sum_5 + v_product_8) + (v_product_9 * v_product_4)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_bias_bfloat16_no_weight, 1, LANES, False, v_sum_6 + (<float64>1.36 * v_float64_2))
+    og_share(frame, write_grad_bias_grad_x_grad_bias_bfloat16_no_weight, 1, LANES, False, v_sum_6 + (<float64>6.36 * v_float64_2))
     og_close(frame)
 
 
@@ -6968,7 +6992,7 @@ cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_2 = ((<float64>30.28 * v_width_2) * v_float64) * v_product
     v_product_3 = ((<float64>0.56 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
@@ -6978,7 +7002,7 @@ cdef void run_grad_x_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     v_product_7 = ((<float64>0.6 * v_float64) * v_product) * v_min_2
     v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
     v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_3 = v_sum_2 + ((<float64>1.88 * v_float64) * v_product)
+    v_sum_3 = v_sum_2 + ((<float64>21.88 * v_float64) * v_product)
     v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -8758,10 +8782,11 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_sum
+        float64 v_sum_2
         og_view* view_factor = views + 2
         float64 v_product_5
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_product_6
         float64 v_product_7
         int64 v_product_8
@@ -8769,13 +8794,15 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
         float64 v_min_2
         float64 v_product_9
         float64 v_product_10
-        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_7
         float64 v_sum_8
+        float64 v_product_11
+        float64 v_product_12
+        float64 v_sum_9
+        float64 v_sum_10
+        float64 v_sum_11
     og_open(frame, job, views, 8)
     og_bind(frame, 1, 0, 4, 4)  # x
     og_bind(frame, 3, 4, 4, 4)  # grad_x
@@ -8807,37 +8834,40 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.18 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_sum = (<float64>2.08 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + ((<float64>5.42 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_2)
     view_factor.shape[0] = <int64>-1 * v_quotient
     view_factor.shape[1] = v_n
     og_allocate(frame, 2, False, 2, 8)
     v_product_5 = ((<float64>0.26 * v_width_2) * v_float64) * v_product
-    v_sum_2 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
-    v_sum_3 = (v_sum_2 + (<float64>5.0 * v_float64)) + ((<float64>1.06 * v_float64) * v_product)
+    v_sum_3 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64)) + ((<float64>6.06 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_4)
+    v_product_6 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
     v_product_7 = ((<float64>0.4 * v_width_2) * v_float64) * v_product
     v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
     v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_10 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
-    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
+    v_sum_5 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_7 = v_sum_6 + ((<float64>10.78 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
-    v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_8 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>20.2 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.64 + ((<float64>10.18 * v_float64) * v_product)
-    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_9 = <float64>1.64 + ((<float64>10.18 * v_float64) * v_product)
+    v_sum_10 = (v_sum_9 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_11 = (v_sum_10 + (<float64>11.42 * v_product)) + ((<float64>10.36 * v_product) * v_min_2)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
+    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32, 1, 1, False, v_sum_11)
     og_close(frame)
 
 
@@ -9233,10 +9263,11 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_sum
+        float64 v_sum_2
         og_view* view_factor = views + 2
         float64 v_product_5
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_product_6
         float64 v_product_7
         int64 v_product_8
@@ -9244,13 +9275,15 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
         float64 v_min_2
         float64 v_product_9
         float64 v_product_10
-        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_7
         float64 v_sum_8
+        float64 v_product_11
+        float64 v_product_12
+        float64 v_sum_9
+        float64 v_sum_10
+        float64 v_sum_11
     og_open(frame, job, views, 7)
     og_bind(frame, 1, 0, 4, 4)  # x
     og_bind(frame, 3, 3, 4, 4)  # grad_x
@@ -9281,37 +9314,40 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.18 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_sum = (<float64>2.08 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + ((<float64>5.42 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_2)
     view_factor.shape[0] = <int64>-1 * v_quotient
     view_factor.shape[1] = v_n
     og_allocate(frame, 2, False, 2, 8)
     v_product_5 = ((<float64>0.26 * v_width_2) * v_float64) * v_product
-    v_sum_2 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
-    v_sum_3 = (v_sum_2 + (<float64>5.0 * v_float64)) + ((<float64>1.06 * v_float64) * v_product)
+    v_sum_3 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64)) + ((<float64>6.06 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_4)
+    v_product_6 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
     v_product_7 = ((<float64>0.4 * v_width_2) * v_float64) * v_product
     v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
     v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_10 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
-    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
+    v_sum_5 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_7 = v_sum_6 + ((<float64>10.78 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
-    v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 2, 1, False, v_sum_8 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>10.12 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.64 + ((<float64>5.18 * v_float64) * v_product)
-    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_9 = <float64>1.64 + ((<float64>5.18 * v_float64) * v_product)
+    v_sum_10 = (v_sum_9 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_11 = (v_sum_10 + (<float64>6.42 * v_product)) + ((<float64>5.24 * v_product) * v_min_2)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_x_grad_weight_float32_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_float32_no_bias, 1, 1, False, v_sum_11)
     og_close(frame)
 
 
@@ -10272,7 +10308,7 @@ cdef void run_grad_x_grad_bias_float32_no_weight(Job* job) noexcept nogil:
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_2 = ((<float64>30.28 * v_width_2) * v_float64) * v_product
     v_product_3 = ((<float64>0.52 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
@@ -10282,18 +10318,18 @@ cdef void run_grad_x_grad_bias_float32_no_weight(Job* job) noexcept nogil:
     v_product_7 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
     v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
     v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_3 = v_sum_2 + ((<float64>1.86 * v_float64) * v_product)
+    v_sum_3 = v_sum_2 + ((<float64>21.86 * v_float64) * v_product)
     v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
     og_share(frame, write_grad_x_grad_x_grad_bias_float32_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     v_float64_2 = og_cast_int64_to_float64(v_c, OG_RINT, False)
-    v_product_8 = (<float64>5.08 * v_float64) * v_float64_2
+    v_product_8 = (<float64>10.08 * v_float64) * v_float64_2
     v_product_9 = (<float64>0.14 * v_float64) * v_float64_2
     v_sum_5 = <float64>5.74 + (<float64>5.0 * v_float64)
     v_sum_6 = (v_sum_5 + v_product_8) + (v_product_9 * v_product_4)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_bias_float32_no_weight, 1, LANES, False, v_sum_6 + (<float64>1.36 * v_float64_2))
+    og_share(frame, write_grad_bias_grad_x_grad_bias_float32_no_weight, 1, LANES, False, v_sum_6 + (<float64>6.36 * v_float64_2))
     og_close(frame)
 
 
@@ -10347,7 +10383,7 @@ cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_2 = ((<float64>30.28 * v_width_2) * v_float64) * v_product
     v_product_3 = ((<float64>0.52 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
@@ -10357,7 +10393,7 @@ cdef void run_grad_x_float32_no_weight_no_bias(Job* job) noexcept nogil:
     v_product_7 = ((<float64>0.56 * v_float64) * v_product) * v_min_2
     v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
     v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_3 = v_sum_2 + ((<float64>1.86 * v_float64) * v_product)
+    v_sum_3 = v_sum_2 + ((<float64>21.86 * v_float64) * v_product)
     v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
@@ -12315,10 +12351,11 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_sum
+        float64 v_sum_2
         og_view* view_factor = views + 2
         float64 v_product_5
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_product_6
         float64 v_product_7
         int64 v_product_8
@@ -12326,13 +12363,15 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
         float64 v_min_2
         float64 v_product_9
         float64 v_product_10
-        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_7
         float64 v_sum_8
+        float64 v_product_11
+        float64 v_product_12
+        float64 v_sum_9
+        float64 v_sum_10
+        float64 v_sum_11
     og_open(frame, job, views, 8)
     og_bind(frame, 1, 0, 4, 8)  # x
     og_bind(frame, 3, 4, 4, 8)  # grad_x
@@ -12364,37 +12403,40 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.12 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_sum = (<float64>2.08 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + ((<float64>5.36 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_2)
     view_factor.shape[0] = <int64>-1 * v_quotient
     view_factor.shape[1] = v_n
     og_allocate(frame, 2, False, 2, 8)
     v_product_5 = ((<float64>0.2 * v_width_2) * v_float64) * v_product
-    v_sum_2 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
-    v_sum_3 = (v_sum_2 + (<float64>5.0 * v_float64)) + ((<float64>1.0 * v_float64) * v_product)
+    v_sum_3 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64)) + ((<float64>6.0 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_4)
+    v_product_6 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
     v_product_7 = ((<float64>0.28 * v_width_2) * v_float64) * v_product
     v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
     v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_10 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
-    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
+    v_sum_5 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_7 = v_sum_6 + ((<float64>10.72 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
-    v_product_11 = ((<float64>10.2 * v_float64) * v_product) * v_min_2
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_8 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>20.2 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.28 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.62 + ((<float64>10.12 * v_float64) * v_product)
-    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_9 = <float64>1.62 + ((<float64>10.12 * v_float64) * v_product)
+    v_sum_10 = (v_sum_9 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_11 = (v_sum_10 + (<float64>11.42 * v_product)) + ((<float64>10.28 * v_product) * v_min_2)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64, 1, 1, False, v_sum_8 + (<float64>11.42 * v_product))
+    og_share(frame, write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float64, 1, 1, False, v_sum_11)
     og_close(frame)
 
 
@@ -12759,10 +12801,11 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_product_4
         float64 v_sum
+        float64 v_sum_2
         og_view* view_factor = views + 2
         float64 v_product_5
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
         float64 v_product_6
         float64 v_product_7
         int64 v_product_8
@@ -12770,13 +12813,15 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
         float64 v_min_2
         float64 v_product_9
         float64 v_product_10
-        float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_product_11
-        float64 v_product_12
         float64 v_sum_7
         float64 v_sum_8
+        float64 v_product_11
+        float64 v_product_12
+        float64 v_sum_9
+        float64 v_sum_10
+        float64 v_sum_11
     og_open(frame, job, views, 7)
     og_bind(frame, 1, 0, 4, 8)  # x
     og_bind(frame, 3, 3, 4, 8)  # grad_x
@@ -12807,37 +12852,40 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.12 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_sum = (<float64>2.08 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + ((<float64>5.36 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_mean_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_2)
     view_factor.shape[0] = <int64>-1 * v_quotient
     view_factor.shape[1] = v_n
     og_allocate(frame, 2, False, 2, 8)
     v_product_5 = ((<float64>0.2 * v_width_2) * v_float64) * v_product
-    v_sum_2 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
-    v_sum_3 = (v_sum_2 + (<float64>5.0 * v_float64)) + ((<float64>1.0 * v_float64) * v_product)
+    v_sum_3 = (<float64>2.16 + v_product_2) + (v_product_5 * v_product_4)
+    v_sum_4 = (v_sum_3 + (<float64>5.0 * v_float64)) + ((<float64>6.0 * v_float64) * v_product)
     frame.counts[0] = <int64>-1 * v_quotient
     frame.counts[1] = v_n
-    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3)
-    v_product_6 = ((<float64>10.28 * v_width_2) * v_float64) * v_product
+    og_share(frame, write_factor_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_4)
+    v_product_6 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
     v_product_7 = ((<float64>0.28 * v_width_2) * v_float64) * v_product
     v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
     v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_9 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
     v_product_10 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
-    v_sum_4 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
-    v_sum_5 = (v_sum_4 + v_product_6) + (v_product_7 * v_product_4)
-    v_sum_6 = (v_sum_5 + v_product_9) + (v_product_10 * v_product_4)
+    v_sum_5 = <float64>2.08 + ((<float64>10.0 * v_width_2) * v_float64)
+    v_sum_6 = (v_sum_5 + v_product_6) + (v_product_7 * v_product_4)
+    v_sum_7 = v_sum_6 + ((<float64>10.72 * v_float64) * v_product)
+    v_sum_8 = (v_sum_7 + v_product_9) + (v_product_10 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_6 + (<float64>1.42 * v_product))
-    v_product_11 = ((<float64>5.12 * v_float64) * v_product) * v_min_2
+    og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 2, 1, False, v_sum_8 + (<float64>1.42 * v_product))
+    v_product_11 = ((<float64>10.12 * v_float64) * v_product) * v_min_2
     v_product_12 = ((<float64>0.24 * v_float64) * v_product) * v_min_2
-    v_sum_7 = <float64>1.62 + ((<float64>5.12 * v_float64) * v_product)
-    v_sum_8 = (v_sum_7 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_9 = <float64>1.62 + ((<float64>5.12 * v_float64) * v_product)
+    v_sum_10 = (v_sum_9 + v_product_11) + (v_product_12 * v_product_4)
+    v_sum_11 = (v_sum_10 + (<float64>6.42 * v_product)) + ((<float64>5.2 * v_product) * v_min_2)
     frame.counts[0] = <int64>-1 * v_quotient
-    og_share(frame, write_grad_weight_grad_x_grad_weight_float64_no_bias, 1, 1, False, v_sum_8 + (<float64>6.42 * v_product))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_float64_no_bias, 1, 1, False, v_sum_11)
     og_close(frame)
 
 
@@ -14050,7 +14098,7 @@ cdef void run_grad_x_grad_bias_float64_no_weight(Job* job) noexcept nogil:
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_2 = ((<float64>30.28 * v_width_2) * v_float64) * v_product
     v_product_3 = ((<float64>0.4 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
@@ -14060,18 +14108,18 @@ cdef void run_grad_x_grad_bias_float64_no_weight(Job* job) noexcept nogil:
     v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
     v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
     v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_3 = v_sum_2 + ((<float64>1.8 * v_float64) * v_product)
+    v_sum_3 = v_sum_2 + ((<float64>21.8 * v_float64) * v_product)
     v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
     og_share(frame, write_grad_x_grad_x_grad_bias_float64_no_weight, 2, 1, False, v_sum_4 + (<float64>1.42 * v_product))
     v_float64_2 = og_cast_int64_to_float64(v_c, OG_RINT, False)
-    v_product_8 = (<float64>5.08 * v_float64) * v_float64_2
+    v_product_8 = (<float64>10.08 * v_float64) * v_float64_2
     v_product_9 = (<float64>0.08 * v_float64) * v_float64_2
     v_sum_5 = <float64>5.72 + (<float64>5.0 * v_float64)
     v_sum_6 = (v_sum_5 + v_product_8) + (v_product_9 * v_product_4)
     frame.counts[0] = v_c
-    og_share(frame, write_grad_bias_grad_x_grad_bias_float64_no_weight, 1, LANES, False, v_sum_6 + (<float64>1.32 * v_float64_2))
+    og_share(frame, write_grad_bias_grad_x_grad_bias_float64_no_weight, 1, LANES, False, v_sum_6 + (<float64>6.32 * v_float64_2))
     og_close(frame)
 
 
@@ -14125,7 +14173,7 @@ cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_2 = ((<float64>20.28 * v_width_2) * v_float64) * v_product
+    v_product_2 = ((<float64>30.28 * v_width_2) * v_float64) * v_product
     v_product_3 = ((<float64>0.4 * v_width_2) * v_float64) * v_product
     v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
     v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
@@ -14135,7 +14183,7 @@ cdef void run_grad_x_float64_no_weight_no_bias(Job* job) noexcept nogil:
     v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
     v_sum = <float64>2.16 + ((<float64>10.0 * v_width_2) * v_float64)
     v_sum_2 = (v_sum + v_product_2) + (v_product_3 * v_product_4)
-    v_sum_3 = v_sum_2 + ((<float64>1.8 * v_float64) * v_product)
+    v_sum_3 = v_sum_2 + ((<float64>21.8 * v_float64) * v_product)
     v_sum_4 = (v_sum_3 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient

@@ -231,6 +231,7 @@ cdef void run_float32_float16(Job* job) noexcept nogil:
         float64 v_product
         float64 v_product_2
         float64 v_float64_3
+        float64 v_product_3
         float64 v_sum
     og_open(frame, job, views, 3)
     og_broadcast(frame, 1, 1)
@@ -245,10 +246,11 @@ cdef void run_float32_float16(Job* job) noexcept nogil:
     v_product = (<float64>5.02 * v_float64) * v_float64_2
     v_product_2 = (<float64>0.06 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_m, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64) * v_float64_3
     v_sum = (v_product + (v_product_2 * v_float64_3)) + (<float64>5.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = v_m
-    og_share(frame, write_y_float32_float16, 2, LANES, False, v_sum)
+    og_share(frame, write_y_float32_float16, 2, LANES, False, v_sum + v_product_3)
     og_close(frame)
 
 
@@ -465,6 +467,7 @@ cdef void run_float32_bfloat16(Job* job) noexcept nogil:
         float64 v_product
         float64 v_product_2
         float64 v_float64_3
+        float64 v_product_3
         float64 v_sum
     og_open(frame, job, views, 3)
     og_broadcast(frame, 1, 1)
@@ -479,10 +482,11 @@ cdef void run_float32_bfloat16(Job* job) noexcept nogil:
     v_product = (<float64>5.02 * v_float64) * v_float64_2
     v_product_2 = (<float64>0.06 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_m, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64) * v_float64_3
     v_sum = (v_product + (v_product_2 * v_float64_3)) + (<float64>5.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = v_m
-    og_share(frame, write_y_float32_bfloat16, 2, LANES, False, v_sum)
+    og_share(frame, write_y_float32_bfloat16, 2, LANES, False, v_sum + v_product_3)
     og_close(frame)
 
 
@@ -689,6 +693,7 @@ cdef void run_float32(Job* job) noexcept nogil:
         float64 v_product
         float64 v_product_2
         float64 v_float64_3
+        float64 v_product_3
         float64 v_sum
     og_open(frame, job, views, 3)
     og_broadcast(frame, 1, 1)
@@ -703,10 +708,11 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_product = (<float64>5.02 * v_float64) * v_float64_2
     v_product_2 = (<float64>0.06 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_m, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64) * v_float64_3
     v_sum = (v_product + (v_product_2 * v_float64_3)) + (<float64>5.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = v_m
-    og_share(frame, write_y_float32, 2, LANES, False, v_sum)
+    og_share(frame, write_y_float32, 2, LANES, False, v_sum + v_product_3)
     og_close(frame)
 
 
@@ -883,7 +889,9 @@ cdef void run_float64(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_float64_3
+        float64 v_product_2
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 3)
     og_broadcast(frame, 1, 1)
     og_bind(frame, 0, 2, 1, 4)  # y
@@ -896,10 +904,12 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.08 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_m, OG_RINT, False)
+    v_product_2 = (<float64>5.12 * v_float64) * v_float64_3
     v_sum = ((<float64>5.1 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + v_product_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_m
-    og_share(frame, write_y_float64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_y_float64, 2, LANES, False, v_sum_2)
     og_close(frame)
 
 

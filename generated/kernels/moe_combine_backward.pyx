@@ -786,7 +786,7 @@ cdef void run_grad_weights_float16_int32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.21 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.21 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -1088,7 +1088,10 @@ cdef void run_sum_grad_weights_float16_int32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -1115,10 +1118,13 @@ cdef void run_sum_grad_weights_float16_int32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.25 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float16_int32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float16_int32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -1760,7 +1766,7 @@ cdef void run_grad_weights_float16_int32_float32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.17 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.17 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -2060,7 +2066,10 @@ cdef void run_sum_grad_weights_float16_int32_float32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -2087,10 +2096,13 @@ cdef void run_sum_grad_weights_float16_int32_float32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.13 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float16_int32_float32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float16_int32_float32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -2798,7 +2810,7 @@ cdef void run_grad_weights_float16_int64(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.18 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.18 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -3088,7 +3100,10 @@ cdef void run_sum_grad_weights_float16_int64(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -3115,10 +3130,13 @@ cdef void run_sum_grad_weights_float16_int64(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.22 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float16_int64, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float16_int64, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -3744,7 +3762,7 @@ cdef void run_grad_weights_float16_int64_float32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.14 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.14 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -4032,7 +4050,10 @@ cdef void run_sum_grad_weights_float16_int64_float32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -4059,10 +4080,13 @@ cdef void run_sum_grad_weights_float16_int64_float32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.1 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float16_int64_float32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float16_int64_float32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -4756,7 +4780,7 @@ cdef void run_grad_weights_bfloat16_int32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.21 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.21 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -5058,7 +5082,10 @@ cdef void run_sum_grad_weights_bfloat16_int32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -5085,10 +5112,13 @@ cdef void run_sum_grad_weights_bfloat16_int32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.25 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_bfloat16_int32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_bfloat16_int32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -5730,7 +5760,7 @@ cdef void run_grad_weights_bfloat16_int32_float32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.17 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.17 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -6030,7 +6060,10 @@ cdef void run_sum_grad_weights_bfloat16_int32_float32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -6057,10 +6090,13 @@ cdef void run_sum_grad_weights_bfloat16_int32_float32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.13 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_bfloat16_int32_float32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_bfloat16_int32_float32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -6698,7 +6734,7 @@ cdef void run_grad_weights_bfloat16_int64(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.18 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.18 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -6988,7 +7024,10 @@ cdef void run_sum_grad_weights_bfloat16_int64(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -7015,10 +7054,13 @@ cdef void run_sum_grad_weights_bfloat16_int64(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.22 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_bfloat16_int64, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_bfloat16_int64, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -7644,7 +7686,7 @@ cdef void run_grad_weights_bfloat16_int64_float32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.14 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.14 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -7932,7 +7974,10 @@ cdef void run_sum_grad_weights_bfloat16_int64_float32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -7959,10 +8004,13 @@ cdef void run_sum_grad_weights_bfloat16_int64_float32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.1 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_bfloat16_int64_float32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_bfloat16_int64_float32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -8630,7 +8678,7 @@ cdef void run_grad_weights_float32_int32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.17 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.17 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.16 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -8924,7 +8972,10 @@ cdef void run_sum_grad_weights_float32_int32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -8951,10 +9002,13 @@ cdef void run_sum_grad_weights_float32_int32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.13 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float32_int32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float32_int32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -9568,7 +9622,7 @@ cdef void run_grad_weights_float32_int64(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.14 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.14 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.16 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -9850,7 +9904,10 @@ cdef void run_sum_grad_weights_float32_int64(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -9877,10 +9934,13 @@ cdef void run_sum_grad_weights_float32_int64(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.1 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float32_int64, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float32_int64, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -10435,7 +10495,7 @@ cdef void run_grad_weights_float64_int32_float32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.17 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.17 * v_float64) * v_float64_2
     v_sum = (v_product_2 + (v_product * v_float64_3)) + (<float64>5.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
@@ -10722,7 +10782,10 @@ cdef void run_sum_grad_weights_float64_int32_float32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -10749,10 +10812,13 @@ cdef void run_sum_grad_weights_float64_int32_float32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.13 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float64_int32_float32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float64_int32_float32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -11245,7 +11311,7 @@ cdef void run_grad_weights_float64_int32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.13 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.13 * v_float64) * v_float64_2
     v_sum = (v_product_2 + (v_product * v_float64_3)) + (<float64>5.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
@@ -11564,7 +11630,10 @@ cdef void run_sum_grad_weights_float64_int32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -11591,10 +11660,13 @@ cdef void run_sum_grad_weights_float64_int32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.13 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.08 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float64_int32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float64_int32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -12096,7 +12168,7 @@ cdef void run_grad_weights_float64_int64_float32(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>5.14 * v_float64) * v_float64_2
+    v_product_2 = (<float64>10.14 * v_float64) * v_float64_2
     v_product_3 = (<float64>0.12 * v_float64) * v_float64_2
     v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
@@ -12372,7 +12444,10 @@ cdef void run_sum_grad_weights_float64_int64_float32(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -12399,10 +12474,13 @@ cdef void run_sum_grad_weights_float64_int64_float32(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.1 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.12 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float64_int64_float32, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float64_int64_float32, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 
@@ -12868,6 +12946,7 @@ cdef void run_grad_weights_float64_int64(Job* job) noexcept nogil:
         int64 v_d
         float64 v_float64_3
         float64 v_product_2
+        float64 v_product_3
         float64 v_sum
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
@@ -12887,8 +12966,9 @@ cdef void run_grad_weights_float64_int64(Job* job) noexcept nogil:
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
     v_d = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product_2 = (<float64>0.12 * v_float64) * v_float64_2
-    v_sum = ((<float64>5.1 * v_float64) * v_float64_2) + (v_product_2 * v_float64_3)
+    v_product_2 = (<float64>10.1 * v_float64) * v_float64_2
+    v_product_3 = (<float64>0.12 * v_float64) * v_float64_2
+    v_sum = v_product_2 + (v_product_3 * v_float64_3)
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, write_grad_weights_grad_weights_float64_int64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
@@ -13202,7 +13282,10 @@ cdef void run_sum_grad_weights_float64_int64(Job* job) noexcept nogil:
         float64 v_float64_5
         float64 v_product_4
         float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 2, 1)
@@ -13229,10 +13312,13 @@ cdef void run_sum_grad_weights_float64_int64(Job* job) noexcept nogil:
     v_float64_5 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_4 = (v_product_3 * v_float64_4) * v_float64_5
     v_product_5 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_6 = (<float64>5.1 * v_float64_2) * v_float64_4
+    v_product_7 = (<float64>5.08 * v_float64_2) * v_float64_5
     v_sum = (<float64>5.0 * v_float64_2) + (v_product_2 * v_float64_4)
+    v_sum_2 = ((v_sum + v_product_4) + v_product_5) + (v_product_6 * v_float64_5)
     frame.counts[0] = v_argument
     frame.counts[1] = v_k
-    og_share(frame, write_grad_weights_sum_grad_weights_float64_int64, 2, LANES, False, (v_sum + v_product_4) + v_product_5)
+    og_share(frame, write_grad_weights_sum_grad_weights_float64_int64, 2, LANES, False, v_sum_2 + v_product_7)
     og_close(frame)
 
 

@@ -37,6 +37,7 @@ cdef extern from *:
 cdef enum:
     TOPK_BLOCK = 32
     TOPK_TASK = 16384  # elements that are worth a task
+    TOPK_ROW = 480  # and those that take as long as a row's own work
 
 # An element's bits, or its key: an integer that is larger the earlier the element comes.
 ctypedef fused og_topk_topk_word:
@@ -330,7 +331,7 @@ cdef void run_topk_in_float16(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = og_topk_topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), og_topk_topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), og_topk_topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + og_topk_topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, og_topk_topk_task, &work):
@@ -496,7 +497,7 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_sum = ((<float64>0.6 * v_float64) * v_float64_2) + (<float64>15.34 * v_float64)
+    v_sum = ((<float64>0.6 * v_float64) * v_float64_2) + (<float64>25.34 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_x_float16, 1, 1, False, v_sum)
     v_k = frame.job.call[1].as_int64
@@ -514,7 +515,7 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
     v_product = (<float64>0.44 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
-    og_share(frame, write_weights_experts_float16, 1, 1, False, v_product + (<float64>15.08 * v_float64))
+    og_share(frame, write_weights_experts_float16, 1, 1, False, v_product + (<float64>20.08 * v_float64))
     og_close(frame)
 
 
@@ -772,7 +773,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_sum = ((<float64>0.6 * v_float64) * v_float64_2) + (<float64>15.34 * v_float64)
+    v_sum = ((<float64>0.6 * v_float64) * v_float64_2) + (<float64>25.34 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_x_bfloat16, 1, 1, False, v_sum)
     v_k = frame.job.call[1].as_int64
@@ -790,7 +791,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
     v_product = (<float64>0.44 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
-    og_share(frame, write_weights_experts_bfloat16, 1, 1, False, v_product + (<float64>15.08 * v_float64))
+    og_share(frame, write_weights_experts_bfloat16, 1, 1, False, v_product + (<float64>20.08 * v_float64))
     og_close(frame)
 
 
@@ -1042,7 +1043,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.58 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_topk_x_float32, 1, 1, False, v_product + (<float64>15.34 * v_float64))
+    og_share(frame, write_topk_x_float32, 1, 1, False, v_product + (<float64>25.34 * v_float64))
     v_k = frame.job.call[1].as_int64
     view_topku2evalues.shape[0] = v_k
     og_allocate(frame, 2, True, 1, 4)
@@ -1056,7 +1057,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     views_topk[2], itemsizes_topk[2] = 3, 8
     og_call_kernel(frame, run_topk_in_float16, workspace_topk_in_float16, call_topk, v_rows, v_n, 3, views_topk, itemsizes_topk)
     v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
-    v_sum = ((<float64>0.4 * v_float64) * v_float64_3) + (<float64>15.08 * v_float64)
+    v_sum = ((<float64>0.4 * v_float64) * v_float64_3) + (<float64>20.08 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_weights_experts_float32, 1, 1, False, v_sum)
     og_close(frame)
@@ -1265,7 +1266,7 @@ cdef void run_topk_in_float64(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = og_topk_topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), og_topk_topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), og_topk_topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + og_topk_topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, og_topk_topk_task, &work):
@@ -1505,7 +1506,7 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.88 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_topk_x_float64, 1, 1, False, v_product + (<float64>15.32 * v_float64))
+    og_share(frame, write_topk_x_float64, 1, 1, False, v_product + (<float64>25.32 * v_float64))
     v_k = frame.job.call[1].as_int64
     view_topku2evalues.shape[0] = v_k
     og_allocate(frame, 2, True, 1, 8)
@@ -1519,7 +1520,7 @@ cdef void run_float64(Job* job) noexcept nogil:
     views_topk[2], itemsizes_topk[2] = 3, 8
     og_call_kernel(frame, run_topk_in_float64, workspace_topk_in_float64, call_topk, v_rows, v_n, 3, views_topk, itemsizes_topk)
     v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
-    v_sum = ((<float64>0.5 * v_float64) * v_float64_3) + (<float64>15.04 * v_float64)
+    v_sum = ((<float64>0.5 * v_float64) * v_float64_3) + (<float64>20.04 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_weights_experts_float64, 1, 1, False, v_sum)
     og_close(frame)

@@ -37,6 +37,7 @@ cdef extern from *:
 cdef enum:
     TOPK_BLOCK = 32
     TOPK_TASK = 16384  # elements that are worth a task
+    TOPK_ROW = 480  # and those that take as long as a row's own work
 
 # An element's bits, or its key: an integer that is larger the earlier the element comes.
 ctypedef fused og_topk_topk_word:
@@ -521,7 +522,7 @@ cdef void run_topk_in_grad_logits_float16(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = og_topk_topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), og_topk_topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), og_topk_topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + og_topk_topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, og_topk_topk_task, &work):
@@ -933,13 +934,13 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.08 * v_float64) * v_float64_2
-    v_sum = (<float64>5.04 + v_product) + (<float64>5.06 * v_float64)
+    v_sum = (<float64>5.04 + v_product) + (<float64>10.06 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_table_2_grad_logits_float16, 1, LANES, False, v_sum)
     og_allocate(frame, 2, True, 0, 8)
     v_sum_2 = <float64>5.06 + ((<float64>0.5 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_table_grad_logits_float16, 1, LANES, False, v_sum_2 + (<float64>5.1 * v_float64))
+    og_share(frame, write_table_grad_logits_float16, 1, LANES, False, v_sum_2 + (<float64>10.1 * v_float64))
     view_topku2ex.shape[0] = v_n
     og_allocate(frame, 3, True, 1, 4)
     v_product_2 = (<float64>0.44 * v_float64) * v_float64_2
@@ -971,11 +972,11 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
     frame.counts[1] = v_n
     og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_4 + (<float64>5.0 * v_float64))
     v_product_5 = (<float64>0.88 * v_float64) * v_float64_3
-    v_sum_4 = v_product_5 + (<float64>15.28 * v_float64)
+    v_sum_4 = v_product_5 + (<float64>25.28 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_float16_2, 1, 1, False, v_sum_4)
     v_product_6 = (<float64>0.68 * v_float64) * v_float64_2
-    v_sum_5 = v_product_6 + (<float64>10.86 * v_float64)
+    v_sum_5 = v_product_6 + (<float64>15.86 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float16, 1, 1, False, v_sum_5)
     og_close(frame)
@@ -1597,13 +1598,13 @@ cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.08 * v_float64) * v_float64_2
-    v_sum = (<float64>5.04 + v_product) + (<float64>5.06 * v_float64)
+    v_sum = (<float64>5.04 + v_product) + (<float64>10.06 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_table_2_grad_logits_bfloat16, 1, LANES, False, v_sum)
     og_allocate(frame, 2, True, 0, 8)
     v_sum_2 = <float64>5.06 + ((<float64>0.5 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_table_grad_logits_bfloat16, 1, LANES, False, v_sum_2 + (<float64>5.1 * v_float64))
+    og_share(frame, write_table_grad_logits_bfloat16, 1, LANES, False, v_sum_2 + (<float64>10.1 * v_float64))
     view_topku2ex.shape[0] = v_n
     og_allocate(frame, 3, True, 1, 4)
     v_product_2 = (<float64>0.44 * v_float64) * v_float64_2
@@ -1635,11 +1636,11 @@ cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
     frame.counts[1] = v_n
     og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_4 + (<float64>5.0 * v_float64))
     v_product_5 = (<float64>0.88 * v_float64) * v_float64_3
-    v_sum_4 = v_product_5 + (<float64>15.28 * v_float64)
+    v_sum_4 = v_product_5 + (<float64>25.28 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_bfloat16_2, 1, 1, False, v_sum_4)
     v_product_6 = (<float64>0.68 * v_float64) * v_float64_2
-    v_sum_5 = v_product_6 + (<float64>10.86 * v_float64)
+    v_sum_5 = v_product_6 + (<float64>15.86 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_bfloat16, 1, 1, False, v_sum_5)
     og_close(frame)
@@ -2242,12 +2243,12 @@ cdef void run_grad_logits_float32(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.06 * v_float64) * v_float64_2
-    v_sum = (<float64>5.04 + v_product) + (<float64>5.06 * v_float64)
+    v_sum = (<float64>5.04 + v_product) + (<float64>10.06 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_table_2_grad_logits_float32, 1, LANES, False, v_sum)
     og_allocate(frame, 2, True, 0, 8)
     v_product_2 = (<float64>0.48 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.06 + v_product_2) + (<float64>5.1 * v_float64)
+    v_sum_2 = (<float64>5.06 + v_product_2) + (<float64>10.1 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_table_grad_logits_float32, 1, LANES, False, v_sum_2)
     view_topku2ex.shape[0] = v_n
@@ -2281,11 +2282,11 @@ cdef void run_grad_logits_float32(Job* job) noexcept nogil:
     frame.counts[1] = v_n
     og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_5 + (<float64>5.0 * v_float64))
     v_product_6 = (<float64>0.86 * v_float64) * v_float64_3
-    v_sum_4 = v_product_6 + (<float64>15.28 * v_float64)
+    v_sum_4 = v_product_6 + (<float64>25.28 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_float32_2, 1, 1, False, v_sum_4)
     v_product_7 = (<float64>0.62 * v_float64) * v_float64_2
-    v_sum_5 = v_product_7 + (<float64>10.86 * v_float64)
+    v_sum_5 = v_product_7 + (<float64>15.86 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float32, 1, 1, False, v_sum_5)
     og_close(frame)
@@ -2613,7 +2614,7 @@ cdef void run_topk_in_grad_logits_float64(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = og_topk_topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), og_topk_topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), og_topk_topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + og_topk_topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, og_topk_topk_task, &work):
@@ -3190,12 +3191,12 @@ cdef void run_grad_logits_float64(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
     v_product = (<float64>0.08 * v_float64) * v_float64_2
-    v_sum = (<float64>5.04 + v_product) + (<float64>5.08 * v_float64)
+    v_sum = (<float64>5.04 + v_product) + (<float64>10.08 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_table_2_grad_logits_float64, 1, LANES, False, v_sum)
     og_allocate(frame, 2, True, 0, 8)
     v_product_2 = (<float64>0.76 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.04 + v_product_2) + (<float64>5.12 * v_float64)
+    v_sum_2 = (<float64>5.04 + v_product_2) + (<float64>10.12 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_table_grad_logits_float64, 1, LANES, False, v_sum_2)
     view_topku2ex.shape[0] = v_n
@@ -3228,10 +3229,10 @@ cdef void run_grad_logits_float64(Job* job) noexcept nogil:
     frame.counts[1] = v_n
     og_share(frame, write_topk_grad_x_grad_logits_float64, 2, LANES, False, v_product_4 + (<float64>5.0 * v_float64))
     v_product_5 = (<float64>1.26 * v_float64) * v_float64_3
-    v_sum_4 = v_product_5 + (<float64>15.08 * v_float64)
+    v_sum_4 = v_product_5 + (<float64>25.08 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_float64_2, 1, 1, False, v_sum_4)
-    v_sum_5 = ((<float64>1.0 * v_float64) * v_float64_2) + (<float64>10.68 * v_float64)
+    v_sum_5 = ((<float64>1.0 * v_float64) * v_float64_2) + (<float64>15.68 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float64, 1, 1, False, v_sum_5)
     og_close(frame)

@@ -10,10 +10,9 @@ from opgen.runtime.nest cimport *
 cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_float4_e2m1fn(float4_e2m1fn)
-    float32 og_decode_float8_e4m3fn(float8_e4m3fn)
+    void og_load_float8_e4m3fn(float32*, const float8_e4m3fn*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
-    void og_quotient_block_int64(int64*, int64*, int64*)
     int64 og_quotient_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
     uint8 og_shift_right_uint8(uint8, uint8)
@@ -110,22 +109,20 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_argument
         int64 v_row
         boolean v_test
-        og_view* view_x = views + 0
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
+        boolean v_test_2
         Lanes room_x[32]
-        float16* to_x
-        bint far_x
+        Lanes room_x_2[32]
         float16 out_product[LANES]
         float32 out_product_2[LANES]
-        Lanes room_quotient[32]
-        int64* all_quotient = <int64*>room_quotient
-        int64 out_quotient[LANES]
-        int64 v_product
-        int64 lanes_product[LANES]
-        int64 lanes_constant[LANES]
-        int64 lanes_quotient[LANES]
+        float16 out_product_3[LANES]
+        float32 out_product_4[LANES]
+        float32 in_scale[LANES]
+        og_axis axis_scale_0
+        og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
+        char* at_scale
+        const float8_e4m3fn* in_scale_2
+        Lanes room_scale[32]
         float32 v_global_scale
         og_view* view_y = views + 1
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
@@ -133,41 +130,23 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
-        float8_e4m3fn lanes_scale[LANES]
-        og_view* view_scale = views + 2
-        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
-        char* at_scale
-        og_axis axis_scale_0
         uint8 v_code
         float32 v_float32
-        float32 v_product_2
-        boolean v_test_2
-        Lanes room_x_2[32]
-        float16* to_x_2
-        bint far_x_2
-        float16 out_product_3[LANES]
-        float32 out_product_4[LANES]
-        Lanes room_quotient_2[32]
-        int64* all_quotient_2 = <int64*>room_quotient_2
-        int64 out_quotient_2[LANES]
-        int64 v_sum
-        int64 lanes_sum[LANES]
-        int64 lanes_constant_2[LANES]
-        int64 lanes_quotient_2[LANES]
-        const uint8* in_y_2
-        Lanes room_y_2[32]
-        float8_e4m3fn lanes_scale_2[LANES]
+        float32 v_product
         uint8 v_code_2
         float32 v_float32_2
-        float32 v_product_3
+        og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_argument = frame.job.call[0].as_int64
-    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
     axis_y_0 = og_axis_of(view_y, 0)
-    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -176,61 +155,28 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_argument, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_argument
-            v_product = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    out_quotient[lane] = lanes_quotient[lane]
-                og_put(all_quotient + block, out_quotient)
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_argument
-            v_sum = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    out_quotient_2[lane] = lanes_quotient_2[lane]
-                og_put(all_quotient_2 + block, out_quotient_2)
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_scale = og_next_row(&cursor_scale, view_scale, v_row)
-                if (v_test):
-                    to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    far_x = og_is_uncached(view_x, to_x, room_x)
-                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, all_quotient[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_code = <uint8>((in_y[block + lane]) & <uint8>15)
-                            v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
-                            v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
-                            out_product_2[lane] = v_float32 * v_product_2
-                        og_pack_float16(out_product, out_product_2)
-                        og_put_out(to_x + block, out_product, far_x)
-                    if to_x == <float16*>room_x:
-                        og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_x_2 = <float16*>og_outlet(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, all_quotient_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_code_2 = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                            v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
-                            v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                            out_product_4[lane] = v_float32_2 * v_product_3
-                        og_pack_float16(out_product_3, out_product_4)
-                        og_put_out(to_x_2 + block, out_product_3, far_x_2)
-                    if to_x_2 == <float16*>room_x_2:
-                        og_drain(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_scale_2 = <const float8_e4m3fn*>og_window_of_repeats(room_scale, count_j, 1, at_scale, axis_scale_0, v_j, <int64>3)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e4m3fn(in_scale, in_scale_2 + block)
+                    for lane in range(LANES):
+                        v_code = <uint8>((in_y[block + lane]) & <uint8>15)
+                        v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
+                        v_product = v_global_scale * in_scale[lane]
+                        v_code_2 = og_shift_right_uint8(in_y[block + lane], <uint8>4)
+                        v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
+                        out_product_2[lane] = v_float32 * v_product
+                        out_product_4[lane] = v_float32_2 * v_product
+                    og_pack_float16(out_product, out_product_2)
+                    og_put((<float16*>room_x) + block, out_product)
+                    og_pack_float16(out_product_3, out_product_4)
+                    og_put((<float16*>room_x_2) + block, out_product_3)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                og_drain_pairs(room_x, room_x_2, (v_test), (v_test_2), count_j, 2, at_x, axis_x_0, <int64>2 * v_j, view_x)
             v_j += count_j
     og_fence(view_x)
 
@@ -248,9 +194,9 @@ cdef void run_float16(Job* job) noexcept nogil:
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
-    og_bind(frame, 0, 3, 1, 2)  # x
+    og_bind(frame, 0, 1, 1, 1)  # scale
     og_bind(frame, 1, 0, 1, 1)  # y
-    og_bind(frame, 2, 1, 1, 1)  # scale
+    og_bind(frame, 2, 3, 1, 2)  # x
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_scale_float16, 0, 1, False, 0)
@@ -259,10 +205,10 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_argument, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.41 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.35 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_x_float16, 2, LANES, False, v_sum + (<float64>1.26 * v_product))
+    og_share(frame, write_x_float16, 2, LANES, False, v_sum)
     og_close(frame)
 
 
@@ -284,22 +230,20 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 v_argument
         int64 v_row
         boolean v_test
-        og_view* view_x = views + 0
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
+        boolean v_test_2
         Lanes room_x[32]
-        bfloat16* to_x
-        bint far_x
+        Lanes room_x_2[32]
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
-        Lanes room_quotient[32]
-        int64* all_quotient = <int64*>room_quotient
-        int64 out_quotient[LANES]
-        int64 v_product
-        int64 lanes_product[LANES]
-        int64 lanes_constant[LANES]
-        int64 lanes_quotient[LANES]
+        bfloat16 out_product_3[LANES]
+        float32 out_product_4[LANES]
+        float32 in_scale[LANES]
+        og_axis axis_scale_0
+        og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
+        char* at_scale
+        const float8_e4m3fn* in_scale_2
+        Lanes room_scale[32]
         float32 v_global_scale
         og_view* view_y = views + 1
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
@@ -307,41 +251,23 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
-        float8_e4m3fn lanes_scale[LANES]
-        og_view* view_scale = views + 2
-        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
-        char* at_scale
-        og_axis axis_scale_0
         uint8 v_code
         float32 v_float32
-        float32 v_product_2
-        boolean v_test_2
-        Lanes room_x_2[32]
-        bfloat16* to_x_2
-        bint far_x_2
-        bfloat16 out_product_3[LANES]
-        float32 out_product_4[LANES]
-        Lanes room_quotient_2[32]
-        int64* all_quotient_2 = <int64*>room_quotient_2
-        int64 out_quotient_2[LANES]
-        int64 v_sum
-        int64 lanes_sum[LANES]
-        int64 lanes_constant_2[LANES]
-        int64 lanes_quotient_2[LANES]
-        const uint8* in_y_2
-        Lanes room_y_2[32]
-        float8_e4m3fn lanes_scale_2[LANES]
+        float32 v_product
         uint8 v_code_2
         float32 v_float32_2
-        float32 v_product_3
+        og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_argument = frame.job.call[0].as_int64
-    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
     axis_y_0 = og_axis_of(view_y, 0)
-    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -350,61 +276,28 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_argument, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_argument
-            v_product = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    out_quotient[lane] = lanes_quotient[lane]
-                og_put(all_quotient + block, out_quotient)
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_argument
-            v_sum = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    out_quotient_2[lane] = lanes_quotient_2[lane]
-                og_put(all_quotient_2 + block, out_quotient_2)
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_scale = og_next_row(&cursor_scale, view_scale, v_row)
-                if (v_test):
-                    to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    far_x = og_is_uncached(view_x, to_x, room_x)
-                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, all_quotient[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_code = <uint8>((in_y[block + lane]) & <uint8>15)
-                            v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
-                            v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
-                            out_product_2[lane] = v_float32 * v_product_2
-                        og_pack_bfloat16(out_product, out_product_2)
-                        og_put_out(to_x + block, out_product, far_x)
-                    if to_x == <bfloat16*>room_x:
-                        og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_x_2 = <bfloat16*>og_outlet(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, all_quotient_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_code_2 = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                            v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
-                            v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                            out_product_4[lane] = v_float32_2 * v_product_3
-                        og_pack_bfloat16(out_product_3, out_product_4)
-                        og_put_out(to_x_2 + block, out_product_3, far_x_2)
-                    if to_x_2 == <bfloat16*>room_x_2:
-                        og_drain(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_scale_2 = <const float8_e4m3fn*>og_window_of_repeats(room_scale, count_j, 1, at_scale, axis_scale_0, v_j, <int64>3)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e4m3fn(in_scale, in_scale_2 + block)
+                    for lane in range(LANES):
+                        v_code = <uint8>((in_y[block + lane]) & <uint8>15)
+                        v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
+                        v_product = v_global_scale * in_scale[lane]
+                        v_code_2 = og_shift_right_uint8(in_y[block + lane], <uint8>4)
+                        v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
+                        out_product_2[lane] = v_float32 * v_product
+                        out_product_4[lane] = v_float32_2 * v_product
+                    og_pack_bfloat16(out_product, out_product_2)
+                    og_put((<bfloat16*>room_x) + block, out_product)
+                    og_pack_bfloat16(out_product_3, out_product_4)
+                    og_put((<bfloat16*>room_x_2) + block, out_product_3)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                og_drain_pairs(room_x, room_x_2, (v_test), (v_test_2), count_j, 2, at_x, axis_x_0, <int64>2 * v_j, view_x)
             v_j += count_j
     og_fence(view_x)
 
@@ -422,9 +315,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
-    og_bind(frame, 0, 3, 1, 2)  # x
+    og_bind(frame, 0, 1, 1, 1)  # scale
     og_bind(frame, 1, 0, 1, 1)  # y
-    og_bind(frame, 2, 1, 1, 1)  # scale
+    og_bind(frame, 2, 3, 1, 2)  # x
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_scale_float16, 0, 1, False, 0)
@@ -433,10 +326,10 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_argument, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.41 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.35 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_x_bfloat16, 2, LANES, False, v_sum + (<float64>1.26 * v_product))
+    og_share(frame, write_x_bfloat16, 2, LANES, False, v_sum)
     og_close(frame)
 
 
@@ -458,21 +351,18 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_argument
         int64 v_row
         boolean v_test
-        og_view* view_x = views + 0
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
+        boolean v_test_2
         Lanes room_x[32]
-        float32* to_x
-        bint far_x
+        Lanes room_x_2[32]
         float32 out_product[LANES]
-        Lanes room_quotient[32]
-        int64* all_quotient = <int64*>room_quotient
-        int64 out_quotient[LANES]
-        int64 v_product
-        int64 lanes_product[LANES]
-        int64 lanes_constant[LANES]
-        int64 lanes_quotient[LANES]
+        float32 out_product_2[LANES]
+        float32 in_scale[LANES]
+        og_axis axis_scale_0
+        og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
+        char* at_scale
+        const float8_e4m3fn* in_scale_2
+        Lanes room_scale[32]
         float32 v_global_scale
         og_view* view_y = views + 1
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
@@ -480,40 +370,23 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
-        float8_e4m3fn lanes_scale[LANES]
-        og_view* view_scale = views + 2
-        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
-        char* at_scale
-        og_axis axis_scale_0
         uint8 v_code
         float32 v_float32
-        float32 v_product_2
-        boolean v_test_2
-        Lanes room_x_2[32]
-        float32* to_x_2
-        bint far_x_2
-        float32 out_product_2[LANES]
-        Lanes room_quotient_2[32]
-        int64* all_quotient_2 = <int64*>room_quotient_2
-        int64 out_quotient_2[LANES]
-        int64 v_sum
-        int64 lanes_sum[LANES]
-        int64 lanes_constant_2[LANES]
-        int64 lanes_quotient_2[LANES]
-        const uint8* in_y_2
-        Lanes room_y_2[32]
-        float8_e4m3fn lanes_scale_2[LANES]
+        float32 v_product
         uint8 v_code_2
         float32 v_float32_2
-        float32 v_product_3
+        og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_argument = frame.job.call[0].as_int64
-    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
     axis_y_0 = og_axis_of(view_y, 0)
-    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -522,59 +395,26 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_argument, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_argument
-            v_product = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    out_quotient[lane] = lanes_quotient[lane]
-                og_put(all_quotient + block, out_quotient)
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_argument
-            v_sum = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    out_quotient_2[lane] = lanes_quotient_2[lane]
-                og_put(all_quotient_2 + block, out_quotient_2)
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_scale = og_next_row(&cursor_scale, view_scale, v_row)
-                if (v_test):
-                    to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    far_x = og_is_uncached(view_x, to_x, room_x)
-                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, all_quotient[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_code = <uint8>((in_y[block + lane]) & <uint8>15)
-                            v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
-                            v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
-                            out_product[lane] = v_float32 * v_product_2
-                        og_put_out(to_x + block, out_product, far_x)
-                    if to_x == <float32*>room_x:
-                        og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_x_2 = <float32*>og_outlet(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, all_quotient_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_code_2 = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                            v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
-                            v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                            out_product_2[lane] = v_float32_2 * v_product_3
-                        og_put_out(to_x_2 + block, out_product_2, far_x_2)
-                    if to_x_2 == <float32*>room_x_2:
-                        og_drain(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_scale_2 = <const float8_e4m3fn*>og_window_of_repeats(room_scale, count_j, 1, at_scale, axis_scale_0, v_j, <int64>3)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e4m3fn(in_scale, in_scale_2 + block)
+                    for lane in range(LANES):
+                        v_code = <uint8>((in_y[block + lane]) & <uint8>15)
+                        v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
+                        v_product = v_global_scale * in_scale[lane]
+                        v_code_2 = og_shift_right_uint8(in_y[block + lane], <uint8>4)
+                        v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
+                        out_product[lane] = v_float32 * v_product
+                        out_product_2[lane] = v_float32_2 * v_product
+                    og_put((<float32*>room_x) + block, out_product)
+                    og_put((<float32*>room_x_2) + block, out_product_2)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                og_drain_pairs(room_x, room_x_2, (v_test), (v_test_2), count_j, 4, at_x, axis_x_0, <int64>2 * v_j, view_x)
             v_j += count_j
     og_fence(view_x)
 
@@ -592,9 +432,9 @@ cdef void run_float32(Job* job) noexcept nogil:
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
-    og_bind(frame, 0, 3, 1, 4)  # x
+    og_bind(frame, 0, 1, 1, 1)  # scale
     og_bind(frame, 1, 0, 1, 1)  # y
-    og_bind(frame, 2, 1, 1, 1)  # scale
+    og_bind(frame, 2, 3, 1, 4)  # x
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_scale_float16, 0, 1, False, 0)
@@ -603,10 +443,10 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_argument, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.33 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.27 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_x_float32, 2, LANES, False, v_sum + (<float64>1.26 * v_product))
+    og_share(frame, write_x_float32, 2, LANES, False, v_sum)
     og_close(frame)
 
 
@@ -628,21 +468,18 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_argument
         int64 v_row
         boolean v_test
-        og_view* view_x = views + 0
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
+        boolean v_test_2
         Lanes room_x[32]
-        float64* to_x
-        bint far_x
+        Lanes room_x_2[32]
         float64 out_product[LANES]
-        Lanes room_quotient[32]
-        int64* all_quotient = <int64*>room_quotient
-        int64 out_quotient[LANES]
-        int64 v_product
-        int64 lanes_product[LANES]
-        int64 lanes_constant[LANES]
-        int64 lanes_quotient[LANES]
+        float64 out_product_2[LANES]
+        float32 in_scale[LANES]
+        og_axis axis_scale_0
+        og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
+        char* at_scale
+        const float8_e4m3fn* in_scale_2
+        Lanes room_scale[32]
         float32 v_global_scale
         og_view* view_y = views + 1
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
@@ -650,40 +487,23 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
-        float8_e4m3fn lanes_scale[LANES]
-        og_view* view_scale = views + 2
-        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
-        char* at_scale
-        og_axis axis_scale_0
         uint8 v_code
         float32 v_float32
-        float32 v_product_2
-        boolean v_test_2
-        Lanes room_x_2[32]
-        float64* to_x_2
-        bint far_x_2
-        float64 out_product_2[LANES]
-        Lanes room_quotient_2[32]
-        int64* all_quotient_2 = <int64*>room_quotient_2
-        int64 out_quotient_2[LANES]
-        int64 v_sum
-        int64 lanes_sum[LANES]
-        int64 lanes_constant_2[LANES]
-        int64 lanes_quotient_2[LANES]
-        const uint8* in_y_2
-        Lanes room_y_2[32]
-        float8_e4m3fn lanes_scale_2[LANES]
+        float32 v_product
         uint8 v_code_2
         float32 v_float32_2
-        float32 v_product_3
+        og_view* view_x = views + 2
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_argument = frame.job.call[0].as_int64
-    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
     axis_y_0 = og_axis_of(view_y, 0)
-    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -692,59 +512,26 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_argument, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_argument
-            v_product = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    out_quotient[lane] = lanes_quotient[lane]
-                og_put(all_quotient + block, out_quotient)
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_argument
-            v_sum = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    out_quotient_2[lane] = lanes_quotient_2[lane]
-                og_put(all_quotient_2 + block, out_quotient_2)
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_scale = og_next_row(&cursor_scale, view_scale, v_row)
-                if (v_test):
-                    to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    far_x = og_is_uncached(view_x, to_x, room_x)
-                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, all_quotient[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_code = <uint8>((in_y[block + lane]) & <uint8>15)
-                            v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
-                            v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
-                            out_product[lane] = <float64>(v_float32 * v_product_2)
-                        og_put_out(to_x + block, out_product, far_x)
-                    if to_x == <float64*>room_x:
-                        og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_x_2 = <float64*>og_outlet(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, all_quotient_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_code_2 = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                            v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
-                            v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                            out_product_2[lane] = <float64>(v_float32_2 * v_product_3)
-                        og_put_out(to_x_2 + block, out_product_2, far_x_2)
-                    if to_x_2 == <float64*>room_x_2:
-                        og_drain(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_scale_2 = <const float8_e4m3fn*>og_window_of_repeats(room_scale, count_j, 1, at_scale, axis_scale_0, v_j, <int64>3)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float8_e4m3fn(in_scale, in_scale_2 + block)
+                    for lane in range(LANES):
+                        v_code = <uint8>((in_y[block + lane]) & <uint8>15)
+                        v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
+                        v_product = v_global_scale * in_scale[lane]
+                        v_code_2 = og_shift_right_uint8(in_y[block + lane], <uint8>4)
+                        v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
+                        out_product[lane] = <float64>(v_float32 * v_product)
+                        out_product_2[lane] = <float64>(v_float32_2 * v_product)
+                    og_put((<float64*>room_x) + block, out_product)
+                    og_put((<float64*>room_x_2) + block, out_product_2)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                og_drain_pairs(room_x, room_x_2, (v_test), (v_test_2), count_j, 8, at_x, axis_x_0, <int64>2 * v_j, view_x)
             v_j += count_j
     og_fence(view_x)
 
@@ -762,9 +549,9 @@ cdef void run_float64(Job* job) noexcept nogil:
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
-    og_bind(frame, 0, 3, 1, 8)  # x
+    og_bind(frame, 0, 1, 1, 1)  # scale
     og_bind(frame, 1, 0, 1, 1)  # y
-    og_bind(frame, 2, 1, 1, 1)  # scale
+    og_bind(frame, 2, 3, 1, 8)  # x
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_scale_float16, 0, 1, False, 0)
@@ -773,10 +560,10 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_argument, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.49 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.43 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_x_float64, 2, LANES, False, v_sum + (<float64>1.26 * v_product))
+    og_share(frame, write_x_float64, 2, LANES, False, v_sum)
     og_close(frame)
 
 

@@ -17,20 +17,21 @@ cdef extern from "og_access.h" nogil:
     float4_e2m1fn og_cast_float32_to_float4_e2m1fn(float32, int, bint)
     float8_e4m3fn og_cast_float32_to_float8_e4m3fn(float32, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
-    float32 og_decode_float8_e4m3fn(float8_e4m3fn)
     float32 og_float32_from_bits(uint32)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    void og_load_float8_e4m3fn(float32*, const float8_e4m3fn*)
     float32 og_max_float32(float32, float32)
     int32 og_max_int32(int32, int32)
+    int32 og_max_lanes_int32(const int32*)
     float32 og_min_float32(float32, float32)
-    void og_quotient_block_int64(int64*, int64*, int64*)
-    int64 og_quotient_int64(int64, int64)
     float32 og_select_float32(boolean, float32, float32)
     uint8 og_shift_left_uint8(uint8, uint8)
+    int64 og_shift_right_int64(int64, int64)
 
 
 # ---- x = float16
+# Uses check_scale_float16.
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -104,17 +105,17 @@ cdef void check_scale_float16(void* context, int64 task, int worker) noexcept no
         int64 v_j
         int64 v_argument
         int64 v_argument_2
-        int64 v_quotient
         boolean v_test
+        boolean v_test_2
     v_rows = frame.job.rows
     v_argument = frame.job.call[2].as_int64
     v_argument_2 = frame.job.call[0].as_int64
     if v_rows > <int64>0:
         for v_j in range(v_argument):
-            v_quotient = og_quotient_int64(<int64>2 * v_j, <int64>16)
-            v_test = (v_quotient < <int64>0) | (v_quotient >= v_argument_2)
-            if v_test:
-                og_refuse(frame, task, 2, v_quotient, v_argument_2)
+            v_test = og_shift_right_int64(v_j, <int64>3) < <int64>0
+            v_test_2 = og_shift_right_int64(v_j, <int64>3) >= v_argument_2
+            if v_test | v_test_2:
+                og_refuse(frame, task, 2, og_shift_right_int64(v_j, <int64>3), v_argument_2)
                 return
 
 
@@ -148,27 +149,6 @@ cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogi
                     og_refuse(frame, task, 1, <int64>1 + (<int64>2 * v_j), v_n)
                     return
                 v_j += count_j
-
-
-cdef void check_scale_float16_2(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        int64 v_rows
-        int64 v_j
-        int64 v_argument
-        int64 v_argument_2
-        int64 v_quotient
-        boolean v_test
-    v_rows = frame.job.rows
-    v_argument = frame.job.call[2].as_int64
-    v_argument_2 = frame.job.call[0].as_int64
-    if v_rows > <int64>0:
-        for v_j in range(v_argument):
-            v_quotient = og_quotient_int64(<int64>1 + (<int64>2 * v_j), <int64>16)
-            v_test = (v_quotient < <int64>0) | (v_quotient >= v_argument_2)
-            if v_test:
-                og_refuse(frame, task, 2, v_quotient, v_argument_2)
-                return
 
 
 cdef void write_scale_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -235,17 +215,7 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
                     for lane in range(16):
                         v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
                         acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
-                for lane in range(16):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
-                for lane in range(8):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 8])
-                for lane in range(4):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 4])
-                for lane in range(2):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 2])
-                for lane in range(1):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 1])
-                v_amax = og_float32_from_bits(acc_amax[0])
+                v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
                 all_amax[v_b_2 - v_b] = v_amax
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
@@ -281,7 +251,13 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         uint8* to_y
         bint far_y
         uint8 out_bit_or[LANES]
-        int64 v_sum
+        float32 in_scale[LANES]
+        og_axis axis_scale_0
+        og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
+        char* at_scale
+        const float8_e4m3fn* in_scale_2
+        Lanes room_scale[32]
         float32 v_global_scale
         float32 v_ratio
         float32 in_x[LANES]
@@ -291,72 +267,45 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
-        int64 v_product
         float32 in_x_3[LANES]
         const float16* in_x_4
         Lanes room_x_2[32]
-        int64 lanes_product[LANES]
-        int64 lanes_constant[LANES]
-        int64 lanes_quotient[LANES]
-        int64 lanes_sum[LANES]
-        int64 lanes_constant_2[LANES]
-        int64 lanes_quotient_2[LANES]
-        float8_e4m3fn lanes_scale[LANES]
-        og_view* view_scale = views + 0
-        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
-        char* at_scale
-        og_axis axis_scale_0
-        float8_e4m3fn lanes_scale_2[LANES]
         float32 v_inverse
-        float4_e2m1fn v_product_2
+        float4_e2m1fn v_product
         uint8 v_code
-        float32 v_inverse_2
-        float4_e2m1fn v_product_3
+        float4_e2m1fn v_product_2
         uint8 v_code_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     axis_y_0 = og_axis_of(view_y, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
     v_ratio = <float32>1.0 / v_global_scale
     axis_x_0 = og_axis_of(view_x, 0)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        at_x = og_next_row(&cursor_x, view_x, v_row)
         at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
             to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
-            v_sum = <int64>1 + (<int64>2 * v_j)
-            in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>2)
-            v_product = <int64>2 * v_j
-            in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_product, <int64>2)
+            in_scale_2 = <const float8_e4m3fn*>og_window_of_repeats(room_scale, count_j, 1, at_scale, axis_scale_0, v_j, <int64>3)
+            in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             for block in range(0, count_j, 32):
+                og_load_float8_e4m3fn(in_scale, in_scale_2 + block)
                 og_load_float16(in_x, in_x_2 + block)
                 og_load_float16(in_x_3, in_x_4 + block)
                 for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
-                for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
-                for lane in range(LANES):
-                    v_inverse = v_ratio / og_decode_float8_e4m3fn(lanes_scale[lane])
-                    v_product_2 = og_cast_float32_to_float4_e2m1fn(in_x_3[lane] * v_inverse, OG_RINT, False)
-                    v_code = <uint8>v_product_2
-                    v_inverse_2 = v_ratio / og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                    v_product_3 = og_cast_float32_to_float4_e2m1fn(in_x[lane] * v_inverse_2, OG_RINT, False)
-                    v_code_2 = <uint8>v_product_3
+                    v_inverse = v_ratio / in_scale[lane]
+                    v_product = og_cast_float32_to_float4_e2m1fn(in_x_3[lane] * v_inverse, OG_RINT, False)
+                    v_code = <uint8>v_product
+                    v_product_2 = og_cast_float32_to_float4_e2m1fn(in_x[lane] * v_inverse, OG_RINT, False)
+                    v_code_2 = <uint8>v_product_2
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
                 og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
@@ -375,11 +324,12 @@ cdef void run_float16(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_float64_3
         float64 v_product
+        float64 v_product_2
         float64 v_sum
+        float64 v_sum_2
         int64 v_argument_2
         float64 v_float64_4
-        float64 v_product_2
-        float64 v_sum_2
+        float64 v_product_3
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 3, 1, 1)  # scale
@@ -389,30 +339,31 @@ cdef void run_float16(Job* job) noexcept nogil:
     og_share(frame, check_x_float16_2, 0, 1, False, 0)
     og_share(frame, check_scale_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
-    og_share(frame, check_scale_float16_2, 0, 1, False, 0)
+    og_share(frame, check_scale_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = (<float64>5.71 * v_float64) * v_float64_3
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + v_product_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_scale_float16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_scale_float16, 2, LANES, False, v_sum_2)
     v_argument_2 = frame.job.call[2].as_int64
     v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.92 * v_float64) * v_float64_4
-    v_sum_2 = ((<float64>5.0 * v_float64) + v_product_2) + (<float64>1.24 * v_float64_4)
+    v_product_3 = (<float64>0.76 * v_float64) * v_float64_4
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument_2
-    og_share(frame, write_y_float16, 2, LANES, False, v_sum_2)
+    og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product_3)
     og_close(frame)
 
 
 # ---- x = bfloat16
 # Uses check_x_float16, check_x_float16_2, check_scale_float16,
-#      check_x_float16_3, check_scale_float16_2.
+#      check_x_float16_3.
 cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -477,17 +428,7 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
                     for lane in range(16):
                         v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
                         acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
-                for lane in range(16):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
-                for lane in range(8):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 8])
-                for lane in range(4):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 4])
-                for lane in range(2):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 2])
-                for lane in range(1):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 1])
-                v_amax = og_float32_from_bits(acc_amax[0])
+                v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
                 all_amax[v_b_2 - v_b] = v_amax
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
@@ -523,7 +464,13 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         uint8* to_y
         bint far_y
         uint8 out_bit_or[LANES]
-        int64 v_sum
+        float32 in_scale[LANES]
+        og_axis axis_scale_0
+        og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
+        char* at_scale
+        const float8_e4m3fn* in_scale_2
+        Lanes room_scale[32]
         float32 v_global_scale
         float32 v_ratio
         float32 in_x[LANES]
@@ -533,72 +480,45 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
-        int64 v_product
         float32 in_x_3[LANES]
         const bfloat16* in_x_4
         Lanes room_x_2[32]
-        int64 lanes_product[LANES]
-        int64 lanes_constant[LANES]
-        int64 lanes_quotient[LANES]
-        int64 lanes_sum[LANES]
-        int64 lanes_constant_2[LANES]
-        int64 lanes_quotient_2[LANES]
-        float8_e4m3fn lanes_scale[LANES]
-        og_view* view_scale = views + 0
-        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
-        char* at_scale
-        og_axis axis_scale_0
-        float8_e4m3fn lanes_scale_2[LANES]
         float32 v_inverse
-        float4_e2m1fn v_product_2
+        float4_e2m1fn v_product
         uint8 v_code
-        float32 v_inverse_2
-        float4_e2m1fn v_product_3
+        float4_e2m1fn v_product_2
         uint8 v_code_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     axis_y_0 = og_axis_of(view_y, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
     v_ratio = <float32>1.0 / v_global_scale
     axis_x_0 = og_axis_of(view_x, 0)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        at_x = og_next_row(&cursor_x, view_x, v_row)
         at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
             to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
-            v_sum = <int64>1 + (<int64>2 * v_j)
-            in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>2)
-            v_product = <int64>2 * v_j
-            in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_product, <int64>2)
+            in_scale_2 = <const float8_e4m3fn*>og_window_of_repeats(room_scale, count_j, 1, at_scale, axis_scale_0, v_j, <int64>3)
+            in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             for block in range(0, count_j, 32):
+                og_load_float8_e4m3fn(in_scale, in_scale_2 + block)
                 og_load_bfloat16(in_x, in_x_2 + block)
                 og_load_bfloat16(in_x_3, in_x_4 + block)
                 for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
-                for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
-                for lane in range(LANES):
-                    v_inverse = v_ratio / og_decode_float8_e4m3fn(lanes_scale[lane])
-                    v_product_2 = og_cast_float32_to_float4_e2m1fn(in_x_3[lane] * v_inverse, OG_RINT, False)
-                    v_code = <uint8>v_product_2
-                    v_inverse_2 = v_ratio / og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                    v_product_3 = og_cast_float32_to_float4_e2m1fn(in_x[lane] * v_inverse_2, OG_RINT, False)
-                    v_code_2 = <uint8>v_product_3
+                    v_inverse = v_ratio / in_scale[lane]
+                    v_product = og_cast_float32_to_float4_e2m1fn(in_x_3[lane] * v_inverse, OG_RINT, False)
+                    v_code = <uint8>v_product
+                    v_product_2 = og_cast_float32_to_float4_e2m1fn(in_x[lane] * v_inverse, OG_RINT, False)
+                    v_code_2 = <uint8>v_product_2
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
                 og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
@@ -617,11 +537,12 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_float64_3
         float64 v_product
+        float64 v_product_2
         float64 v_sum
+        float64 v_sum_2
         int64 v_argument_2
         float64 v_float64_4
-        float64 v_product_2
-        float64 v_sum_2
+        float64 v_product_3
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 3, 1, 1)  # scale
@@ -631,30 +552,31 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     og_share(frame, check_x_float16_2, 0, 1, False, 0)
     og_share(frame, check_scale_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
-    og_share(frame, check_scale_float16_2, 0, 1, False, 0)
+    og_share(frame, check_scale_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = (<float64>5.71 * v_float64) * v_float64_3
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + v_product_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_scale_bfloat16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_scale_bfloat16, 2, LANES, False, v_sum_2)
     v_argument_2 = frame.job.call[2].as_int64
     v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.92 * v_float64) * v_float64_4
-    v_sum_2 = ((<float64>5.0 * v_float64) + v_product_2) + (<float64>1.24 * v_float64_4)
+    v_product_3 = (<float64>0.76 * v_float64) * v_float64_4
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument_2
-    og_share(frame, write_y_bfloat16, 2, LANES, False, v_sum_2)
+    og_share(frame, write_y_bfloat16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product_3)
     og_close(frame)
 
 
 # ---- x = float32
 # Uses check_x_float16, check_x_float16_2, check_scale_float16,
-#      check_x_float16_3, check_scale_float16_2.
+#      check_x_float16_3.
 cdef void write_scale_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -717,17 +639,7 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
                     for lane in range(16):
                         v_abs = <int32>og_bits_float32(og_abs_float32(in_x[block + lane]))
                         acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
-                for lane in range(16):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
-                for lane in range(8):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 8])
-                for lane in range(4):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 4])
-                for lane in range(2):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 2])
-                for lane in range(1):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 1])
-                v_amax = og_float32_from_bits(acc_amax[0])
+                v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
                 all_amax[v_b_2 - v_b] = v_amax
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
@@ -763,7 +675,13 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         uint8* to_y
         bint far_y
         uint8 out_bit_or[LANES]
-        int64 v_sum
+        float32 in_scale[LANES]
+        og_axis axis_scale_0
+        og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
+        char* at_scale
+        const float8_e4m3fn* in_scale_2
+        Lanes room_scale[32]
         float32 v_global_scale
         float32 v_ratio
         og_view* view_x = views + 1
@@ -772,69 +690,42 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
-        int64 v_product
         const float32* in_x_2
         Lanes room_x_2[32]
-        int64 lanes_product[LANES]
-        int64 lanes_constant[LANES]
-        int64 lanes_quotient[LANES]
-        int64 lanes_sum[LANES]
-        int64 lanes_constant_2[LANES]
-        int64 lanes_quotient_2[LANES]
-        float8_e4m3fn lanes_scale[LANES]
-        og_view* view_scale = views + 0
-        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
-        char* at_scale
-        og_axis axis_scale_0
-        float8_e4m3fn lanes_scale_2[LANES]
         float32 v_inverse
-        float4_e2m1fn v_product_2
+        float4_e2m1fn v_product
         uint8 v_code
-        float32 v_inverse_2
-        float4_e2m1fn v_product_3
+        float4_e2m1fn v_product_2
         uint8 v_code_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     axis_y_0 = og_axis_of(view_y, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
     v_ratio = <float32>1.0 / v_global_scale
     axis_x_0 = og_axis_of(view_x, 0)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        at_x = og_next_row(&cursor_x, view_x, v_row)
         at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
             to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
-            v_sum = <int64>1 + (<int64>2 * v_j)
-            in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, v_sum, <int64>2)
-            v_product = <int64>2 * v_j
-            in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, v_product, <int64>2)
+            in_scale_2 = <const float8_e4m3fn*>og_window_of_repeats(room_scale, count_j, 1, at_scale, axis_scale_0, v_j, <int64>3)
+            in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             for block in range(0, count_j, 32):
+                og_load_float8_e4m3fn(in_scale, in_scale_2 + block)
                 for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
-                for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
-                for lane in range(LANES):
-                    v_inverse = v_ratio / og_decode_float8_e4m3fn(lanes_scale[lane])
-                    v_product_2 = og_cast_float32_to_float4_e2m1fn((in_x_2[block + lane]) * v_inverse, OG_RINT, False)
-                    v_code = <uint8>v_product_2
-                    v_inverse_2 = v_ratio / og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                    v_product_3 = og_cast_float32_to_float4_e2m1fn((in_x[block + lane]) * v_inverse_2, OG_RINT, False)
-                    v_code_2 = <uint8>v_product_3
+                    v_inverse = v_ratio / in_scale[lane]
+                    v_product = og_cast_float32_to_float4_e2m1fn((in_x_2[block + lane]) * v_inverse, OG_RINT, False)
+                    v_code = <uint8>v_product
+                    v_product_2 = og_cast_float32_to_float4_e2m1fn((in_x[block + lane]) * v_inverse, OG_RINT, False)
+                    v_code_2 = <uint8>v_product_2
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
                 og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
@@ -853,11 +744,12 @@ cdef void run_float32(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_float64_3
+        float64 v_product_2
         float64 v_sum
+        float64 v_sum_2
         int64 v_argument_2
         float64 v_float64_4
-        float64 v_product_2
-        float64 v_sum_2
+        float64 v_product_3
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 3, 1, 1)  # scale
@@ -867,30 +759,31 @@ cdef void run_float32(Job* job) noexcept nogil:
     og_share(frame, check_x_float16_2, 0, 1, False, 0)
     og_share(frame, check_scale_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
-    og_share(frame, check_scale_float16_2, 0, 1, False, 0)
+    og_share(frame, check_scale_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
     v_product = (<float64>0.08 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_2 = (<float64>5.71 * v_float64) * v_float64_3
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + v_product_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_scale_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_scale_float32, 2, LANES, False, v_sum_2)
     v_argument_2 = frame.job.call[2].as_int64
     v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.88 * v_float64) * v_float64_4
-    v_sum_2 = ((<float64>5.0 * v_float64) + v_product_2) + (<float64>1.24 * v_float64_4)
+    v_product_3 = (<float64>0.72 * v_float64) * v_float64_4
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument_2
-    og_share(frame, write_y_float32, 2, LANES, False, v_sum_2)
+    og_share(frame, write_y_float32, 2, LANES, False, (<float64>5.0 * v_float64) + v_product_3)
     og_close(frame)
 
 
 # ---- x = float64
 # Uses check_x_float16, check_x_float16_2, check_scale_float16,
-#      check_x_float16_3, check_scale_float16_2.
+#      check_x_float16_3.
 cdef void write_scale_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -953,17 +846,7 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
                     for lane in range(16):
                         v_abs = og_abs_float32(<float32>(in_x[block + lane]))
                         acc_amax[lane] = og_max_int32(acc_amax[lane], <int32>og_bits_float32(v_abs))
-                for lane in range(16):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
-                for lane in range(8):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 8])
-                for lane in range(4):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 4])
-                for lane in range(2):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 2])
-                for lane in range(1):
-                    acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 1])
-                v_amax = og_float32_from_bits(acc_amax[0])
+                v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
                 all_amax[v_b_2 - v_b] = v_amax
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
@@ -999,7 +882,13 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         uint8* to_y
         bint far_y
         uint8 out_bit_or[LANES]
-        int64 v_sum
+        float32 in_scale[LANES]
+        og_axis axis_scale_0
+        og_view* view_scale = views + 0
+        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
+        char* at_scale
+        const float8_e4m3fn* in_scale_2
+        Lanes room_scale[32]
         float32 v_global_scale
         float32 v_ratio
         og_view* view_x = views + 1
@@ -1008,73 +897,44 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
-        int64 v_product
         const float64* in_x_2
         Lanes room_x_2[32]
-        int64 lanes_product[LANES]
-        int64 lanes_constant[LANES]
-        int64 lanes_quotient[LANES]
-        int64 lanes_sum[LANES]
-        int64 lanes_constant_2[LANES]
-        int64 lanes_quotient_2[LANES]
-        float8_e4m3fn lanes_scale[LANES]
-        og_view* view_scale = views + 0
-        og_cursor cursor_scale = og_cursor(NULL, 0, 0, 0)
-        char* at_scale
-        og_axis axis_scale_0
-        float8_e4m3fn lanes_scale_2[LANES]
         float32 v_inverse
-        float32 v_product_2
-        float4_e2m1fn v_product_3
+        float32 v_product
+        float4_e2m1fn v_product_2
         uint8 v_code
-        float32 v_inverse_2
-        float32 v_product_4
-        float4_e2m1fn v_product_5
+        float4_e2m1fn v_product_3
         uint8 v_code_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     axis_y_0 = og_axis_of(view_y, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
     v_ratio = <float32>1.0 / v_global_scale
     axis_x_0 = og_axis_of(view_x, 0)
-    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        at_x = og_next_row(&cursor_x, view_x, v_row)
         at_scale = og_next_row(&cursor_scale, view_scale, v_row)
+        at_x = og_next_row(&cursor_x, view_x, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
             to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
-            v_sum = <int64>1 + (<int64>2 * v_j)
-            in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, v_sum, <int64>2)
-            v_product = <int64>2 * v_j
-            in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, v_product, <int64>2)
+            in_scale_2 = <const float8_e4m3fn*>og_window_of_repeats(room_scale, count_j, 1, at_scale, axis_scale_0, v_j, <int64>3)
+            in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             for block in range(0, count_j, 32):
+                og_load_float8_e4m3fn(in_scale, in_scale_2 + block)
                 for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
-                for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
-                for lane in range(LANES):
-                    v_inverse = v_ratio / og_decode_float8_e4m3fn(lanes_scale[lane])
-                    v_product_2 = (<float32>(in_x_2[block + lane])) * v_inverse
-                    v_product_3 = og_cast_float32_to_float4_e2m1fn(v_product_2, OG_RINT, False)
-                    v_code = <uint8>v_product_3
-                    v_inverse_2 = v_ratio / og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                    v_product_4 = (<float32>(in_x[block + lane])) * v_inverse_2
-                    v_product_5 = og_cast_float32_to_float4_e2m1fn(v_product_4, OG_RINT, False)
-                    v_code_2 = <uint8>v_product_5
+                    v_inverse = v_ratio / in_scale[lane]
+                    v_product = (<float32>(in_x_2[block + lane])) * v_inverse
+                    v_product_2 = og_cast_float32_to_float4_e2m1fn(v_product, OG_RINT, False)
+                    v_code = <uint8>v_product_2
+                    v_product_3 = og_cast_float32_to_float4_e2m1fn((<float32>(in_x[block + lane])) * v_inverse, OG_RINT, False)
+                    v_code_2 = <uint8>v_product_3
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
                 og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
@@ -1093,10 +953,12 @@ cdef void run_float64(Job* job) noexcept nogil:
         float64 v_float64_2
         float64 v_product
         float64 v_float64_3
+        float64 v_product_2
         float64 v_sum
+        float64 v_sum_2
         int64 v_argument_2
         float64 v_float64_4
-        float64 v_sum_2
+        float64 v_product_3
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 3, 1, 1)  # scale
@@ -1106,45 +968,46 @@ cdef void run_float64(Job* job) noexcept nogil:
     og_share(frame, check_x_float16_2, 0, 1, False, 0)
     og_share(frame, check_scale_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
-    og_share(frame, check_scale_float16_2, 0, 1, False, 0)
+    og_share(frame, check_scale_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
     v_product = (<float64>0.14 * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product_2 = (<float64>5.71 * v_float64) * v_float64_3
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum_2 = (v_sum + (<float64>5.0 * v_float64)) + v_product_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_scale_float64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
+    og_share(frame, write_scale_float64, 2, LANES, False, v_sum_2)
     v_argument_2 = frame.job.call[2].as_int64
     v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_sum_2 = (<float64>5.0 * v_float64) + ((<float64>1.0 * v_float64) * v_float64_4)
+    v_product_3 = (<float64>0.84 * v_float64) * v_float64_4
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument_2
-    og_share(frame, write_y_float64, 2, LANES, False, v_sum_2 + (<float64>1.24 * v_float64_4))
+    og_share(frame, write_y_float64, 2, LANES, False, (<float64>5.0 * v_float64) + v_product_3)
     og_close(frame)
 
 
-cdef void* og_functions[18]
+cdef void* og_functions[17]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_x_float16
 og_functions[2] = <void*>check_x_float16_2
 og_functions[3] = <void*>check_scale_float16
 og_functions[4] = <void*>check_x_float16_3
-og_functions[5] = <void*>check_scale_float16_2
-og_functions[6] = <void*>write_scale_float16
-og_functions[7] = <void*>write_y_float16
-og_functions[8] = <void*>run_float16
-og_functions[9] = <void*>write_scale_bfloat16
-og_functions[10] = <void*>write_y_bfloat16
-og_functions[11] = <void*>run_bfloat16
-og_functions[12] = <void*>write_scale_float32
-og_functions[13] = <void*>write_y_float32
-og_functions[14] = <void*>run_float32
-og_functions[15] = <void*>write_scale_float64
-og_functions[16] = <void*>write_y_float64
-og_functions[17] = <void*>run_float64
+og_functions[5] = <void*>write_scale_float16
+og_functions[6] = <void*>write_y_float16
+og_functions[7] = <void*>run_float16
+og_functions[8] = <void*>write_scale_bfloat16
+og_functions[9] = <void*>write_y_bfloat16
+og_functions[10] = <void*>run_bfloat16
+og_functions[11] = <void*>write_scale_float32
+og_functions[12] = <void*>write_y_float32
+og_functions[13] = <void*>run_float32
+og_functions[14] = <void*>write_scale_float64
+og_functions[15] = <void*>write_y_float64
+og_functions[16] = <void*>run_float64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

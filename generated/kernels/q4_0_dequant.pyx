@@ -2,146 +2,222 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False
 #
 # >   step[..., b] = half_of(y[..., 18 * b], y[..., 18 * b + 1])
-# >   byte[..., j] = y[..., 18 * (j // 32) + 2 + j % 16]
-# >   code[..., j] = int32(byte[..., j]) & 15 if j % 32 < 16 else int32(byte[..., j]) >> 4
-# >   x[..., j] = step[..., j // 32] * float32(code[..., j] - 8)
+# >   byte[..., b, k] = int32(y[..., 18 * b + 2 + k])
+# >   for b in range(width // 18):
+# >       for k in range(16):
+# >           x[..., 32 * b + k] = step[..., b] * float32((byte[..., b, k] & 15) - 8)
+# >           x[..., 32 * b + 16 + k] = step[..., b] * float32((byte[..., b, k] >> 4) - 8)
 
 from opgen.runtime.kernel cimport *
 from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
+    bfloat16 og_cast_int64_to_bfloat16(int64, int, bint)
+    float16 og_cast_int64_to_float16(int64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_float16(float16)
     float32 og_decode_one_float16(float16)
-    int64 og_modulo_int64(int64, int64)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
     int64 og_quotient_int64(int64, int64)
-    int32 og_select_int32(boolean, int32, int32)
     uint16 og_shift_left_uint16(uint16, uint16)
     int32 og_shift_right_int32(int32, int32)
     void og_widen_uint8(int32*, const uint8*, int)
 
 
 # ---- D = float16
+cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 v_argument
+        int64 v_width
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_k
+        int64 v_quotient
+        int64 v_b
+        int64 count_b
+        boolean v_test_5
+    v_argument = frame.job.call[0].as_int64
+    v_width = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_width, <int64>18) > <int64>536870912
+    v_product = <int64>32 * og_quotient_int64(v_width, <int64>18)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>17) >= v_argument)
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
+    v_quotient = og_quotient_int64(v_width, <int64>18)
+    if v_test_3:
+        if v_test_4:
+            for v_k in range(<int64>16):
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, v_argument, <int64>0)
+                    v_test_5 = (((<int64>32 * v_b) + v_k) < <int64>0) | (((<int64>32 * v_b) + v_k) >= v_argument)
+                    if v_test_5:
+                        og_refuse(frame, task, 1, (<int64>32 * v_b) + v_k, v_argument)
+                        return
+                    v_b += count_b
+
+
 cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        int64 v_rows
-        int64 v_argument
-        int64 v_j
-        int64 count_j
         int64 v_width
-        int64 v_product
         boolean v_test
-    v_rows = frame.job.rows
-    v_argument = frame.job.call[0].as_int64
+        int64 v_product
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
+        int64 v_quotient
+        int64 v_b
+        int64 count_b
+        boolean v_test_4
     v_width = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_argument:
-            count_j = v_argument - v_j
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
-            v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
-            v_test = (v_product < <int64>0) | (v_product >= v_width)
-            if v_test:
-                og_refuse(frame, task, 1, v_product, v_width)
-                return
-            v_j += count_j
+    v_test = og_quotient_int64(v_width, <int64>18) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_width, <int64>18)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>18) >= v_width)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
+    v_quotient = og_quotient_int64(v_width, <int64>18)
+    if v_test_2:
+        if True:
+            if v_test_3:
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, v_width, <int64>0)
+                    v_test_4 = ((<int64>18 * v_b) < <int64>0) | ((<int64>18 * v_b) >= v_width)
+                    if v_test_4:
+                        og_refuse(frame, task, 2, <int64>18 * v_b, v_width)
+                        return
+                    v_b += count_b
 
 
 cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        int64 v_rows
-        int64 v_argument
-        int64 v_j
-        int64 count_j
         int64 v_width
-        int64 v_product
         boolean v_test
-    v_rows = frame.job.rows
-    v_argument = frame.job.call[0].as_int64
+        int64 v_product
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
+        int64 v_quotient
+        int64 v_b
+        int64 count_b
+        boolean v_test_4
+        boolean v_test_5
     v_width = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_argument:
-            count_j = v_argument - v_j
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
-            v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
-            v_test = ((<int64>1 + v_product) < <int64>0) | ((<int64>1 + v_product) >= v_width)
-            if v_test:
-                og_refuse(frame, task, 1, <int64>1 + v_product, v_width)
-                return
-            v_j += count_j
+    v_test = og_quotient_int64(v_width, <int64>18) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_width, <int64>18)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>17) >= v_width)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
+    v_quotient = og_quotient_int64(v_width, <int64>18)
+    if v_test_2:
+        if True:
+            if v_test_3:
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, v_width, <int64>0)
+                    v_test_4 = (<int64>1 + (<int64>18 * v_b)) < <int64>0
+                    v_test_5 = (<int64>1 + (<int64>18 * v_b)) >= v_width
+                    if v_test_4 | v_test_5:
+                        og_refuse(frame, task, 2, <int64>1 + (<int64>18 * v_b), v_width)
+                        return
+                    v_b += count_b
 
 
 cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        int64 v_rows
-        int64 v_argument
-        int64 v_j
-        int64 count_j
-        int64 v_product
-        int64 v_sum
         int64 v_width
         boolean v_test
         boolean v_test_2
-    v_rows = frame.job.rows
-    v_argument = frame.job.call[0].as_int64
+        int64 v_product
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_k
+        int64 v_quotient
+        int64 v_b
+        int64 count_b
+        boolean v_test_5
+        boolean v_test_6
     v_width = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_argument:
-            count_j = v_argument - v_j
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
-            count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
-            v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
-            v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            count_j = og_while_less(count_j, v_sum, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_sum, <int64>1, v_width, <int64>0)
-            v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            v_test_2 = not v_test
-            if (v_sum < <int64>0) | (v_sum >= v_width):
-                if v_test_2:
-                    og_refuse(frame, task, 1, v_sum, v_width)
-                    return
-            v_j += count_j
+    v_test = og_quotient_int64(v_width, <int64>18) > <int64>536870912
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_product = <int64>18 * og_quotient_int64(v_width, <int64>18)
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_width)
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
+    v_quotient = og_quotient_int64(v_width, <int64>18)
+    if v_test_3:
+        if v_test_4:
+            for v_k in range(<int64>16):
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, v_width, <int64>0)
+                    v_test_5 = ((<int64>2 + (<int64>18 * v_b)) + v_k) < <int64>0
+                    v_test_6 = ((<int64>2 + (<int64>18 * v_b)) + v_k) >= v_width
+                    if v_test_5 | v_test_6:
+                        og_refuse(frame, task, 2, (<int64>2 + (<int64>18 * v_b)) + v_k, v_width)
+                        return
+                    v_b += count_b
 
 
-cdef void check_y_float16_4(void* context, int64 task, int worker) noexcept nogil:
+cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
-        int64 v_rows
         int64 v_argument
-        int64 v_j
-        int64 count_j
-        int64 v_product
-        int64 v_sum
         int64 v_width
         boolean v_test
-    v_rows = frame.job.rows
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_k
+        int64 v_quotient
+        int64 v_b
+        int64 count_b
+        boolean v_test_5
+        boolean v_test_6
     v_argument = frame.job.call[0].as_int64
     v_width = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_argument:
-            count_j = v_argument - v_j
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
-            count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
-            v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
-            v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            count_j = og_while_less(count_j, v_sum, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_sum, <int64>1, v_width, <int64>0)
-            v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            if (v_sum < <int64>0) | (v_sum >= v_width):
-                if v_test:
-                    og_refuse(frame, task, 1, v_sum, v_width)
-                    return
-            v_j += count_j
+    v_test = og_quotient_int64(v_width, <int64>18) > <int64>536870912
+    v_product = <int64>32 * og_quotient_int64(v_width, <int64>18)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_argument)
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
+    v_quotient = og_quotient_int64(v_width, <int64>18)
+    if v_test_3:
+        if v_test_4:
+            for v_k in range(<int64>16):
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, v_argument, <int64>0)
+                    v_test_5 = ((<int64>16 + (<int64>32 * v_b)) + v_k) < <int64>0
+                    v_test_6 = ((<int64>16 + (<int64>32 * v_b)) + v_k) >= v_argument
+                    if v_test_5 | v_test_6:
+                        og_refuse(frame, task, 1, (<int64>16 + (<int64>32 * v_b)) + v_k, v_argument)
+                        return
+                    v_b += count_b
 
 
 cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -153,11 +229,10 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 first_row
-        int64 stop_j
-        int64 v_j
-        int64 count_j
         int64 v_row
+        int64 stop_i
+        int64 v_i
+        int64 count_i
         og_view* view_x = views + 0
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
@@ -165,18 +240,65 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         Lanes room_x[32]
         float16* to_x
         bint far_x
+        float16 out_float16[LANES]
+        float16 v_float16
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    stop_i = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    v_float16 = og_cast_int64_to_float16(<int64>0, OG_RINT, False)
+    for v_row in range(first[0], stop_row):
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_x = <float16*>og_outlet(room_x, count_i, LANES, 2, at_x, axis_x_0, v_i, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    out_float16[lane] = v_float16
+                og_put_out(to_x + block, out_float16, far_x)
+            if to_x == <float16*>room_x:
+                og_drain(room_x, count_i, LANES, 2, at_x, axis_x_0, v_i, <int64>1)
+            v_i += count_i
+    og_fence(view_x)
+
+
+cdef void write_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 block
+        int lane
+        og_view* views = frame.views
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_row
+        int64 v_row
+        int64 stop_b
+        int64 v_b
+        int64 v_product
+        og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
+        Lanes room_x[32]
+        float16* to_x
         float16 out_product[LANES]
         float32 out_product_2[LANES]
-        int64 v_product
         int64 v_sum
+        Lanes room_x_2[32]
+        float16* to_x_2
+        float16 out_product_3[LANES]
+        float32 out_product_4[LANES]
+        int64 v_sum_2
         og_view* view_y = views + 1
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
-        const uint8* in_byte
-        Lanes room_byte[32]
-        int32 wide_byte[LANES]
-        boolean v_test
+        const uint8* in_y
+        Lanes room_y[32]
+        int32 wide_y[LANES]
         char* at_y_2
         uint8 v_y
         char* at_y_3
@@ -184,49 +306,45 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         uint16 v_shift_left
         float16 v_bit_or
         float32 v_step
+        int32 v_difference
         int32 v_shift_right
-        int32 v_code
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    stop_j = stop[1]
+    stop_b = stop[1]
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for first_row in range(first[0], stop_row, 16):
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
-            count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
-            count_j = og_whole_blocks(count_j)
-            v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
-            v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
-                to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                at_y = og_next_row(&cursor_y, view_y, v_row)
-                in_byte = <const uint8*>og_window(room_byte, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
-                at_y_2 = og_along(at_y, axis_y_0, v_product)
-                v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
-                v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
-                v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
-                v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-                v_step = og_decode_one_float16(v_bit_or)
-                for block in range(0, count_j, 32):
-                    og_widen_uint8(wide_byte, <const uint8*>&in_byte[block], LANES)
-                    for lane in range(LANES):
-                        v_shift_right = og_shift_right_int32(<int32>wide_byte[lane], <int32>4)
-                        v_code = og_select_int32(v_test, (<int32>wide_byte[lane]) & <int32>15, v_shift_right)
-                        out_product_2[lane] = v_step * (<float32>(v_code - <int32>8))
-                    og_pack_float16(out_product, out_product_2)
-                    og_put_out(to_x + block, out_product, far_x)
-                if to_x == <float16*>room_x:
-                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            v_j += count_j
-    og_fence(view_x)
+    for v_row in range(first[0], stop_row):
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        for v_b in range(first[1], stop_b):
+            v_product = <int64>32 * v_b
+            v_sum = <int64>16 + v_product
+            v_sum_2 = <int64>2 + (<int64>18 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
+            v_y = (<const uint8*>og_or_zero(at_y_2))[0]
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
+            v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
+            v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
+            v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
+            v_step = og_decode_one_float16(v_bit_or)
+            to_x = <float16*>og_outlet(room_x, 16, 16, 2, at_x, axis_x_0, v_product + 0, <int64>1)
+            to_x_2 = <float16*>og_outlet(room_x_2, 16, 16, 2, at_x, axis_x_0, v_sum + 0, <int64>1)
+            in_y = <const uint8*>og_window(room_y, 16, 16, 1, at_y, axis_y_0, v_sum_2 + 0, <int64>1)
+            for block in range(0, 16, 32):
+                og_widen_uint8(wide_y, <const uint8*>&in_y[block], 16)
+                for lane in range(16):
+                    v_difference = ((<int32>wide_y[lane]) & <int32>15) - <int32>8
+                    v_shift_right = og_shift_right_int32(<int32>wide_y[lane], <int32>4)
+                    out_product_2[lane] = v_step * <float32>v_difference
+                    out_product_4[lane] = v_step * (<float32>(v_shift_right - <int32>8))
+                og_pack_float16(out_product, out_product_2)
+                og_put_first(to_x, out_product, 16)
+                og_pack_float16(out_product_3, out_product_4)
+                og_put_first(to_x_2, out_product_3, 16)
+            if to_x == <float16*>room_x:
+                og_drain(room_x, 16, 16, 2, at_x, axis_x_0, v_product + 0, <int64>1)
+            if to_x_2 == <float16*>room_x_2:
+                og_drain(room_x_2, 16, 16, 2, at_x, axis_x_0, v_sum + 0, <int64>1)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -238,30 +356,42 @@ cdef void run_float16(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        float64 v_sum
+        int64 v_width
+        float64 v_quotient
+        float64 v_product_2
+        float64 v_float64_3
+        float64 v_product_3
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 1, 1, 2)  # x
     og_bind(frame, 1, 0, 1, 1)  # y
+    og_share(frame, check_x_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
-    og_share(frame, check_y_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_float16_2, 0, 1, False, 0)
     v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.36 * v_float64) * v_float64_2
-    v_sum = ((<float64>5.0 * v_float64) + v_product) + (<float64>1.89 * v_float64_2)
+    v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_x_float16, 2, LANES, False, v_sum)
+    og_share(frame, write_x_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
+    v_width = frame.job.call[1].as_int64
+    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_width, <int64>18), OG_RINT, False)
+    v_product_2 = (<float64>10.12 * v_float64) * v_quotient
+    v_float64_3 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
+    v_product_3 = ((<float64>0.37 * v_float64) * v_quotient) * v_float64_3
+    frame.counts[0] = v_rows
+    frame.counts[1] = og_quotient_int64(v_width, <int64>18)
+    og_share(frame, write_x_float16_2, 2, 1, False, v_product_2 + v_product_3)
     og_close(frame)
 
 
 # ---- D = bfloat16
-# Uses check_y_float16, check_y_float16_2, check_y_float16_3,
-#      check_y_float16_4.
+# Uses check_x_float16, check_y_float16, check_y_float16_2,
+#      check_y_float16_3, check_x_float16_2.
 cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -271,11 +401,10 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 first_row
-        int64 stop_j
-        int64 v_j
-        int64 count_j
         int64 v_row
+        int64 stop_i
+        int64 v_i
+        int64 count_i
         og_view* view_x = views + 0
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
@@ -283,18 +412,65 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         Lanes room_x[32]
         bfloat16* to_x
         bint far_x
+        bfloat16 out_bfloat16[LANES]
+        bfloat16 v_bfloat16
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    stop_i = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    v_bfloat16 = og_cast_int64_to_bfloat16(<int64>0, OG_RINT, False)
+    for v_row in range(first[0], stop_row):
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_x = <bfloat16*>og_outlet(room_x, count_i, LANES, 2, at_x, axis_x_0, v_i, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    out_bfloat16[lane] = v_bfloat16
+                og_put_out(to_x + block, out_bfloat16, far_x)
+            if to_x == <bfloat16*>room_x:
+                og_drain(room_x, count_i, LANES, 2, at_x, axis_x_0, v_i, <int64>1)
+            v_i += count_i
+    og_fence(view_x)
+
+
+cdef void write_x_bfloat16_2(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 block
+        int lane
+        og_view* views = frame.views
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_row
+        int64 v_row
+        int64 stop_b
+        int64 v_b
+        int64 v_product
+        og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
+        Lanes room_x[32]
+        bfloat16* to_x
         bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
-        int64 v_product
         int64 v_sum
+        Lanes room_x_2[32]
+        bfloat16* to_x_2
+        bfloat16 out_product_3[LANES]
+        float32 out_product_4[LANES]
+        int64 v_sum_2
         og_view* view_y = views + 1
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
-        const uint8* in_byte
-        Lanes room_byte[32]
-        int32 wide_byte[LANES]
-        boolean v_test
+        const uint8* in_y
+        Lanes room_y[32]
+        int32 wide_y[LANES]
         char* at_y_2
         uint8 v_y
         char* at_y_3
@@ -302,49 +478,45 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         uint16 v_shift_left
         float16 v_bit_or
         float32 v_step
+        int32 v_difference
         int32 v_shift_right
-        int32 v_code
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    stop_j = stop[1]
+    stop_b = stop[1]
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for first_row in range(first[0], stop_row, 16):
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
-            count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
-            count_j = og_whole_blocks(count_j)
-            v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
-            v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
-                to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                at_y = og_next_row(&cursor_y, view_y, v_row)
-                in_byte = <const uint8*>og_window(room_byte, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
-                at_y_2 = og_along(at_y, axis_y_0, v_product)
-                v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
-                v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
-                v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
-                v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-                v_step = og_decode_one_float16(v_bit_or)
-                for block in range(0, count_j, 32):
-                    og_widen_uint8(wide_byte, <const uint8*>&in_byte[block], LANES)
-                    for lane in range(LANES):
-                        v_shift_right = og_shift_right_int32(<int32>wide_byte[lane], <int32>4)
-                        v_code = og_select_int32(v_test, (<int32>wide_byte[lane]) & <int32>15, v_shift_right)
-                        out_product_2[lane] = v_step * (<float32>(v_code - <int32>8))
-                    og_pack_bfloat16(out_product, out_product_2)
-                    og_put_out(to_x + block, out_product, far_x)
-                if to_x == <bfloat16*>room_x:
-                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
-            v_j += count_j
-    og_fence(view_x)
+    for v_row in range(first[0], stop_row):
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        for v_b in range(first[1], stop_b):
+            v_product = <int64>32 * v_b
+            v_sum = <int64>16 + v_product
+            v_sum_2 = <int64>2 + (<int64>18 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
+            v_y = (<const uint8*>og_or_zero(at_y_2))[0]
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
+            v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
+            v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
+            v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
+            v_step = og_decode_one_float16(v_bit_or)
+            to_x = <bfloat16*>og_outlet(room_x, 16, 16, 2, at_x, axis_x_0, v_product + 0, <int64>1)
+            to_x_2 = <bfloat16*>og_outlet(room_x_2, 16, 16, 2, at_x, axis_x_0, v_sum + 0, <int64>1)
+            in_y = <const uint8*>og_window(room_y, 16, 16, 1, at_y, axis_y_0, v_sum_2 + 0, <int64>1)
+            for block in range(0, 16, 32):
+                og_widen_uint8(wide_y, <const uint8*>&in_y[block], 16)
+                for lane in range(16):
+                    v_difference = ((<int32>wide_y[lane]) & <int32>15) - <int32>8
+                    v_shift_right = og_shift_right_int32(<int32>wide_y[lane], <int32>4)
+                    out_product_2[lane] = v_step * <float32>v_difference
+                    out_product_4[lane] = v_step * (<float32>(v_shift_right - <int32>8))
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_first(to_x, out_product, 16)
+                og_pack_bfloat16(out_product_3, out_product_4)
+                og_put_first(to_x_2, out_product_3, 16)
+            if to_x == <bfloat16*>room_x:
+                og_drain(room_x, 16, 16, 2, at_x, axis_x_0, v_product + 0, <int64>1)
+            if to_x_2 == <bfloat16*>room_x_2:
+                og_drain(room_x_2, 16, 16, 2, at_x, axis_x_0, v_sum + 0, <int64>1)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -356,30 +528,42 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        float64 v_sum
+        int64 v_width
+        float64 v_quotient
+        float64 v_product_2
+        float64 v_float64_3
+        float64 v_product_3
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 1, 1, 2)  # x
     og_bind(frame, 1, 0, 1, 1)  # y
+    og_share(frame, check_x_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
-    og_share(frame, check_y_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_float16_2, 0, 1, False, 0)
     v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.36 * v_float64) * v_float64_2
-    v_sum = ((<float64>5.0 * v_float64) + v_product) + (<float64>1.89 * v_float64_2)
+    v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_x_bfloat16, 2, LANES, False, v_sum)
+    og_share(frame, write_x_bfloat16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
+    v_width = frame.job.call[1].as_int64
+    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_width, <int64>18), OG_RINT, False)
+    v_product_2 = (<float64>10.12 * v_float64) * v_quotient
+    v_float64_3 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
+    v_product_3 = ((<float64>0.37 * v_float64) * v_quotient) * v_float64_3
+    frame.counts[0] = v_rows
+    frame.counts[1] = og_quotient_int64(v_width, <int64>18)
+    og_share(frame, write_x_bfloat16_2, 2, 1, False, v_product_2 + v_product_3)
     og_close(frame)
 
 
 # ---- D = float32
-# Uses check_y_float16, check_y_float16_2, check_y_float16_3,
-#      check_y_float16_4.
+# Uses check_x_float16, check_y_float16, check_y_float16_2,
+#      check_y_float16_3, check_x_float16_2.
 cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -389,11 +573,10 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 first_row
-        int64 stop_j
-        int64 v_j
-        int64 count_j
         int64 v_row
+        int64 stop_i
+        int64 v_i
+        int64 count_i
         og_view* view_x = views + 0
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
@@ -401,17 +584,61 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         Lanes room_x[32]
         float32* to_x
         bint far_x
-        float32 out_product[LANES]
+        float32 out_constant[LANES]
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    stop_i = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    for v_row in range(first[0], stop_row):
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_x = <float32*>og_outlet(room_x, count_i, LANES, 4, at_x, axis_x_0, v_i, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    out_constant[lane] = <float32>0.0
+                og_put_out(to_x + block, out_constant, far_x)
+            if to_x == <float32*>room_x:
+                og_drain(room_x, count_i, LANES, 4, at_x, axis_x_0, v_i, <int64>1)
+            v_i += count_i
+    og_fence(view_x)
+
+
+cdef void write_x_float32_2(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 block
+        int lane
+        og_view* views = frame.views
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_row
+        int64 v_row
+        int64 stop_b
+        int64 v_b
         int64 v_product
+        og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
+        Lanes room_x[32]
+        float32* to_x
+        float32 out_product[LANES]
         int64 v_sum
+        Lanes room_x_2[32]
+        float32* to_x_2
+        float32 out_product_2[LANES]
+        int64 v_sum_2
         og_view* view_y = views + 1
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
-        const uint8* in_byte
-        Lanes room_byte[32]
-        int32 wide_byte[LANES]
-        boolean v_test
+        const uint8* in_y
+        Lanes room_y[32]
+        int32 wide_y[LANES]
         char* at_y_2
         uint8 v_y
         char* at_y_3
@@ -419,48 +646,43 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         uint16 v_shift_left
         float16 v_bit_or
         float32 v_step
+        int32 v_difference
         int32 v_shift_right
-        int32 v_code
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    stop_j = stop[1]
+    stop_b = stop[1]
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for first_row in range(first[0], stop_row, 16):
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
-            count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
-            count_j = og_whole_blocks(count_j)
-            v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
-            v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
-                to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                at_y = og_next_row(&cursor_y, view_y, v_row)
-                in_byte = <const uint8*>og_window(room_byte, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
-                at_y_2 = og_along(at_y, axis_y_0, v_product)
-                v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
-                v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
-                v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
-                v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-                v_step = og_decode_one_float16(v_bit_or)
-                for block in range(0, count_j, 32):
-                    og_widen_uint8(wide_byte, <const uint8*>&in_byte[block], LANES)
-                    for lane in range(LANES):
-                        v_shift_right = og_shift_right_int32(<int32>wide_byte[lane], <int32>4)
-                        v_code = og_select_int32(v_test, (<int32>wide_byte[lane]) & <int32>15, v_shift_right)
-                        out_product[lane] = v_step * (<float32>(v_code - <int32>8))
-                    og_put_out(to_x + block, out_product, far_x)
-                if to_x == <float32*>room_x:
-                    og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
-            v_j += count_j
-    og_fence(view_x)
+    for v_row in range(first[0], stop_row):
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        for v_b in range(first[1], stop_b):
+            v_product = <int64>32 * v_b
+            v_sum = <int64>16 + v_product
+            v_sum_2 = <int64>2 + (<int64>18 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
+            v_y = (<const uint8*>og_or_zero(at_y_2))[0]
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
+            v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
+            v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
+            v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
+            v_step = og_decode_one_float16(v_bit_or)
+            to_x = <float32*>og_outlet(room_x, 16, 16, 4, at_x, axis_x_0, v_product + 0, <int64>1)
+            to_x_2 = <float32*>og_outlet(room_x_2, 16, 16, 4, at_x, axis_x_0, v_sum + 0, <int64>1)
+            in_y = <const uint8*>og_window(room_y, 16, 16, 1, at_y, axis_y_0, v_sum_2 + 0, <int64>1)
+            for block in range(0, 16, 32):
+                og_widen_uint8(wide_y, <const uint8*>&in_y[block], 16)
+                for lane in range(16):
+                    v_difference = ((<int32>wide_y[lane]) & <int32>15) - <int32>8
+                    v_shift_right = og_shift_right_int32(<int32>wide_y[lane], <int32>4)
+                    out_product[lane] = v_step * <float32>v_difference
+                    out_product_2[lane] = v_step * (<float32>(v_shift_right - <int32>8))
+                og_put_first(to_x, out_product, 16)
+                og_put_first(to_x_2, out_product_2, 16)
+            if to_x == <float32*>room_x:
+                og_drain(room_x, 16, 16, 4, at_x, axis_x_0, v_product + 0, <int64>1)
+            if to_x_2 == <float32*>room_x_2:
+                og_drain(room_x_2, 16, 16, 4, at_x, axis_x_0, v_sum + 0, <int64>1)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -472,30 +694,42 @@ cdef void run_float32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        float64 v_sum
+        int64 v_width
+        float64 v_quotient
+        float64 v_product_2
+        float64 v_float64_3
+        float64 v_product_3
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 1, 1, 4)  # x
     og_bind(frame, 1, 0, 1, 1)  # y
+    og_share(frame, check_x_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
-    og_share(frame, check_y_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_float16_2, 0, 1, False, 0)
     v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.32 * v_float64) * v_float64_2
-    v_sum = ((<float64>5.0 * v_float64) + v_product) + (<float64>1.89 * v_float64_2)
+    v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_x_float32, 2, LANES, False, v_sum)
+    og_share(frame, write_x_float32, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
+    v_width = frame.job.call[1].as_int64
+    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_width, <int64>18), OG_RINT, False)
+    v_product_2 = (<float64>10.12 * v_float64) * v_quotient
+    v_float64_3 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
+    v_product_3 = ((<float64>0.29 * v_float64) * v_quotient) * v_float64_3
+    frame.counts[0] = v_rows
+    frame.counts[1] = og_quotient_int64(v_width, <int64>18)
+    og_share(frame, write_x_float32_2, 2, 1, False, v_product_2 + v_product_3)
     og_close(frame)
 
 
 # ---- D = float64
-# Uses check_y_float16, check_y_float16_2, check_y_float16_3,
-#      check_y_float16_4.
+# Uses check_x_float16, check_y_float16, check_y_float16_2,
+#      check_y_float16_3, check_x_float16_2.
 cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -505,11 +739,10 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 first[2]
         int64 stop[2]
         int64 stop_row
-        int64 first_row
-        int64 stop_j
-        int64 v_j
-        int64 count_j
         int64 v_row
+        int64 stop_i
+        int64 v_i
+        int64 count_i
         og_view* view_x = views + 0
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
@@ -517,17 +750,61 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         Lanes room_x[32]
         float64* to_x
         bint far_x
-        float64 out_product[LANES]
+        float64 out_constant[LANES]
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    stop_i = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    for v_row in range(first[0], stop_row):
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_x = <float64*>og_outlet(room_x, count_i, LANES, 8, at_x, axis_x_0, v_i, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    out_constant[lane] = <float64>0.0
+                og_put_out(to_x + block, out_constant, far_x)
+            if to_x == <float64*>room_x:
+                og_drain(room_x, count_i, LANES, 8, at_x, axis_x_0, v_i, <int64>1)
+            v_i += count_i
+    og_fence(view_x)
+
+
+cdef void write_x_float64_2(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        int64 block
+        int lane
+        og_view* views = frame.views
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_row
+        int64 v_row
+        int64 stop_b
+        int64 v_b
         int64 v_product
+        og_view* view_x = views + 0
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
+        Lanes room_x[32]
+        float64* to_x
+        float64 out_product[LANES]
         int64 v_sum
+        Lanes room_x_2[32]
+        float64* to_x_2
+        float64 out_product_2[LANES]
+        int64 v_sum_2
         og_view* view_y = views + 1
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
-        const uint8* in_byte
-        Lanes room_byte[32]
-        int32 wide_byte[LANES]
-        boolean v_test
+        const uint8* in_y
+        Lanes room_y[32]
+        int32 wide_y[LANES]
         char* at_y_2
         uint8 v_y
         char* at_y_3
@@ -535,48 +812,45 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         uint16 v_shift_left
         float16 v_bit_or
         float32 v_step
+        int32 v_difference
         int32 v_shift_right
-        int32 v_code
+        float32 v_product_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    stop_j = stop[1]
+    stop_b = stop[1]
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
-    for first_row in range(first[0], stop_row, 16):
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
-            count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
-            count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
-            count_j = og_whole_blocks(count_j)
-            v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
-            v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
-                to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-                far_x = og_is_uncached(view_x, to_x, room_x)
-                at_y = og_next_row(&cursor_y, view_y, v_row)
-                in_byte = <const uint8*>og_window(room_byte, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
-                at_y_2 = og_along(at_y, axis_y_0, v_product)
-                v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
-                v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
-                v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
-                v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-                v_step = og_decode_one_float16(v_bit_or)
-                for block in range(0, count_j, 32):
-                    og_widen_uint8(wide_byte, <const uint8*>&in_byte[block], LANES)
-                    for lane in range(LANES):
-                        v_shift_right = og_shift_right_int32(<int32>wide_byte[lane], <int32>4)
-                        v_code = og_select_int32(v_test, (<int32>wide_byte[lane]) & <int32>15, v_shift_right)
-                        out_product[lane] = <float64>(v_step * (<float32>(v_code - <int32>8)))
-                    og_put_out(to_x + block, out_product, far_x)
-                if to_x == <float64*>room_x:
-                    og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
-            v_j += count_j
-    og_fence(view_x)
+    for v_row in range(first[0], stop_row):
+        at_x = og_next_row(&cursor_x, view_x, v_row)
+        at_y = og_next_row(&cursor_y, view_y, v_row)
+        for v_b in range(first[1], stop_b):
+            v_product = <int64>32 * v_b
+            v_sum = <int64>16 + v_product
+            v_sum_2 = <int64>2 + (<int64>18 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
+            v_y = (<const uint8*>og_or_zero(at_y_2))[0]
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
+            v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
+            v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
+            v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
+            v_step = og_decode_one_float16(v_bit_or)
+            to_x = <float64*>og_outlet(room_x, 16, 16, 8, at_x, axis_x_0, v_product + 0, <int64>1)
+            to_x_2 = <float64*>og_outlet(room_x_2, 16, 16, 8, at_x, axis_x_0, v_sum + 0, <int64>1)
+            in_y = <const uint8*>og_window(room_y, 16, 16, 1, at_y, axis_y_0, v_sum_2 + 0, <int64>1)
+            for block in range(0, 16, 32):
+                og_widen_uint8(wide_y, <const uint8*>&in_y[block], 16)
+                for lane in range(16):
+                    v_difference = ((<int32>wide_y[lane]) & <int32>15) - <int32>8
+                    v_shift_right = og_shift_right_int32(<int32>wide_y[lane], <int32>4)
+                    v_product_2 = v_step * (<float32>(v_shift_right - <int32>8))
+                    out_product[lane] = <float64>(v_step * <float32>v_difference)
+                    out_product_2[lane] = <float64>v_product_2
+                og_put_first(to_x, out_product, 16)
+                og_put_first(to_x_2, out_product_2, 16)
+            if to_x == <float64*>room_x:
+                og_drain(room_x, 16, 16, 8, at_x, axis_x_0, v_product + 0, <int64>1)
+            if to_x_2 == <float64*>room_x_2:
+                og_drain(room_x_2, 16, 16, 8, at_x, axis_x_0, v_sum + 0, <int64>1)
 
 
 cdef void run_float64(Job* job) noexcept nogil:
@@ -587,40 +861,59 @@ cdef void run_float64(Job* job) noexcept nogil:
         int64 v_argument
         float64 v_float64
         float64 v_float64_2
-        float64 v_sum
+        float64 v_product
+        int64 v_width
+        float64 v_quotient
+        float64 v_product_2
+        float64 v_float64_3
+        float64 v_product_3
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 1, 1, 8)  # x
     og_bind(frame, 1, 0, 1, 1)  # y
+    og_share(frame, check_x_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
-    og_share(frame, check_y_float16_4, 0, 1, False, 0)
+    og_share(frame, check_x_float16_2, 0, 1, False, 0)
     v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_sum = (<float64>5.0 * v_float64) + ((<float64>0.4 * v_float64) * v_float64_2)
+    v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_x_float64, 2, LANES, False, v_sum + (<float64>1.89 * v_float64_2))
+    og_share(frame, write_x_float64, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
+    v_width = frame.job.call[1].as_int64
+    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_width, <int64>18), OG_RINT, False)
+    v_product_2 = (<float64>10.12 * v_float64) * v_quotient
+    v_float64_3 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
+    v_product_3 = ((<float64>0.45 * v_float64) * v_quotient) * v_float64_3
+    frame.counts[0] = v_rows
+    frame.counts[1] = og_quotient_int64(v_width, <int64>18)
+    og_share(frame, write_x_float64_2, 2, 1, False, v_product_2 + v_product_3)
     og_close(frame)
 
 
-cdef void* og_functions[13]
+cdef void* og_functions[18]
 og_functions[0] = <void*>&og_runtime
-og_functions[1] = <void*>check_y_float16
-og_functions[2] = <void*>check_y_float16_2
-og_functions[3] = <void*>check_y_float16_3
-og_functions[4] = <void*>check_y_float16_4
-og_functions[5] = <void*>write_x_float16
-og_functions[6] = <void*>run_float16
-og_functions[7] = <void*>write_x_bfloat16
-og_functions[8] = <void*>run_bfloat16
-og_functions[9] = <void*>write_x_float32
-og_functions[10] = <void*>run_float32
-og_functions[11] = <void*>write_x_float64
-og_functions[12] = <void*>run_float64
+og_functions[1] = <void*>check_x_float16
+og_functions[2] = <void*>check_y_float16
+og_functions[3] = <void*>check_y_float16_2
+og_functions[4] = <void*>check_y_float16_3
+og_functions[5] = <void*>check_x_float16_2
+og_functions[6] = <void*>write_x_float16
+og_functions[7] = <void*>write_x_float16_2
+og_functions[8] = <void*>run_float16
+og_functions[9] = <void*>write_x_bfloat16
+og_functions[10] = <void*>write_x_bfloat16_2
+og_functions[11] = <void*>run_bfloat16
+og_functions[12] = <void*>write_x_float32
+og_functions[13] = <void*>write_x_float32_2
+og_functions[14] = <void*>run_float32
+og_functions[15] = <void*>write_x_float64
+og_functions[16] = <void*>write_x_float64_2
+og_functions[17] = <void*>run_float64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -2,7 +2,12 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False
 #
 # >   value[..., b, k] = float32(x[..., 32 * b + k])
-# >   step[..., b] = value[..., b, reduce_argmax(abs(value[..., b, k]) for k in range(32))] / -8
+# >   amax[..., b] = reduce_max(abs(value[..., b, k]) for k in range(32))
+# >   # Twice the first position that has it, plus the sign there.
+# >   first[..., b] = reduce_min(
+# >       int32(2 * k) | int32(signbit(value[..., b, k])) if abs(value[..., b, k]) == amax[..., b] else 64
+# >       for k in range(32))
+# >   step[..., b] = amax[..., b] * (0.125 if first[..., b] & 1 == 1 else -0.125)
 # >   # A step too small to invert is stored as 0, and its codes are 0, as those of NaN are.
 # >   inverse[..., b] = 0 if step[..., b] == 0 else nan if isinf(1 / step[..., b]) else 1 / step[..., b]
 # >   code[..., b, k] = min(uint8(value[..., b, k] * inverse[..., b] + 8.5), 15)
@@ -17,23 +22,27 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
+    uint32 og_bits_float32(float32)
     float16 og_cast_float32_to_float16(float32, int, bint)
     uint8 og_cast_float32_to_uint8(float32, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
-    float32 og_decode_bfloat16(bfloat16)
-    float32 og_decode_float16(float16)
-    float32 og_decode_one_float16(float16)
+    float32 og_float32_from_bits(uint32)
     boolean og_isinf_float32(float32)
     boolean og_isnan_float32(float32)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    int32 og_max_int32(int32, int32)
+    int32 og_max_lanes_int32(const int32*)
+    int32 og_min_int32(int32, int32)
+    int32 og_min_lanes_int32(const int32*)
     uint8 og_min_uint8(uint8, uint8)
     int64 og_quotient_int64(int64, int64)
     float32 og_select_float32(boolean, float32, float32)
-    int64 og_select_int64(boolean, int64, int64)
+    int32 og_select_int32(boolean, int32, int32)
     uint16 og_select_uint16(boolean, uint16, uint16)
     uint8 og_shift_left_uint8(uint8, uint8)
     uint16 og_shift_right_uint16(uint16, uint16)
+    boolean og_signbit_float32(float32)
 
 
 # ---- x = float16
@@ -109,184 +118,6 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
                         og_refuse(frame, task, 2, v_k + (<int64>32 * v_b), v_n)
                         return
                     v_b += count_b
-
-
-cdef void write_table_float16(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        int64 block
-        int lane
-        og_view* views = frame.views
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_row
-        int64 v_row
-        int64 stop_b
-        int64 v_b
-        int64 count_b
-        og_view* view_table = views + 0
-        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
-        char* at_table
-        og_axis axis_table_0
-        Lanes room_table[32]
-        int64* to_table
-        int64 out_argmax[LANES]
-        Lanes room_argmax[32]
-        int64* all_argmax = <int64*>room_argmax
-        int64 v_b_2
-        float32 acc_argmax[LANES]
-        int64 acc_argmax_2[LANES]
-        int64 v_k
-        float32 in_x[LANES]
-        int64 v_product
-        og_view* view_x = views + 1
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
-        const float16* in_x_2
-        Lanes room_x[32]
-        float32 v_abs
-        boolean v_test
-        float32 v_choice
-        int64 v_choice_2
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-        boolean v_test_5
-        boolean v_test_6
-        boolean v_test_7
-        float32 v_choice_3
-        int64 v_choice_4
-        int64 v_argmax
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    stop_b = stop[1]
-    axis_table_0 = og_axis_of(view_table, 0)
-    axis_x_0 = og_axis_of(view_x, 0)
-    for v_row in range(first[0], stop_row):
-        at_table = og_next_row(&cursor_table, view_table, v_row)
-        at_x = og_next_row(&cursor_x, view_x, v_row)
-        v_b = first[1]
-        while v_b < stop_b:
-            count_b = min(stop_b - v_b, 1024)
-            count_b = og_whole_blocks(count_b)
-            to_table = <int64*>og_outlet(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
-            for v_b_2 in range(v_b, v_b + count_b):
-                for lane in range(LANES):
-                    acc_argmax[lane] = <float32>-OG_INF
-                    acc_argmax_2[lane] = <int64>0
-                v_product = <int64>32 * v_b_2
-                v_k = 0
-                in_x_2 = <const float16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, v_k + v_product, <int64>1)
-                for block in range(0, 32, 32):
-                    og_load_float16(in_x, in_x_2 + block)
-                    for lane in range(LANES):
-                        v_abs = og_abs_float32(in_x[lane])
-                        v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
-                        v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
-                        v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
-                        acc_argmax[lane] = v_choice
-                        acc_argmax_2[lane] = v_choice_2
-                for lane in range(16):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 16])
-                    v_test_3 = (acc_argmax[lane + 16]) == (acc_argmax[lane + 16])
-                    v_test_4 = (acc_argmax_2[lane + 16]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 16]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 16], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 16], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(8):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 8])
-                    v_test_3 = (acc_argmax[lane + 8]) == (acc_argmax[lane + 8])
-                    v_test_4 = (acc_argmax_2[lane + 8]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 8]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 8], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 8], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(4):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 4])
-                    v_test_3 = (acc_argmax[lane + 4]) == (acc_argmax[lane + 4])
-                    v_test_4 = (acc_argmax_2[lane + 4]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 4]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 4], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 4], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(2):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 2])
-                    v_test_3 = (acc_argmax[lane + 2]) == (acc_argmax[lane + 2])
-                    v_test_4 = (acc_argmax_2[lane + 2]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 2]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 2], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 2], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(1):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 1])
-                    v_test_3 = (acc_argmax[lane + 1]) == (acc_argmax[lane + 1])
-                    v_test_4 = (acc_argmax_2[lane + 1]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 1]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 1], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 1], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                v_argmax = acc_argmax_2[0]
-                all_argmax[v_b_2 - v_b] = v_argmax
-            for block in range(0, count_b, 32):
-                for lane in range(LANES):
-                    out_argmax[lane] = all_argmax[block + lane]
-                og_put(to_table + block, out_argmax)
-            if to_table == <int64*>room_table:
-                og_drain(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
-            v_b += count_b
-
-
-cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_row
-        int64 v_row
-        int64 stop_b
-        int64 v_b
-        int64 v_n
-        og_view* view_table = views + 0
-        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
-        char* at_table
-        og_axis axis_table_0
-        char* at_table_2
-        int64 v_table
-        boolean v_test
-    og_box(frame, task, first, stop)
-    if og_is_refused(frame, task):
-        return
-    stop_row = stop[0]
-    stop_b = stop[1]
-    v_n = frame.job.call[1].as_int64
-    axis_table_0 = og_axis_of(view_table, 0)
-    for v_row in range(first[0], stop_row):
-        at_table = og_next_row(&cursor_table, view_table, v_row)
-        for v_b in range(first[1], stop_b):
-            at_table_2 = og_along(at_table, axis_table_0, v_b)
-            v_table = (<const int64*>og_or_zero(at_table_2))[0]
-            v_test = (((<int64>32 * v_b) + v_table) < <int64>0) | (((<int64>32 * v_b) + v_table) >= v_n)
-            if v_test:
-                og_refuse(frame, task, 2, (<int64>32 * v_b) + v_table, v_n)
-                return
 
 
 cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -369,7 +200,7 @@ cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogi
                     v_b += count_b
 
 
-cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
+cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         int64 v_n
@@ -407,7 +238,7 @@ cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogi
                     v_b += count_b
 
 
-cdef void check_x_float16_4(void* context, int64 task, int worker) noexcept nogil:
+cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         int64 v_n
@@ -460,7 +291,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_y = views + 2
+        og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
@@ -502,26 +333,52 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_row
         int64 stop_b
         int64 v_b
-        og_view* view_table = views + 0
-        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
-        char* at_table
-        og_axis axis_table_0
-        char* at_table_2
-        int64 v_table
+        int64 count_b
+        Lanes room_choice[32]
+        uint8* all_choice = <uint8*>room_choice
+        Lanes room_shift_right[32]
+        uint8* all_shift_right = <uint8*>room_shift_right
+        Lanes room_inverse[32]
+        float32* all_inverse = <float32*>room_inverse
+        uint8 out_choice[LANES]
+        uint8 out_shift_right[LANES]
+        float32 out_inverse[LANES]
+        Lanes room_first[32]
+        int32* all_first = <int32*>room_first
+        Lanes room_amax[32]
+        float32* all_amax = <float32*>room_amax
+        int64 v_b_2
+        int32 acc_first[LANES]
+        float32 in_x[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
-        char* at_x_2
-        float16 v_x
-        float32 v_value
+        const float16* in_x_2
+        Lanes room_x[32]
+        int64 v_product_2
+        int32 acc_amax[LANES]
+        float32 in_x_3[LANES]
+        const float16* in_x_4
+        Lanes room_x_2[32]
+        int32 v_abs
+        float32 v_amax
+        int32 v_product_3
+        int32 v_bit_or
+        int32 v_choice
+        int32 v_first
+        boolean v_test
+        float32 v_choice_2
         float32 v_step
-        float16 v_ratio
-        uint16 v_choice
-        uint8 v_choice_2
-        uint16 v_shift_right
-        uint8 v_shift_right_2
-        og_view* view_y = views + 2
+        float16 v_product_4
+        uint16 v_choice_3
+        float32 v_ratio
+        float32 v_choice_4
+        int64 v_b_3
+        uint8 v_choice_5
+        uint8 v_shift_right
+        og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
@@ -531,16 +388,15 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         Lanes room_y[32]
         uint8* to_y
         uint8 out_bit_or[LANES]
-        float32 v_choice_3
         float32 v_inverse
-        float32 in_x[LANES]
+        float32 in_x_5[LANES]
         int64 v_sum_2
-        const float16* in_x_2
-        Lanes room_x[32]
-        float32 in_x_3[LANES]
-        int64 v_product
-        const float16* in_x_4
-        Lanes room_x_2[32]
+        const float16* in_x_6
+        Lanes room_x_3[32]
+        float32 in_x_7[LANES]
+        int64 v_product_5
+        const float16* in_x_8
+        Lanes room_x_4[32]
         uint8 v_sum_3
         uint8 v_code
         uint8 v_sum_4
@@ -548,259 +404,141 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
-    axis_table_0 = og_axis_of(view_table, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_next_row(&cursor_table, view_table, v_row)
         at_x = og_next_row(&cursor_x, view_x, v_row)
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        for v_b in range(first[1], stop_b):
-            at_table_2 = og_along(at_table, axis_table_0, v_b)
-            v_table = (<const int64*>og_or_zero(at_table_2))[0]
-            at_x_2 = og_along(at_x, axis_x_0, (<int64>32 * v_b) + v_table)
-            v_x = (<const float16*>og_or_zero(at_x_2))[0]
-            v_value = og_decode_one_float16(v_x)
-            v_step = v_value / <float32>-8.0
-            v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
-            v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
-            v_choice_2 = <uint8>v_choice
-            v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
-            v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
-            if at_y_2:
-                (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
-            if at_y_3:
-                (<uint8*>at_y_3)[0] = v_shift_right_2
-            v_sum = <int64>2 + (<int64>18 * v_b)
-            v_choice_3 = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>OG_NAN, <float32>1.0 / v_step)
-            v_inverse = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_3)
-            v_sum_2 = <int64>16 + (<int64>32 * v_b)
-            v_product = <int64>32 * v_b
-            to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
-            in_x_2 = <const float16*>og_window(room_x, 16, LANES, 2, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
-            in_x_4 = <const float16*>og_window(room_x_2, 16, LANES, 2, at_x, axis_x_0, v_product + 0, <int64>1)
-            for block in range(0, 16, 32):
-                og_load_float16(in_x, in_x_2 + block)
-                og_load_float16(in_x_3, in_x_4 + block)
-                for lane in range(16):
-                    v_sum_3 = og_cast_float32_to_uint8((in_x_3[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                    v_code = og_min_uint8(v_sum_3, <uint8>15)
-                    v_sum_4 = og_cast_float32_to_uint8((in_x[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                    v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
-                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put_first(to_y, out_bit_or, 16)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+        v_b = first[1]
+        while v_b < stop_b:
+            count_b = min(stop_b - v_b, 1024)
+            count_b = og_whole_blocks(count_b)
+            for v_b_2 in range(v_b, v_b + count_b):
+                for lane in range(LANES):
+                    acc_first[lane] = <int32>2147483647
+                v_product = <int64>32 * v_b_2
+                for lane in range(LANES):
+                    acc_amax[lane] = <int32>-8388608
+                in_x_4 = <const float16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    og_load_float16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        v_abs = <int32>og_bits_float32(og_abs_float32(in_x_3[lane]))
+                        acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
+                v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
+                in_x_2 = <const float16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+                v_product_2 = <int64>2 * 0
+                for block in range(0, 32, 32):
+                    og_load_float16(in_x, in_x_2 + block)
+                    for lane in range(LANES):
+                        v_product_3 = <int32>(v_product_2 + <int64>2 * (block + lane))
+                        v_bit_or = v_product_3 | (<int32>og_signbit_float32(in_x[lane]))
+                        v_choice = og_select_int32(og_abs_float32(in_x[lane]) == v_amax, v_bit_or, <int32>64)
+                        acc_first[lane] = og_min_int32(acc_first[lane], v_choice)
+                v_first = og_min_lanes_int32(acc_first)
+                all_first[v_b_2 - v_b] = v_first
+                all_amax[v_b_2 - v_b] = v_amax
+            for block in range(0, count_b, 32):
+                for lane in range(LANES):
+                    v_test = ((all_first[block + lane]) & <int32>1) == <int32>1
+                    v_choice_2 = og_select_float32(v_test, <float32>0.125, <float32>-0.125)
+                    v_step = (all_amax[block + lane]) * v_choice_2
+                    v_product_4 = og_cast_float32_to_float16(v_step, OG_RINT, False)
+                    v_choice_3 = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_product_4)
+                    v_ratio = <float32>1.0 / v_step
+                    v_choice_4 = og_select_float32(og_isinf_float32(v_ratio), <float32>OG_NAN, v_ratio)
+                    out_choice[lane] = <uint8>v_choice_3
+                    out_shift_right[lane] = <uint8>og_shift_right_uint16(v_choice_3, <uint16>8)
+                    out_inverse[lane] = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_4)
+                og_put(all_choice + block, out_choice)
+                og_put(all_shift_right + block, out_shift_right)
+                og_put(all_inverse + block, out_inverse)
+            for v_b_3 in range(v_b, v_b + count_b):
+                v_choice_5 = all_choice[v_b_3 - v_b]
+                v_shift_right = all_shift_right[v_b_3 - v_b]
+                at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b_3)
+                if at_y_2:
+                    (<uint8*>at_y_2)[0] = v_choice_5
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b_3))
+                if at_y_3:
+                    (<uint8*>at_y_3)[0] = v_shift_right
+                v_sum = <int64>2 + (<int64>18 * v_b_3)
+                v_inverse = all_inverse[v_b_3 - v_b]
+                v_sum_2 = <int64>16 + (<int64>32 * v_b_3)
+                v_product_5 = <int64>32 * v_b_3
+                to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+                in_x_6 = <const float16*>og_window(room_x_3, 16, LANES, 2, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
+                in_x_8 = <const float16*>og_window(room_x_4, 16, LANES, 2, at_x, axis_x_0, v_product_5 + 0, <int64>1)
+                for block in range(0, 16, 32):
+                    og_load_float16(in_x_5, in_x_6 + block)
+                    og_load_float16(in_x_7, in_x_8 + block)
+                    for lane in range(16):
+                        v_sum_3 = og_cast_float32_to_uint8((in_x_7[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                        v_code = og_min_uint8(v_sum_3, <uint8>15)
+                        v_sum_4 = og_cast_float32_to_uint8((in_x_5[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                        v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
+                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                    og_put_first(to_y, out_bit_or, 16)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+            v_b += count_b
 
 
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[3]
-        og_view* view_table = views + 0
-        int64 v_n
+        og_view views[2]
         int64 v_rows
+        int64 v_argument
         float64 v_float64
         float64 v_float64_2
-        float64 v_quotient
         float64 v_product
-        float64 v_sum
-        float64 v_sum_2
-        int64 v_argument
+        int64 v_n
         float64 v_float64_3
         float64 v_product_2
-        float64 v_float64_4
         float64 v_product_3
-        float64 v_sum_3
-    og_open(frame, job, views, 3)
+        float64 v_quotient
+        float64 v_product_4
+        float64 v_float64_4
+        float64 v_product_5
+        float64 v_sum
+    og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
+    og_bind(frame, 0, 1, 1, 1)  # y
     og_bind(frame, 1, 0, 1, 2)  # x
-    og_bind(frame, 2, 1, 1, 1)  # y
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16, 0, 1, False, 0)
-    v_n = frame.job.call[1].as_int64
-    view_table.shape[0] = og_quotient_int64(v_n, <int64>32)
-    og_allocate(frame, 0, True, 1, 8)
-    v_rows = frame.job.rows
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
-    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_quotient
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_rows
-    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_table_float16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
-    v_sum_2 = (<float64>5.0 * v_float64) + ((<float64>0.11 * v_float64) * v_quotient)
-    frame.counts[0] = v_rows
-    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, check_x_float16_2, 2, 1, False, v_sum_2)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
+    og_share(frame, check_x_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
-    og_share(frame, check_x_float16_4, 0, 1, False, 0)
+    v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_3
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product_2)
+    og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
+    v_n = frame.job.call[1].as_int64
+    v_float64_3 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
+    v_product_2 = (<float64>10.0 * v_float64) * v_float64_3
+    v_product_3 = (<float64>0.21 * v_float64) * v_float64_3
+    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
+    v_product_4 = (<float64>15.56 * v_float64) * v_quotient
     v_float64_4 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
-    v_product_3 = ((<float64>0.34 * v_float64) * v_quotient) * v_float64_4
-    v_sum_3 = (<float64>10.0 * v_float64) + ((<float64>5.65 * v_float64) * v_quotient)
+    v_product_5 = ((<float64>0.34 * v_float64) * v_quotient) * v_float64_4
+    v_sum = (v_product_2 + (v_product_3 * v_quotient)) + (<float64>10.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_y_float16_2, 2, 1, False, v_sum_3 + v_product_3)
+    og_share(frame, write_y_float16_2, 2, 1, False, (v_sum + v_product_4) + v_product_5)
     og_close(frame)
 
 
 # ---- x = bfloat16
-# Uses check_y_float16, check_x_float16, check_x_float16_2,
-#      check_y_float16_2, check_y_float16_3, check_x_float16_3,
-#      check_x_float16_4, write_y_float16.
-cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        int64 block
-        int lane
-        og_view* views = frame.views
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_row
-        int64 v_row
-        int64 stop_b
-        int64 v_b
-        int64 count_b
-        og_view* view_table = views + 0
-        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
-        char* at_table
-        og_axis axis_table_0
-        Lanes room_table[32]
-        int64* to_table
-        int64 out_argmax[LANES]
-        Lanes room_argmax[32]
-        int64* all_argmax = <int64*>room_argmax
-        int64 v_b_2
-        float32 acc_argmax[LANES]
-        int64 acc_argmax_2[LANES]
-        int64 v_k
-        float32 in_x[LANES]
-        int64 v_product
-        og_view* view_x = views + 1
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
-        const bfloat16* in_x_2
-        Lanes room_x[32]
-        float32 v_abs
-        boolean v_test
-        float32 v_choice
-        int64 v_choice_2
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-        boolean v_test_5
-        boolean v_test_6
-        boolean v_test_7
-        float32 v_choice_3
-        int64 v_choice_4
-        int64 v_argmax
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    stop_b = stop[1]
-    axis_table_0 = og_axis_of(view_table, 0)
-    axis_x_0 = og_axis_of(view_x, 0)
-    for v_row in range(first[0], stop_row):
-        at_table = og_next_row(&cursor_table, view_table, v_row)
-        at_x = og_next_row(&cursor_x, view_x, v_row)
-        v_b = first[1]
-        while v_b < stop_b:
-            count_b = min(stop_b - v_b, 1024)
-            count_b = og_whole_blocks(count_b)
-            to_table = <int64*>og_outlet(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
-            for v_b_2 in range(v_b, v_b + count_b):
-                for lane in range(LANES):
-                    acc_argmax[lane] = <float32>-OG_INF
-                    acc_argmax_2[lane] = <int64>0
-                v_product = <int64>32 * v_b_2
-                v_k = 0
-                in_x_2 = <const bfloat16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, v_k + v_product, <int64>1)
-                for block in range(0, 32, 32):
-                    og_load_bfloat16(in_x, in_x_2 + block)
-                    for lane in range(LANES):
-                        v_abs = og_abs_float32(in_x[lane])
-                        v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
-                        v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
-                        v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
-                        acc_argmax[lane] = v_choice
-                        acc_argmax_2[lane] = v_choice_2
-                for lane in range(16):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 16])
-                    v_test_3 = (acc_argmax[lane + 16]) == (acc_argmax[lane + 16])
-                    v_test_4 = (acc_argmax_2[lane + 16]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 16]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 16], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 16], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(8):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 8])
-                    v_test_3 = (acc_argmax[lane + 8]) == (acc_argmax[lane + 8])
-                    v_test_4 = (acc_argmax_2[lane + 8]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 8]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 8], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 8], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(4):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 4])
-                    v_test_3 = (acc_argmax[lane + 4]) == (acc_argmax[lane + 4])
-                    v_test_4 = (acc_argmax_2[lane + 4]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 4]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 4], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 4], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(2):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 2])
-                    v_test_3 = (acc_argmax[lane + 2]) == (acc_argmax[lane + 2])
-                    v_test_4 = (acc_argmax_2[lane + 2]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 2]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 2], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 2], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(1):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 1])
-                    v_test_3 = (acc_argmax[lane + 1]) == (acc_argmax[lane + 1])
-                    v_test_4 = (acc_argmax_2[lane + 1]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 1]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 1], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 1], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                v_argmax = acc_argmax_2[0]
-                all_argmax[v_b_2 - v_b] = v_argmax
-            for block in range(0, count_b, 32):
-                for lane in range(LANES):
-                    out_argmax[lane] = all_argmax[block + lane]
-                og_put(to_table + block, out_argmax)
-            if to_table == <int64*>room_table:
-                og_drain(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
-            v_b += count_b
-
-
+# Uses check_y_float16, check_x_float16, check_y_float16_2,
+#      check_y_float16_3, check_x_float16_2, check_x_float16_3,
+#      write_y_float16.
 cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -813,26 +551,52 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         int64 v_row
         int64 stop_b
         int64 v_b
-        og_view* view_table = views + 0
-        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
-        char* at_table
-        og_axis axis_table_0
-        char* at_table_2
-        int64 v_table
+        int64 count_b
+        Lanes room_choice[32]
+        uint8* all_choice = <uint8*>room_choice
+        Lanes room_shift_right[32]
+        uint8* all_shift_right = <uint8*>room_shift_right
+        Lanes room_inverse[32]
+        float32* all_inverse = <float32*>room_inverse
+        uint8 out_choice[LANES]
+        uint8 out_shift_right[LANES]
+        float32 out_inverse[LANES]
+        Lanes room_first[32]
+        int32* all_first = <int32*>room_first
+        Lanes room_amax[32]
+        float32* all_amax = <float32*>room_amax
+        int64 v_b_2
+        int32 acc_first[LANES]
+        float32 in_x[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
-        char* at_x_2
-        bfloat16 v_x
-        float32 v_value
+        const bfloat16* in_x_2
+        Lanes room_x[32]
+        int64 v_product_2
+        int32 acc_amax[LANES]
+        float32 in_x_3[LANES]
+        const bfloat16* in_x_4
+        Lanes room_x_2[32]
+        int32 v_abs
+        float32 v_amax
+        int32 v_product_3
+        int32 v_bit_or
+        int32 v_choice
+        int32 v_first
+        boolean v_test
+        float32 v_choice_2
         float32 v_step
-        float16 v_ratio
-        uint16 v_choice
-        uint8 v_choice_2
-        uint16 v_shift_right
-        uint8 v_shift_right_2
-        og_view* view_y = views + 2
+        float16 v_product_4
+        uint16 v_choice_3
+        float32 v_ratio
+        float32 v_choice_4
+        int64 v_b_3
+        uint8 v_choice_5
+        uint8 v_shift_right
+        og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
@@ -842,16 +606,15 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         Lanes room_y[32]
         uint8* to_y
         uint8 out_bit_or[LANES]
-        float32 v_choice_3
         float32 v_inverse
-        float32 in_x[LANES]
+        float32 in_x_5[LANES]
         int64 v_sum_2
-        const bfloat16* in_x_2
-        Lanes room_x[32]
-        float32 in_x_3[LANES]
-        int64 v_product
-        const bfloat16* in_x_4
-        Lanes room_x_2[32]
+        const bfloat16* in_x_6
+        Lanes room_x_3[32]
+        float32 in_x_7[LANES]
+        int64 v_product_5
+        const bfloat16* in_x_8
+        Lanes room_x_4[32]
         uint8 v_sum_3
         uint8 v_code
         uint8 v_sum_4
@@ -859,257 +622,141 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
-    axis_table_0 = og_axis_of(view_table, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_next_row(&cursor_table, view_table, v_row)
         at_x = og_next_row(&cursor_x, view_x, v_row)
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        for v_b in range(first[1], stop_b):
-            at_table_2 = og_along(at_table, axis_table_0, v_b)
-            v_table = (<const int64*>og_or_zero(at_table_2))[0]
-            at_x_2 = og_along(at_x, axis_x_0, (<int64>32 * v_b) + v_table)
-            v_x = (<const bfloat16*>og_or_zero(at_x_2))[0]
-            v_value = og_decode_bfloat16(v_x)
-            v_step = v_value / <float32>-8.0
-            v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
-            v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
-            v_choice_2 = <uint8>v_choice
-            v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
-            v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
-            if at_y_2:
-                (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
-            if at_y_3:
-                (<uint8*>at_y_3)[0] = v_shift_right_2
-            v_sum = <int64>2 + (<int64>18 * v_b)
-            v_choice_3 = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>OG_NAN, <float32>1.0 / v_step)
-            v_inverse = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_3)
-            v_sum_2 = <int64>16 + (<int64>32 * v_b)
-            v_product = <int64>32 * v_b
-            to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
-            in_x_2 = <const bfloat16*>og_window(room_x, 16, LANES, 2, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
-            in_x_4 = <const bfloat16*>og_window(room_x_2, 16, LANES, 2, at_x, axis_x_0, v_product + 0, <int64>1)
-            for block in range(0, 16, 32):
-                og_load_bfloat16(in_x, in_x_2 + block)
-                og_load_bfloat16(in_x_3, in_x_4 + block)
-                for lane in range(16):
-                    v_sum_3 = og_cast_float32_to_uint8((in_x_3[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                    v_code = og_min_uint8(v_sum_3, <uint8>15)
-                    v_sum_4 = og_cast_float32_to_uint8((in_x[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                    v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
-                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put_first(to_y, out_bit_or, 16)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+        v_b = first[1]
+        while v_b < stop_b:
+            count_b = min(stop_b - v_b, 1024)
+            count_b = og_whole_blocks(count_b)
+            for v_b_2 in range(v_b, v_b + count_b):
+                for lane in range(LANES):
+                    acc_first[lane] = <int32>2147483647
+                v_product = <int64>32 * v_b_2
+                for lane in range(LANES):
+                    acc_amax[lane] = <int32>-8388608
+                in_x_4 = <const bfloat16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    og_load_bfloat16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        v_abs = <int32>og_bits_float32(og_abs_float32(in_x_3[lane]))
+                        acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
+                v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
+                in_x_2 = <const bfloat16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+                v_product_2 = <int64>2 * 0
+                for block in range(0, 32, 32):
+                    og_load_bfloat16(in_x, in_x_2 + block)
+                    for lane in range(LANES):
+                        v_product_3 = <int32>(v_product_2 + <int64>2 * (block + lane))
+                        v_bit_or = v_product_3 | (<int32>og_signbit_float32(in_x[lane]))
+                        v_choice = og_select_int32(og_abs_float32(in_x[lane]) == v_amax, v_bit_or, <int32>64)
+                        acc_first[lane] = og_min_int32(acc_first[lane], v_choice)
+                v_first = og_min_lanes_int32(acc_first)
+                all_first[v_b_2 - v_b] = v_first
+                all_amax[v_b_2 - v_b] = v_amax
+            for block in range(0, count_b, 32):
+                for lane in range(LANES):
+                    v_test = ((all_first[block + lane]) & <int32>1) == <int32>1
+                    v_choice_2 = og_select_float32(v_test, <float32>0.125, <float32>-0.125)
+                    v_step = (all_amax[block + lane]) * v_choice_2
+                    v_product_4 = og_cast_float32_to_float16(v_step, OG_RINT, False)
+                    v_choice_3 = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_product_4)
+                    v_ratio = <float32>1.0 / v_step
+                    v_choice_4 = og_select_float32(og_isinf_float32(v_ratio), <float32>OG_NAN, v_ratio)
+                    out_choice[lane] = <uint8>v_choice_3
+                    out_shift_right[lane] = <uint8>og_shift_right_uint16(v_choice_3, <uint16>8)
+                    out_inverse[lane] = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_4)
+                og_put(all_choice + block, out_choice)
+                og_put(all_shift_right + block, out_shift_right)
+                og_put(all_inverse + block, out_inverse)
+            for v_b_3 in range(v_b, v_b + count_b):
+                v_choice_5 = all_choice[v_b_3 - v_b]
+                v_shift_right = all_shift_right[v_b_3 - v_b]
+                at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b_3)
+                if at_y_2:
+                    (<uint8*>at_y_2)[0] = v_choice_5
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b_3))
+                if at_y_3:
+                    (<uint8*>at_y_3)[0] = v_shift_right
+                v_sum = <int64>2 + (<int64>18 * v_b_3)
+                v_inverse = all_inverse[v_b_3 - v_b]
+                v_sum_2 = <int64>16 + (<int64>32 * v_b_3)
+                v_product_5 = <int64>32 * v_b_3
+                to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+                in_x_6 = <const bfloat16*>og_window(room_x_3, 16, LANES, 2, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
+                in_x_8 = <const bfloat16*>og_window(room_x_4, 16, LANES, 2, at_x, axis_x_0, v_product_5 + 0, <int64>1)
+                for block in range(0, 16, 32):
+                    og_load_bfloat16(in_x_5, in_x_6 + block)
+                    og_load_bfloat16(in_x_7, in_x_8 + block)
+                    for lane in range(16):
+                        v_sum_3 = og_cast_float32_to_uint8((in_x_7[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                        v_code = og_min_uint8(v_sum_3, <uint8>15)
+                        v_sum_4 = og_cast_float32_to_uint8((in_x_5[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                        v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
+                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                    og_put_first(to_y, out_bit_or, 16)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+            v_b += count_b
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[3]
-        og_view* view_table = views + 0
-        int64 v_n
+        og_view views[2]
         int64 v_rows
+        int64 v_argument
         float64 v_float64
         float64 v_float64_2
-        float64 v_quotient
         float64 v_product
-        float64 v_sum
-        float64 v_sum_2
-        int64 v_argument
+        int64 v_n
         float64 v_float64_3
         float64 v_product_2
-        float64 v_float64_4
         float64 v_product_3
-        float64 v_sum_3
-    og_open(frame, job, views, 3)
+        float64 v_quotient
+        float64 v_product_4
+        float64 v_float64_4
+        float64 v_product_5
+        float64 v_sum
+    og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
+    og_bind(frame, 0, 1, 1, 1)  # y
     og_bind(frame, 1, 0, 1, 2)  # x
-    og_bind(frame, 2, 1, 1, 1)  # y
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16, 0, 1, False, 0)
-    v_n = frame.job.call[1].as_int64
-    view_table.shape[0] = og_quotient_int64(v_n, <int64>32)
-    og_allocate(frame, 0, True, 1, 8)
-    v_rows = frame.job.rows
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
-    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
-    v_product = ((<float64>0.1 * v_float64) * v_float64_2) * v_quotient
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
-    frame.counts[0] = v_rows
-    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_table_bfloat16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
-    v_sum_2 = (<float64>5.0 * v_float64) + ((<float64>0.11 * v_float64) * v_quotient)
-    frame.counts[0] = v_rows
-    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, check_x_float16_2, 2, 1, False, v_sum_2)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
+    og_share(frame, check_x_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
-    og_share(frame, check_x_float16_4, 0, 1, False, 0)
+    v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_3
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product_2)
+    og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
+    v_n = frame.job.call[1].as_int64
+    v_float64_3 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
+    v_product_2 = (<float64>10.0 * v_float64) * v_float64_3
+    v_product_3 = (<float64>0.21 * v_float64) * v_float64_3
+    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
+    v_product_4 = (<float64>15.56 * v_float64) * v_quotient
     v_float64_4 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
-    v_product_3 = ((<float64>0.34 * v_float64) * v_quotient) * v_float64_4
-    v_sum_3 = (<float64>10.0 * v_float64) + ((<float64>5.65 * v_float64) * v_quotient)
+    v_product_5 = ((<float64>0.34 * v_float64) * v_quotient) * v_float64_4
+    v_sum = (v_product_2 + (v_product_3 * v_quotient)) + (<float64>10.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_y_bfloat16_2, 2, 1, False, v_sum_3 + v_product_3)
+    og_share(frame, write_y_bfloat16_2, 2, 1, False, (v_sum + v_product_4) + v_product_5)
     og_close(frame)
 
 
 # ---- x = float32
-# Uses check_y_float16, check_x_float16, check_x_float16_2,
-#      check_y_float16_2, check_y_float16_3, check_x_float16_3,
-#      check_x_float16_4, write_y_float16.
-cdef void write_table_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        int64 block
-        int lane
-        og_view* views = frame.views
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_row
-        int64 v_row
-        int64 stop_b
-        int64 v_b
-        int64 count_b
-        og_view* view_table = views + 0
-        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
-        char* at_table
-        og_axis axis_table_0
-        Lanes room_table[32]
-        int64* to_table
-        int64 out_argmax[LANES]
-        Lanes room_argmax[32]
-        int64* all_argmax = <int64*>room_argmax
-        int64 v_b_2
-        float32 acc_argmax[LANES]
-        int64 acc_argmax_2[LANES]
-        int64 v_k
-        int64 v_product
-        og_view* view_x = views + 1
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
-        const float32* in_value
-        Lanes room_value[32]
-        float32 v_abs
-        boolean v_test
-        float32 v_choice
-        int64 v_choice_2
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-        boolean v_test_5
-        boolean v_test_6
-        boolean v_test_7
-        float32 v_choice_3
-        int64 v_choice_4
-        int64 v_argmax
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    stop_b = stop[1]
-    axis_table_0 = og_axis_of(view_table, 0)
-    axis_x_0 = og_axis_of(view_x, 0)
-    for v_row in range(first[0], stop_row):
-        at_table = og_next_row(&cursor_table, view_table, v_row)
-        at_x = og_next_row(&cursor_x, view_x, v_row)
-        v_b = first[1]
-        while v_b < stop_b:
-            count_b = min(stop_b - v_b, 1024)
-            count_b = og_whole_blocks(count_b)
-            to_table = <int64*>og_outlet(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
-            for v_b_2 in range(v_b, v_b + count_b):
-                for lane in range(LANES):
-                    acc_argmax[lane] = <float32>-OG_INF
-                    acc_argmax_2[lane] = <int64>0
-                v_product = <int64>32 * v_b_2
-                v_k = 0
-                in_value = <const float32*>og_window(room_value, 32, LANES, 4, at_x, axis_x_0, v_k + v_product, <int64>1)
-                for block in range(0, 32, 32):
-                    for lane in range(LANES):
-                        v_abs = og_abs_float32(in_value[block + lane])
-                        v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
-                        v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
-                        v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
-                        acc_argmax[lane] = v_choice
-                        acc_argmax_2[lane] = v_choice_2
-                for lane in range(16):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 16])
-                    v_test_3 = (acc_argmax[lane + 16]) == (acc_argmax[lane + 16])
-                    v_test_4 = (acc_argmax_2[lane + 16]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 16]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 16], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 16], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(8):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 8])
-                    v_test_3 = (acc_argmax[lane + 8]) == (acc_argmax[lane + 8])
-                    v_test_4 = (acc_argmax_2[lane + 8]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 8]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 8], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 8], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(4):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 4])
-                    v_test_3 = (acc_argmax[lane + 4]) == (acc_argmax[lane + 4])
-                    v_test_4 = (acc_argmax_2[lane + 4]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 4]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 4], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 4], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(2):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 2])
-                    v_test_3 = (acc_argmax[lane + 2]) == (acc_argmax[lane + 2])
-                    v_test_4 = (acc_argmax_2[lane + 2]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 2]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 2], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 2], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(1):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 1])
-                    v_test_3 = (acc_argmax[lane + 1]) == (acc_argmax[lane + 1])
-                    v_test_4 = (acc_argmax_2[lane + 1]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 1]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 1], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 1], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                v_argmax = acc_argmax_2[0]
-                all_argmax[v_b_2 - v_b] = v_argmax
-            for block in range(0, count_b, 32):
-                for lane in range(LANES):
-                    out_argmax[lane] = all_argmax[block + lane]
-                og_put(to_table + block, out_argmax)
-            if to_table == <int64*>room_table:
-                og_drain(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
-            v_b += count_b
-
-
+# Uses check_y_float16, check_x_float16, check_y_float16_2,
+#      check_y_float16_3, check_x_float16_2, check_x_float16_3,
+#      write_y_float16.
 cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -1122,25 +769,51 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_row
         int64 stop_b
         int64 v_b
-        og_view* view_table = views + 0
-        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
-        char* at_table
-        og_axis axis_table_0
-        char* at_table_2
-        int64 v_table
+        int64 count_b
+        Lanes room_choice[32]
+        uint8* all_choice = <uint8*>room_choice
+        Lanes room_shift_right[32]
+        uint8* all_shift_right = <uint8*>room_shift_right
+        Lanes room_inverse[32]
+        float32* all_inverse = <float32*>room_inverse
+        uint8 out_choice[LANES]
+        uint8 out_shift_right[LANES]
+        float32 out_inverse[LANES]
+        Lanes room_first[32]
+        int32* all_first = <int32*>room_first
+        Lanes room_amax[32]
+        float32* all_amax = <float32*>room_amax
+        int64 v_b_2
+        int32 acc_first[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
-        char* at_x_2
-        float32 v_value
+        const float32* in_value
+        Lanes room_value[32]
+        int64 v_product_2
+        int32 acc_amax[LANES]
+        const float32* in_value_2
+        Lanes room_value_2[32]
+        int32 v_abs
+        float32 v_amax
+        int32 v_product_3
+        boolean v_test
+        int32 v_signbit
+        int32 v_choice
+        int32 v_first
+        boolean v_test_2
+        float32 v_choice_2
         float32 v_step
-        float16 v_ratio
-        uint16 v_choice
-        uint8 v_choice_2
-        uint16 v_shift_right
-        uint8 v_shift_right_2
-        og_view* view_y = views + 2
+        float16 v_product_4
+        uint16 v_choice_3
+        float32 v_ratio
+        float32 v_choice_4
+        int64 v_b_3
+        uint8 v_choice_5
+        uint8 v_shift_right
+        og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
@@ -1150,14 +823,13 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         Lanes room_y[32]
         uint8* to_y
         uint8 out_bit_or[LANES]
-        float32 v_choice_3
         float32 v_inverse
         int64 v_sum_2
-        const float32* in_value
-        Lanes room_value[32]
-        int64 v_product
-        const float32* in_value_2
-        Lanes room_value_2[32]
+        const float32* in_value_3
+        Lanes room_value_3[32]
+        int64 v_product_5
+        const float32* in_value_4
+        Lanes room_value_4[32]
         float32 v_sum_3
         uint8 v_sum_4
         uint8 v_code
@@ -1167,258 +839,140 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
-    axis_table_0 = og_axis_of(view_table, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_next_row(&cursor_table, view_table, v_row)
         at_x = og_next_row(&cursor_x, view_x, v_row)
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        for v_b in range(first[1], stop_b):
-            at_table_2 = og_along(at_table, axis_table_0, v_b)
-            v_table = (<const int64*>og_or_zero(at_table_2))[0]
-            at_x_2 = og_along(at_x, axis_x_0, (<int64>32 * v_b) + v_table)
-            v_value = (<const float32*>og_or_zero(at_x_2))[0]
-            v_step = v_value / <float32>-8.0
-            v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
-            v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
-            v_choice_2 = <uint8>v_choice
-            v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
-            v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
-            if at_y_2:
-                (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
-            if at_y_3:
-                (<uint8*>at_y_3)[0] = v_shift_right_2
-            v_sum = <int64>2 + (<int64>18 * v_b)
-            v_choice_3 = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>OG_NAN, <float32>1.0 / v_step)
-            v_inverse = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_3)
-            v_sum_2 = <int64>16 + (<int64>32 * v_b)
-            v_product = <int64>32 * v_b
-            to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
-            in_value = <const float32*>og_window(room_value, 16, 16, 4, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
-            in_value_2 = <const float32*>og_window(room_value_2, 16, 16, 4, at_x, axis_x_0, v_product + 0, <int64>1)
-            for block in range(0, 16, 32):
-                for lane in range(16):
-                    v_sum_3 = ((in_value_2[block + lane]) * v_inverse) + <float32>8.5
-                    v_sum_4 = og_cast_float32_to_uint8(v_sum_3, OG_TRUNC, False)
-                    v_code = og_min_uint8(v_sum_4, <uint8>15)
-                    v_sum_5 = ((in_value[block + lane]) * v_inverse) + <float32>8.5
-                    v_sum_6 = og_cast_float32_to_uint8(v_sum_5, OG_TRUNC, False)
-                    v_code_2 = og_min_uint8(v_sum_6, <uint8>15)
-                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put_first(to_y, out_bit_or, 16)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+        v_b = first[1]
+        while v_b < stop_b:
+            count_b = min(stop_b - v_b, 1024)
+            count_b = og_whole_blocks(count_b)
+            for v_b_2 in range(v_b, v_b + count_b):
+                for lane in range(LANES):
+                    acc_first[lane] = <int32>2147483647
+                v_product = <int64>32 * v_b_2
+                for lane in range(LANES):
+                    acc_amax[lane] = <int32>-8388608
+                in_value_2 = <const float32*>og_window(room_value_2, 32, LANES, 4, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    for lane in range(LANES):
+                        v_abs = <int32>og_bits_float32(og_abs_float32(in_value_2[block + lane]))
+                        acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
+                v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
+                in_value = <const float32*>og_window(room_value, 32, LANES, 4, at_x, axis_x_0, 0 + v_product, <int64>1)
+                v_product_2 = <int64>2 * 0
+                for block in range(0, 32, 32):
+                    for lane in range(LANES):
+                        v_product_3 = <int32>(v_product_2 + <int64>2 * (block + lane))
+                        v_test = og_abs_float32(in_value[block + lane]) == v_amax
+                        v_signbit = <int32>og_signbit_float32(in_value[block + lane])
+                        v_choice = og_select_int32(v_test, v_product_3 | v_signbit, <int32>64)
+                        acc_first[lane] = og_min_int32(acc_first[lane], v_choice)
+                v_first = og_min_lanes_int32(acc_first)
+                all_first[v_b_2 - v_b] = v_first
+                all_amax[v_b_2 - v_b] = v_amax
+            for block in range(0, count_b, 32):
+                for lane in range(LANES):
+                    v_test_2 = ((all_first[block + lane]) & <int32>1) == <int32>1
+                    v_choice_2 = og_select_float32(v_test_2, <float32>0.125, <float32>-0.125)
+                    v_step = (all_amax[block + lane]) * v_choice_2
+                    v_product_4 = og_cast_float32_to_float16(v_step, OG_RINT, False)
+                    v_choice_3 = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_product_4)
+                    v_ratio = <float32>1.0 / v_step
+                    v_choice_4 = og_select_float32(og_isinf_float32(v_ratio), <float32>OG_NAN, v_ratio)
+                    out_choice[lane] = <uint8>v_choice_3
+                    out_shift_right[lane] = <uint8>og_shift_right_uint16(v_choice_3, <uint16>8)
+                    out_inverse[lane] = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_4)
+                og_put(all_choice + block, out_choice)
+                og_put(all_shift_right + block, out_shift_right)
+                og_put(all_inverse + block, out_inverse)
+            for v_b_3 in range(v_b, v_b + count_b):
+                v_choice_5 = all_choice[v_b_3 - v_b]
+                v_shift_right = all_shift_right[v_b_3 - v_b]
+                at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b_3)
+                if at_y_2:
+                    (<uint8*>at_y_2)[0] = v_choice_5
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b_3))
+                if at_y_3:
+                    (<uint8*>at_y_3)[0] = v_shift_right
+                v_sum = <int64>2 + (<int64>18 * v_b_3)
+                v_inverse = all_inverse[v_b_3 - v_b]
+                v_sum_2 = <int64>16 + (<int64>32 * v_b_3)
+                v_product_5 = <int64>32 * v_b_3
+                to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+                in_value_3 = <const float32*>og_window(room_value_3, 16, 16, 4, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
+                in_value_4 = <const float32*>og_window(room_value_4, 16, 16, 4, at_x, axis_x_0, v_product_5 + 0, <int64>1)
+                for block in range(0, 16, 32):
+                    for lane in range(16):
+                        v_sum_3 = ((in_value_4[block + lane]) * v_inverse) + <float32>8.5
+                        v_sum_4 = og_cast_float32_to_uint8(v_sum_3, OG_TRUNC, False)
+                        v_code = og_min_uint8(v_sum_4, <uint8>15)
+                        v_sum_5 = ((in_value_3[block + lane]) * v_inverse) + <float32>8.5
+                        v_sum_6 = og_cast_float32_to_uint8(v_sum_5, OG_TRUNC, False)
+                        v_code_2 = og_min_uint8(v_sum_6, <uint8>15)
+                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                    og_put_first(to_y, out_bit_or, 16)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+            v_b += count_b
 
 
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[3]
-        og_view* view_table = views + 0
-        int64 v_n
+        og_view views[2]
         int64 v_rows
+        int64 v_argument
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        float64 v_quotient
-        float64 v_sum
-        float64 v_sum_2
-        int64 v_argument
+        int64 v_n
         float64 v_float64_3
         float64 v_product_2
-        float64 v_float64_4
         float64 v_product_3
-        float64 v_sum_3
-    og_open(frame, job, views, 3)
+        float64 v_quotient
+        float64 v_product_4
+        float64 v_float64_4
+        float64 v_product_5
+        float64 v_sum
+    og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
+    og_bind(frame, 0, 1, 1, 1)  # y
     og_bind(frame, 1, 0, 1, 4)  # x
-    og_bind(frame, 2, 1, 1, 1)  # y
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16, 0, 1, False, 0)
-    v_n = frame.job.call[1].as_int64
-    view_table.shape[0] = og_quotient_int64(v_n, <int64>32)
-    og_allocate(frame, 0, True, 1, 8)
-    v_rows = frame.job.rows
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
-    v_product = (<float64>0.08 * v_float64) * v_float64_2
-    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_quotient)
-    frame.counts[0] = v_rows
-    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_table_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
-    v_sum_2 = (<float64>5.0 * v_float64) + ((<float64>0.11 * v_float64) * v_quotient)
-    frame.counts[0] = v_rows
-    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, check_x_float16_2, 2, 1, False, v_sum_2)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
+    og_share(frame, check_x_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
-    og_share(frame, check_x_float16_4, 0, 1, False, 0)
+    v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_3
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product_2)
+    og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
+    v_n = frame.job.call[1].as_int64
+    v_float64_3 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
+    v_product_2 = (<float64>10.0 * v_float64) * v_float64_3
+    v_product_3 = (<float64>0.19 * v_float64) * v_float64_3
+    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
+    v_product_4 = (<float64>15.56 * v_float64) * v_quotient
     v_float64_4 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
-    v_product_3 = ((<float64>0.3 * v_float64) * v_quotient) * v_float64_4
-    v_sum_3 = (<float64>10.0 * v_float64) + ((<float64>5.63 * v_float64) * v_quotient)
+    v_product_5 = ((<float64>0.3 * v_float64) * v_quotient) * v_float64_4
+    v_sum = (v_product_2 + (v_product_3 * v_quotient)) + (<float64>10.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_y_float32_2, 2, 1, False, v_sum_3 + v_product_3)
+    og_share(frame, write_y_float32_2, 2, 1, False, (v_sum + v_product_4) + v_product_5)
     og_close(frame)
 
 
 # ---- x = float64
-# Uses check_y_float16, check_x_float16, check_x_float16_2,
-#      check_y_float16_2, check_y_float16_3, check_x_float16_3,
-#      check_x_float16_4, write_y_float16.
-cdef void write_table_float64(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        int64 block
-        int lane
-        og_view* views = frame.views
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_row
-        int64 v_row
-        int64 stop_b
-        int64 v_b
-        int64 count_b
-        og_view* view_table = views + 0
-        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
-        char* at_table
-        og_axis axis_table_0
-        Lanes room_table[32]
-        int64* to_table
-        int64 out_argmax[LANES]
-        Lanes room_argmax[32]
-        int64* all_argmax = <int64*>room_argmax
-        int64 v_b_2
-        float32 acc_argmax[LANES]
-        int64 acc_argmax_2[LANES]
-        int64 v_k
-        int64 v_product
-        og_view* view_x = views + 1
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
-        const float64* in_x
-        Lanes room_x[32]
-        float32 v_value
-        float32 v_abs
-        boolean v_test
-        float32 v_choice
-        int64 v_choice_2
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-        boolean v_test_5
-        boolean v_test_6
-        boolean v_test_7
-        float32 v_choice_3
-        int64 v_choice_4
-        int64 v_argmax
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    stop_b = stop[1]
-    axis_table_0 = og_axis_of(view_table, 0)
-    axis_x_0 = og_axis_of(view_x, 0)
-    for v_row in range(first[0], stop_row):
-        at_table = og_next_row(&cursor_table, view_table, v_row)
-        at_x = og_next_row(&cursor_x, view_x, v_row)
-        v_b = first[1]
-        while v_b < stop_b:
-            count_b = min(stop_b - v_b, 1024)
-            count_b = og_whole_blocks(count_b)
-            to_table = <int64*>og_outlet(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
-            for v_b_2 in range(v_b, v_b + count_b):
-                for lane in range(LANES):
-                    acc_argmax[lane] = <float32>-OG_INF
-                    acc_argmax_2[lane] = <int64>0
-                v_product = <int64>32 * v_b_2
-                v_k = 0
-                in_x = <const float64*>og_window(room_x, 32, LANES, 8, at_x, axis_x_0, v_k + v_product, <int64>1)
-                for block in range(0, 32, 32):
-                    for lane in range(LANES):
-                        v_value = <float32>(in_x[block + lane])
-                        v_abs = og_abs_float32(v_value)
-                        v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
-                        v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
-                        v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
-                        acc_argmax[lane] = v_choice
-                        acc_argmax_2[lane] = v_choice_2
-                for lane in range(16):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 16])
-                    v_test_3 = (acc_argmax[lane + 16]) == (acc_argmax[lane + 16])
-                    v_test_4 = (acc_argmax_2[lane + 16]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 16]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 16], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 16], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(8):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 8])
-                    v_test_3 = (acc_argmax[lane + 8]) == (acc_argmax[lane + 8])
-                    v_test_4 = (acc_argmax_2[lane + 8]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 8]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 8], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 8], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(4):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 4])
-                    v_test_3 = (acc_argmax[lane + 4]) == (acc_argmax[lane + 4])
-                    v_test_4 = (acc_argmax_2[lane + 4]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 4]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 4], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 4], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(2):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 2])
-                    v_test_3 = (acc_argmax[lane + 2]) == (acc_argmax[lane + 2])
-                    v_test_4 = (acc_argmax_2[lane + 2]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 2]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 2], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 2], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                for lane in range(1):
-                    v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 1])
-                    v_test_3 = (acc_argmax[lane + 1]) == (acc_argmax[lane + 1])
-                    v_test_4 = (acc_argmax_2[lane + 1]) < acc_argmax_2[lane]
-                    v_test_5 = (acc_argmax[lane + 1]) <= acc_argmax[lane]
-                    v_test_6 = (not v_test_5) & (acc_argmax[lane] == acc_argmax[lane])
-                    v_test_7 = v_test_6 | ((not ((not v_test_2) & v_test_3)) & v_test_4)
-                    v_choice_3 = og_select_float32(v_test_7, acc_argmax[lane + 1], acc_argmax[lane])
-                    v_choice_4 = og_select_int64(v_test_7, acc_argmax_2[lane + 1], acc_argmax_2[lane])
-                    acc_argmax[lane] = v_choice_3
-                    acc_argmax_2[lane] = v_choice_4
-                v_argmax = acc_argmax_2[0]
-                all_argmax[v_b_2 - v_b] = v_argmax
-            for block in range(0, count_b, 32):
-                for lane in range(LANES):
-                    out_argmax[lane] = all_argmax[block + lane]
-                og_put(to_table + block, out_argmax)
-            if to_table == <int64*>room_table:
-                og_drain(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
-            v_b += count_b
-
-
+# Uses check_y_float16, check_x_float16, check_y_float16_2,
+#      check_y_float16_3, check_x_float16_2, check_x_float16_3,
+#      write_y_float16.
 cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -1431,26 +985,52 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_row
         int64 stop_b
         int64 v_b
-        og_view* view_table = views + 0
-        og_cursor cursor_table = og_cursor(NULL, 0, 0, 0)
-        char* at_table
-        og_axis axis_table_0
-        char* at_table_2
-        int64 v_table
+        int64 count_b
+        Lanes room_choice[32]
+        uint8* all_choice = <uint8*>room_choice
+        Lanes room_shift_right[32]
+        uint8* all_shift_right = <uint8*>room_shift_right
+        Lanes room_inverse[32]
+        float32* all_inverse = <float32*>room_inverse
+        uint8 out_choice[LANES]
+        uint8 out_shift_right[LANES]
+        float32 out_inverse[LANES]
+        Lanes room_first[32]
+        int32* all_first = <int32*>room_first
+        Lanes room_amax[32]
+        float32* all_amax = <float32*>room_amax
+        int64 v_b_2
+        int32 acc_first[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
-        char* at_x_2
-        float64 v_x
+        const float64* in_x
+        Lanes room_x[32]
+        int64 v_product_2
+        int32 acc_amax[LANES]
+        const float64* in_x_2
+        Lanes room_x_2[32]
         float32 v_value
+        int32 v_abs
+        float32 v_amax
+        int32 v_product_3
+        float32 v_value_2
+        int32 v_bit_or
+        int32 v_choice
+        int32 v_first
+        boolean v_test
+        float32 v_choice_2
         float32 v_step
-        float16 v_ratio
-        uint16 v_choice
-        uint8 v_choice_2
-        uint16 v_shift_right
-        uint8 v_shift_right_2
-        og_view* view_y = views + 2
+        float16 v_product_4
+        uint16 v_choice_3
+        float32 v_ratio
+        float32 v_choice_4
+        int64 v_b_3
+        uint8 v_choice_5
+        uint8 v_shift_right
+        og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
@@ -1460,152 +1040,170 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         Lanes room_y[32]
         uint8* to_y
         uint8 out_bit_or[LANES]
-        float32 v_choice_3
         float32 v_inverse
         int64 v_sum_2
-        const float64* in_x
-        Lanes room_x[32]
-        int64 v_product
-        const float64* in_x_2
-        Lanes room_x_2[32]
-        float32 v_value_2
+        const float64* in_x_3
+        Lanes room_x_3[32]
+        int64 v_product_5
+        const float64* in_x_4
+        Lanes room_x_4[32]
         float32 v_value_3
         uint8 v_sum_3
         uint8 v_code
+        float32 v_value_4
         uint8 v_sum_4
         uint8 v_code_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
-    axis_table_0 = og_axis_of(view_table, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
-        at_table = og_next_row(&cursor_table, view_table, v_row)
         at_x = og_next_row(&cursor_x, view_x, v_row)
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        for v_b in range(first[1], stop_b):
-            at_table_2 = og_along(at_table, axis_table_0, v_b)
-            v_table = (<const int64*>og_or_zero(at_table_2))[0]
-            at_x_2 = og_along(at_x, axis_x_0, (<int64>32 * v_b) + v_table)
-            v_x = (<const float64*>og_or_zero(at_x_2))[0]
-            v_value = <float32>v_x
-            v_step = v_value / <float32>-8.0
-            v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
-            v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
-            v_choice_2 = <uint8>v_choice
-            v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
-            v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
-            if at_y_2:
-                (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
-            if at_y_3:
-                (<uint8*>at_y_3)[0] = v_shift_right_2
-            v_sum = <int64>2 + (<int64>18 * v_b)
-            v_choice_3 = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>OG_NAN, <float32>1.0 / v_step)
-            v_inverse = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_3)
-            v_sum_2 = <int64>16 + (<int64>32 * v_b)
-            v_product = <int64>32 * v_b
-            to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
-            in_x = <const float64*>og_window(room_x, 16, 16, 8, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
-            in_x_2 = <const float64*>og_window(room_x_2, 16, 16, 8, at_x, axis_x_0, v_product + 0, <int64>1)
-            for block in range(0, 16, 32):
-                for lane in range(16):
-                    v_value_2 = <float32>(in_x_2[block + lane])
-                    v_value_3 = <float32>(in_x[block + lane])
-                    v_sum_3 = og_cast_float32_to_uint8((v_value_2 * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                    v_code = og_min_uint8(v_sum_3, <uint8>15)
-                    v_sum_4 = og_cast_float32_to_uint8((v_value_3 * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                    v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
-                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put_first(to_y, out_bit_or, 16)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+        v_b = first[1]
+        while v_b < stop_b:
+            count_b = min(stop_b - v_b, 1024)
+            count_b = og_whole_blocks(count_b)
+            for v_b_2 in range(v_b, v_b + count_b):
+                for lane in range(LANES):
+                    acc_first[lane] = <int32>2147483647
+                v_product = <int64>32 * v_b_2
+                for lane in range(LANES):
+                    acc_amax[lane] = <int32>-8388608
+                in_x_2 = <const float64*>og_window(room_x_2, 32, LANES, 8, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    for lane in range(LANES):
+                        v_value = <float32>(in_x_2[block + lane])
+                        v_abs = <int32>og_bits_float32(og_abs_float32(v_value))
+                        acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
+                v_amax = og_float32_from_bits(og_max_lanes_int32(acc_amax))
+                in_x = <const float64*>og_window(room_x, 32, LANES, 8, at_x, axis_x_0, 0 + v_product, <int64>1)
+                v_product_2 = <int64>2 * 0
+                for block in range(0, 32, 32):
+                    for lane in range(LANES):
+                        v_product_3 = <int32>(v_product_2 + <int64>2 * (block + lane))
+                        v_value_2 = <float32>(in_x[block + lane])
+                        v_bit_or = v_product_3 | (<int32>og_signbit_float32(v_value_2))
+                        v_choice = og_select_int32(og_abs_float32(v_value_2) == v_amax, v_bit_or, <int32>64)
+                        acc_first[lane] = og_min_int32(acc_first[lane], v_choice)
+                v_first = og_min_lanes_int32(acc_first)
+                all_first[v_b_2 - v_b] = v_first
+                all_amax[v_b_2 - v_b] = v_amax
+            for block in range(0, count_b, 32):
+                for lane in range(LANES):
+                    v_test = ((all_first[block + lane]) & <int32>1) == <int32>1
+                    v_choice_2 = og_select_float32(v_test, <float32>0.125, <float32>-0.125)
+                    v_step = (all_amax[block + lane]) * v_choice_2
+                    v_product_4 = og_cast_float32_to_float16(v_step, OG_RINT, False)
+                    v_choice_3 = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_product_4)
+                    v_ratio = <float32>1.0 / v_step
+                    v_choice_4 = og_select_float32(og_isinf_float32(v_ratio), <float32>OG_NAN, v_ratio)
+                    out_choice[lane] = <uint8>v_choice_3
+                    out_shift_right[lane] = <uint8>og_shift_right_uint16(v_choice_3, <uint16>8)
+                    out_inverse[lane] = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_4)
+                og_put(all_choice + block, out_choice)
+                og_put(all_shift_right + block, out_shift_right)
+                og_put(all_inverse + block, out_inverse)
+            for v_b_3 in range(v_b, v_b + count_b):
+                v_choice_5 = all_choice[v_b_3 - v_b]
+                v_shift_right = all_shift_right[v_b_3 - v_b]
+                at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b_3)
+                if at_y_2:
+                    (<uint8*>at_y_2)[0] = v_choice_5
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b_3))
+                if at_y_3:
+                    (<uint8*>at_y_3)[0] = v_shift_right
+                v_sum = <int64>2 + (<int64>18 * v_b_3)
+                v_inverse = all_inverse[v_b_3 - v_b]
+                v_sum_2 = <int64>16 + (<int64>32 * v_b_3)
+                v_product_5 = <int64>32 * v_b_3
+                to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+                in_x_3 = <const float64*>og_window(room_x_3, 16, 16, 8, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
+                in_x_4 = <const float64*>og_window(room_x_4, 16, 16, 8, at_x, axis_x_0, v_product_5 + 0, <int64>1)
+                for block in range(0, 16, 32):
+                    for lane in range(16):
+                        v_value_3 = <float32>(in_x_4[block + lane])
+                        v_sum_3 = og_cast_float32_to_uint8((v_value_3 * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                        v_code = og_min_uint8(v_sum_3, <uint8>15)
+                        v_value_4 = <float32>(in_x_3[block + lane])
+                        v_sum_4 = og_cast_float32_to_uint8((v_value_4 * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                        v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
+                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                    og_put_first(to_y, out_bit_or, 16)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+            v_b += count_b
 
 
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         og_frame frame[1]
-        og_view views[3]
-        og_view* view_table = views + 0
-        int64 v_n
+        og_view views[2]
         int64 v_rows
+        int64 v_argument
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        float64 v_quotient
-        float64 v_sum
-        float64 v_sum_2
-        int64 v_argument
+        int64 v_n
         float64 v_float64_3
         float64 v_product_2
-        float64 v_float64_4
         float64 v_product_3
-        float64 v_sum_3
-    og_open(frame, job, views, 3)
+        float64 v_quotient
+        float64 v_product_4
+        float64 v_float64_4
+        float64 v_product_5
+        float64 v_sum
+    og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
+    og_bind(frame, 0, 1, 1, 1)  # y
     og_bind(frame, 1, 0, 1, 8)  # x
-    og_bind(frame, 2, 1, 1, 1)  # y
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16, 0, 1, False, 0)
-    v_n = frame.job.call[1].as_int64
-    view_table.shape[0] = og_quotient_int64(v_n, <int64>32)
-    og_allocate(frame, 0, True, 1, 8)
-    v_rows = frame.job.rows
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
-    v_product = (<float64>0.14 * v_float64) * v_float64_2
-    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_quotient)
-    frame.counts[0] = v_rows
-    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_table_float64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64))
-    v_sum_2 = (<float64>5.0 * v_float64) + ((<float64>0.11 * v_float64) * v_quotient)
-    frame.counts[0] = v_rows
-    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, check_x_float16_2, 2, 1, False, v_sum_2)
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
+    og_share(frame, check_x_float16_2, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
-    og_share(frame, check_x_float16_4, 0, 1, False, 0)
+    v_rows = frame.job.rows
     v_argument = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_3
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product_2)
+    og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
+    v_n = frame.job.call[1].as_int64
+    v_float64_3 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
+    v_product_2 = (<float64>10.0 * v_float64) * v_float64_3
+    v_product_3 = (<float64>0.25 * v_float64) * v_float64_3
+    v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
+    v_product_4 = (<float64>15.56 * v_float64) * v_quotient
     v_float64_4 = og_cast_int64_to_float64(<int64>16, OG_RINT, False)
-    v_product_3 = ((<float64>0.42 * v_float64) * v_quotient) * v_float64_4
-    v_sum_3 = (<float64>10.0 * v_float64) + ((<float64>5.69 * v_float64) * v_quotient)
+    v_product_5 = ((<float64>0.42 * v_float64) * v_quotient) * v_float64_4
+    v_sum = (v_product_2 + (v_product_3 * v_quotient)) + (<float64>10.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_y_float64_2, 2, 1, False, v_sum_3 + v_product_3)
+    og_share(frame, write_y_float64_2, 2, 1, False, (v_sum + v_product_4) + v_product_5)
     og_close(frame)
 
 
-cdef void* og_functions[21]
+cdef void* og_functions[16]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_y_float16
 og_functions[2] = <void*>check_x_float16
-og_functions[3] = <void*>write_table_float16
-og_functions[4] = <void*>check_x_float16_2
-og_functions[5] = <void*>check_y_float16_2
-og_functions[6] = <void*>check_y_float16_3
-og_functions[7] = <void*>check_x_float16_3
-og_functions[8] = <void*>check_x_float16_4
-og_functions[9] = <void*>write_y_float16
-og_functions[10] = <void*>write_y_float16_2
-og_functions[11] = <void*>run_float16
-og_functions[12] = <void*>write_table_bfloat16
-og_functions[13] = <void*>write_y_bfloat16_2
-og_functions[14] = <void*>run_bfloat16
-og_functions[15] = <void*>write_table_float32
-og_functions[16] = <void*>write_y_float32_2
-og_functions[17] = <void*>run_float32
-og_functions[18] = <void*>write_table_float64
-og_functions[19] = <void*>write_y_float64_2
-og_functions[20] = <void*>run_float64
+og_functions[3] = <void*>check_y_float16_2
+og_functions[4] = <void*>check_y_float16_3
+og_functions[5] = <void*>check_x_float16_2
+og_functions[6] = <void*>check_x_float16_3
+og_functions[7] = <void*>write_y_float16
+og_functions[8] = <void*>write_y_float16_2
+og_functions[9] = <void*>run_float16
+og_functions[10] = <void*>write_y_bfloat16_2
+og_functions[11] = <void*>run_bfloat16
+og_functions[12] = <void*>write_y_float32_2
+og_functions[13] = <void*>run_float32
+og_functions[14] = <void*>write_y_float64_2
+og_functions[15] = <void*>run_float64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

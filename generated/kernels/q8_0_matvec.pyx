@@ -422,6 +422,7 @@ cdef void run_all(Job* job) noexcept nogil:
         float64 v_product
         float64 v_product_2
         float64 v_float64_3
+        float64 v_product_3
         float64 v_sum
     og_open(frame, job, views, 3)
     og_broadcast(frame, 1, 1)
@@ -441,10 +442,11 @@ cdef void run_all(Job* job) noexcept nogil:
     v_product = ((<float64>5.02 * v_float64) * v_quotient) * v_float64_2
     v_product_2 = ((<float64>0.06 * v_float64) * v_quotient) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_m, OG_RINT, False)
+    v_product_3 = (<float64>5.06 * v_float64) * v_float64_3
     v_sum = (v_product + (v_product_2 * v_float64_3)) + (<float64>5.0 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = v_m
-    og_share(frame, write_product_all, 2, LANES, False, v_sum)
+    og_share(frame, write_product_all, 2, LANES, False, v_sum + v_product_3)
     og_close(frame)
 
 

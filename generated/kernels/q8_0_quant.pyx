@@ -25,6 +25,7 @@ cdef extern from "og_access.h" nogil:
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
     int32 og_max_int32(int32, int32)
+    int32 og_max_lanes_int32(const int32*)
     int64 og_quotient_int64(int64, int64)
     float32 og_select_float32(boolean, float32, float32)
     uint16 og_select_uint16(boolean, uint16, uint16)
@@ -243,6 +244,19 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_row
         int64 stop_b
         int64 v_b
+        int64 count_b
+        Lanes room_choice[32]
+        uint8* all_choice = <uint8*>room_choice
+        Lanes room_shift_right[32]
+        uint8* all_shift_right = <uint8*>room_shift_right
+        Lanes room_inverse[32]
+        float32* all_inverse = <float32*>room_inverse
+        uint8 out_choice[LANES]
+        uint8 out_shift_right[LANES]
+        float32 out_inverse[LANES]
+        Lanes room_max[32]
+        float32* all_max = <float32*>room_max
+        int64 v_b_2
         int32 acc_max[LANES]
         float32 in_x[LANES]
         int64 v_product
@@ -257,9 +271,10 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         float32 v_step
         float16 v_ratio
         uint16 v_choice
+        float32 v_ratio_2
+        int64 v_b_3
         uint8 v_choice_2
-        uint16 v_shift_right
-        uint8 v_shift_right_2
+        uint8 v_shift_right
         og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
@@ -273,9 +288,10 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         uint8 out_uint8[LANES]
         float32 v_inverse
         float32 in_x_3[LANES]
+        int64 v_product_3
         const float16* in_x_4
         Lanes room_x_2[32]
-        int8 v_product_3
+        int8 v_product_4
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
@@ -284,52 +300,58 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
     for v_row in range(first[0], stop_row):
         at_x = og_next_row(&cursor_x, view_x, v_row)
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        for v_b in range(first[1], stop_b):
-            for lane in range(LANES):
-                acc_max[lane] = <int32>-8388608
-            v_product = <int64>32 * v_b
-            in_x_2 = <const float16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
-            for block in range(0, 32, 32):
-                og_load_float16(in_x, in_x_2 + block)
+        v_b = first[1]
+        while v_b < stop_b:
+            count_b = min(stop_b - v_b, 1024)
+            count_b = og_whole_blocks(count_b)
+            for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
-                    v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                    acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
-            for lane in range(16):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 16])
-            for lane in range(8):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 8])
-            for lane in range(4):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 4])
-            for lane in range(2):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 2])
-            for lane in range(1):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 1])
-            v_max = og_float32_from_bits(acc_max[0])
-            v_step = v_max / <float32>127.0
-            v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
-            v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
-            v_choice_2 = <uint8>v_choice
-            v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
-            v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b)
-            if at_y_2:
-                (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b))
-            if at_y_3:
-                (<uint8*>at_y_3)[0] = v_shift_right_2
-            v_product_2 = <int64>34 * v_b
-            v_inverse = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>0.0, <float32>1.0 / v_step)
-            to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            in_x_4 = <const float16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
-            for block in range(0, 32, 32):
-                og_load_float16(in_x_3, in_x_4 + block)
+                    acc_max[lane] = <int32>-8388608
+                v_product = <int64>32 * v_b_2
+                in_x_2 = <const float16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    og_load_float16(in_x, in_x_2 + block)
+                    for lane in range(LANES):
+                        v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                        acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
+                v_max = og_float32_from_bits(og_max_lanes_int32(acc_max))
+                all_max[v_b_2 - v_b] = v_max
+            for block in range(0, count_b, 32):
                 for lane in range(LANES):
-                    v_product_3 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
-                    out_uint8[lane] = <uint8>v_product_3
-                og_put_out(to_y + block, out_uint8, far_y)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+                    v_step = (all_max[block + lane]) / <float32>127.0
+                    v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
+                    v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
+                    v_ratio_2 = <float32>1.0 / v_step
+                    out_choice[lane] = <uint8>v_choice
+                    out_shift_right[lane] = <uint8>og_shift_right_uint16(v_choice, <uint16>8)
+                    out_inverse[lane] = og_select_float32(og_isinf_float32(v_ratio_2), <float32>0.0, v_ratio_2)
+                og_put(all_choice + block, out_choice)
+                og_put(all_shift_right + block, out_shift_right)
+                og_put(all_inverse + block, out_inverse)
+            for v_b_3 in range(v_b, v_b + count_b):
+                v_choice_2 = all_choice[v_b_3 - v_b]
+                v_shift_right = all_shift_right[v_b_3 - v_b]
+                at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b_3)
+                if at_y_2:
+                    (<uint8*>at_y_2)[0] = v_choice_2
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b_3))
+                if at_y_3:
+                    (<uint8*>at_y_3)[0] = v_shift_right
+                v_product_2 = <int64>34 * v_b_3
+                v_inverse = all_inverse[v_b_3 - v_b]
+                v_product_3 = <int64>32 * v_b_3
+                to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_x_4 = <const float16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product_3, <int64>1)
+                for block in range(0, 32, 32):
+                    og_load_float16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        v_product_4 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
+                        out_uint8[lane] = <uint8>v_product_4
+                    og_put_out(to_y + block, out_uint8, far_y)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+            v_b += count_b
     og_fence(view_y)
 
 
@@ -348,6 +370,7 @@ cdef void run_float16(Job* job) noexcept nogil:
         float64 v_quotient
         float64 v_product_3
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 1, 1, 1)  # y
@@ -370,9 +393,10 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
     v_product_3 = ((<float64>0.2 * v_float64) * v_float64_3) * v_quotient
     v_sum = (v_product_2 + v_product_3) + (<float64>10.0 * v_float64)
+    v_sum_2 = v_sum + ((<float64>5.54 * v_float64) * v_quotient)
     frame.counts[0] = v_rows
     frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_y_float16_2, 2, 1, False, v_sum)
+    og_share(frame, write_y_float16_2, 2, 1, False, v_sum_2)
     og_close(frame)
 
 
@@ -391,6 +415,19 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         int64 v_row
         int64 stop_b
         int64 v_b
+        int64 count_b
+        Lanes room_choice[32]
+        uint8* all_choice = <uint8*>room_choice
+        Lanes room_shift_right[32]
+        uint8* all_shift_right = <uint8*>room_shift_right
+        Lanes room_inverse[32]
+        float32* all_inverse = <float32*>room_inverse
+        uint8 out_choice[LANES]
+        uint8 out_shift_right[LANES]
+        float32 out_inverse[LANES]
+        Lanes room_max[32]
+        float32* all_max = <float32*>room_max
+        int64 v_b_2
         int32 acc_max[LANES]
         float32 in_x[LANES]
         int64 v_product
@@ -405,9 +442,10 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         float32 v_step
         float16 v_ratio
         uint16 v_choice
+        float32 v_ratio_2
+        int64 v_b_3
         uint8 v_choice_2
-        uint16 v_shift_right
-        uint8 v_shift_right_2
+        uint8 v_shift_right
         og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
@@ -421,9 +459,10 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         uint8 out_uint8[LANES]
         float32 v_inverse
         float32 in_x_3[LANES]
+        int64 v_product_3
         const bfloat16* in_x_4
         Lanes room_x_2[32]
-        int8 v_product_3
+        int8 v_product_4
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
@@ -432,52 +471,58 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
     for v_row in range(first[0], stop_row):
         at_x = og_next_row(&cursor_x, view_x, v_row)
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        for v_b in range(first[1], stop_b):
-            for lane in range(LANES):
-                acc_max[lane] = <int32>-8388608
-            v_product = <int64>32 * v_b
-            in_x_2 = <const bfloat16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
-            for block in range(0, 32, 32):
-                og_load_bfloat16(in_x, in_x_2 + block)
+        v_b = first[1]
+        while v_b < stop_b:
+            count_b = min(stop_b - v_b, 1024)
+            count_b = og_whole_blocks(count_b)
+            for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
-                    v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                    acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
-            for lane in range(16):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 16])
-            for lane in range(8):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 8])
-            for lane in range(4):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 4])
-            for lane in range(2):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 2])
-            for lane in range(1):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 1])
-            v_max = og_float32_from_bits(acc_max[0])
-            v_step = v_max / <float32>127.0
-            v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
-            v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
-            v_choice_2 = <uint8>v_choice
-            v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
-            v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b)
-            if at_y_2:
-                (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b))
-            if at_y_3:
-                (<uint8*>at_y_3)[0] = v_shift_right_2
-            v_product_2 = <int64>34 * v_b
-            v_inverse = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>0.0, <float32>1.0 / v_step)
-            to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            in_x_4 = <const bfloat16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
-            for block in range(0, 32, 32):
-                og_load_bfloat16(in_x_3, in_x_4 + block)
+                    acc_max[lane] = <int32>-8388608
+                v_product = <int64>32 * v_b_2
+                in_x_2 = <const bfloat16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    og_load_bfloat16(in_x, in_x_2 + block)
+                    for lane in range(LANES):
+                        v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                        acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
+                v_max = og_float32_from_bits(og_max_lanes_int32(acc_max))
+                all_max[v_b_2 - v_b] = v_max
+            for block in range(0, count_b, 32):
                 for lane in range(LANES):
-                    v_product_3 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
-                    out_uint8[lane] = <uint8>v_product_3
-                og_put_out(to_y + block, out_uint8, far_y)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+                    v_step = (all_max[block + lane]) / <float32>127.0
+                    v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
+                    v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
+                    v_ratio_2 = <float32>1.0 / v_step
+                    out_choice[lane] = <uint8>v_choice
+                    out_shift_right[lane] = <uint8>og_shift_right_uint16(v_choice, <uint16>8)
+                    out_inverse[lane] = og_select_float32(og_isinf_float32(v_ratio_2), <float32>0.0, v_ratio_2)
+                og_put(all_choice + block, out_choice)
+                og_put(all_shift_right + block, out_shift_right)
+                og_put(all_inverse + block, out_inverse)
+            for v_b_3 in range(v_b, v_b + count_b):
+                v_choice_2 = all_choice[v_b_3 - v_b]
+                v_shift_right = all_shift_right[v_b_3 - v_b]
+                at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b_3)
+                if at_y_2:
+                    (<uint8*>at_y_2)[0] = v_choice_2
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b_3))
+                if at_y_3:
+                    (<uint8*>at_y_3)[0] = v_shift_right
+                v_product_2 = <int64>34 * v_b_3
+                v_inverse = all_inverse[v_b_3 - v_b]
+                v_product_3 = <int64>32 * v_b_3
+                to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_x_4 = <const bfloat16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product_3, <int64>1)
+                for block in range(0, 32, 32):
+                    og_load_bfloat16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        v_product_4 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
+                        out_uint8[lane] = <uint8>v_product_4
+                    og_put_out(to_y + block, out_uint8, far_y)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+            v_b += count_b
     og_fence(view_y)
 
 
@@ -496,6 +541,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
         float64 v_quotient
         float64 v_product_3
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 1, 1, 1)  # y
@@ -518,9 +564,10 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
     v_product_3 = ((<float64>0.2 * v_float64) * v_float64_3) * v_quotient
     v_sum = (v_product_2 + v_product_3) + (<float64>10.0 * v_float64)
+    v_sum_2 = v_sum + ((<float64>5.54 * v_float64) * v_quotient)
     frame.counts[0] = v_rows
     frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_y_bfloat16_2, 2, 1, False, v_sum)
+    og_share(frame, write_y_bfloat16_2, 2, 1, False, v_sum_2)
     og_close(frame)
 
 
@@ -539,6 +586,19 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_row
         int64 stop_b
         int64 v_b
+        int64 count_b
+        Lanes room_choice[32]
+        uint8* all_choice = <uint8*>room_choice
+        Lanes room_shift_right[32]
+        uint8* all_shift_right = <uint8*>room_shift_right
+        Lanes room_inverse[32]
+        float32* all_inverse = <float32*>room_inverse
+        uint8 out_choice[LANES]
+        uint8 out_shift_right[LANES]
+        float32 out_inverse[LANES]
+        Lanes room_max[32]
+        float32* all_max = <float32*>room_max
+        int64 v_b_2
         int32 acc_max[LANES]
         int64 v_product
         og_view* view_x = views + 1
@@ -552,9 +612,10 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         float32 v_step
         float16 v_ratio
         uint16 v_choice
+        float32 v_ratio_2
+        int64 v_b_3
         uint8 v_choice_2
-        uint16 v_shift_right
-        uint8 v_shift_right_2
+        uint8 v_shift_right
         og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
@@ -567,9 +628,10 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
+        int64 v_product_3
         const float32* in_value_2
         Lanes room_value_2[32]
-        int8 v_product_3
+        int8 v_product_4
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
@@ -578,50 +640,56 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
     for v_row in range(first[0], stop_row):
         at_x = og_next_row(&cursor_x, view_x, v_row)
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        for v_b in range(first[1], stop_b):
-            for lane in range(LANES):
-                acc_max[lane] = <int32>-8388608
-            v_product = <int64>32 * v_b
-            in_value = <const float32*>og_window(room_value, 32, LANES, 4, at_x, axis_x_0, 0 + v_product, <int64>1)
-            for block in range(0, 32, 32):
+        v_b = first[1]
+        while v_b < stop_b:
+            count_b = min(stop_b - v_b, 1024)
+            count_b = og_whole_blocks(count_b)
+            for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
-                    v_abs = <int32>og_bits_float32(og_abs_float32(in_value[block + lane]))
-                    acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
-            for lane in range(16):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 16])
-            for lane in range(8):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 8])
-            for lane in range(4):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 4])
-            for lane in range(2):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 2])
-            for lane in range(1):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 1])
-            v_max = og_float32_from_bits(acc_max[0])
-            v_step = v_max / <float32>127.0
-            v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
-            v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
-            v_choice_2 = <uint8>v_choice
-            v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
-            v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b)
-            if at_y_2:
-                (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b))
-            if at_y_3:
-                (<uint8*>at_y_3)[0] = v_shift_right_2
-            v_product_2 = <int64>34 * v_b
-            v_inverse = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>0.0, <float32>1.0 / v_step)
-            to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            in_value_2 = <const float32*>og_window(room_value_2, 32, LANES, 4, at_x, axis_x_0, 0 + v_product, <int64>1)
-            for block in range(0, 32, 32):
+                    acc_max[lane] = <int32>-8388608
+                v_product = <int64>32 * v_b_2
+                in_value = <const float32*>og_window(room_value, 32, LANES, 4, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    for lane in range(LANES):
+                        v_abs = <int32>og_bits_float32(og_abs_float32(in_value[block + lane]))
+                        acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
+                v_max = og_float32_from_bits(og_max_lanes_int32(acc_max))
+                all_max[v_b_2 - v_b] = v_max
+            for block in range(0, count_b, 32):
                 for lane in range(LANES):
-                    v_product_3 = og_cast_float32_to_int8((in_value_2[block + lane]) * v_inverse, OG_ROUND, False)
-                    out_uint8[lane] = <uint8>v_product_3
-                og_put_out(to_y + block, out_uint8, far_y)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+                    v_step = (all_max[block + lane]) / <float32>127.0
+                    v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
+                    v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
+                    v_ratio_2 = <float32>1.0 / v_step
+                    out_choice[lane] = <uint8>v_choice
+                    out_shift_right[lane] = <uint8>og_shift_right_uint16(v_choice, <uint16>8)
+                    out_inverse[lane] = og_select_float32(og_isinf_float32(v_ratio_2), <float32>0.0, v_ratio_2)
+                og_put(all_choice + block, out_choice)
+                og_put(all_shift_right + block, out_shift_right)
+                og_put(all_inverse + block, out_inverse)
+            for v_b_3 in range(v_b, v_b + count_b):
+                v_choice_2 = all_choice[v_b_3 - v_b]
+                v_shift_right = all_shift_right[v_b_3 - v_b]
+                at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b_3)
+                if at_y_2:
+                    (<uint8*>at_y_2)[0] = v_choice_2
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b_3))
+                if at_y_3:
+                    (<uint8*>at_y_3)[0] = v_shift_right
+                v_product_2 = <int64>34 * v_b_3
+                v_inverse = all_inverse[v_b_3 - v_b]
+                v_product_3 = <int64>32 * v_b_3
+                to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_value_2 = <const float32*>og_window(room_value_2, 32, LANES, 4, at_x, axis_x_0, 0 + v_product_3, <int64>1)
+                for block in range(0, 32, 32):
+                    for lane in range(LANES):
+                        v_product_4 = og_cast_float32_to_int8((in_value_2[block + lane]) * v_inverse, OG_ROUND, False)
+                        out_uint8[lane] = <uint8>v_product_4
+                    og_put_out(to_y + block, out_uint8, far_y)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+            v_b += count_b
     og_fence(view_y)
 
 
@@ -640,6 +708,7 @@ cdef void run_float32(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_quotient
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 1, 1, 1)  # y
@@ -662,9 +731,10 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_3
     v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
     v_sum = (v_product_2 + (v_product_3 * v_quotient)) + (<float64>10.0 * v_float64)
+    v_sum_2 = v_sum + ((<float64>5.54 * v_float64) * v_quotient)
     frame.counts[0] = v_rows
     frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_y_float32_2, 2, 1, False, v_sum)
+    og_share(frame, write_y_float32_2, 2, 1, False, v_sum_2)
     og_close(frame)
 
 
@@ -683,6 +753,19 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_row
         int64 stop_b
         int64 v_b
+        int64 count_b
+        Lanes room_choice[32]
+        uint8* all_choice = <uint8*>room_choice
+        Lanes room_shift_right[32]
+        uint8* all_shift_right = <uint8*>room_shift_right
+        Lanes room_inverse[32]
+        float32* all_inverse = <float32*>room_inverse
+        uint8 out_choice[LANES]
+        uint8 out_shift_right[LANES]
+        float32 out_inverse[LANES]
+        Lanes room_max[32]
+        float32* all_max = <float32*>room_max
+        int64 v_b_2
         int32 acc_max[LANES]
         int64 v_product
         og_view* view_x = views + 1
@@ -697,9 +780,10 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         float32 v_step
         float16 v_ratio
         uint16 v_choice
+        float32 v_ratio_2
+        int64 v_b_3
         uint8 v_choice_2
-        uint16 v_shift_right
-        uint8 v_shift_right_2
+        uint8 v_shift_right
         og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
@@ -712,10 +796,11 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
+        int64 v_product_3
         const float64* in_x_2
         Lanes room_x_2[32]
         float32 v_value_2
-        int8 v_product_3
+        int8 v_product_4
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
@@ -724,52 +809,58 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
     for v_row in range(first[0], stop_row):
         at_x = og_next_row(&cursor_x, view_x, v_row)
         at_y = og_next_row(&cursor_y, view_y, v_row)
-        for v_b in range(first[1], stop_b):
-            for lane in range(LANES):
-                acc_max[lane] = <int32>-8388608
-            v_product = <int64>32 * v_b
-            in_x = <const float64*>og_window(room_x, 32, LANES, 8, at_x, axis_x_0, 0 + v_product, <int64>1)
-            for block in range(0, 32, 32):
+        v_b = first[1]
+        while v_b < stop_b:
+            count_b = min(stop_b - v_b, 1024)
+            count_b = og_whole_blocks(count_b)
+            for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
-                    v_value = <float32>(in_x[block + lane])
-                    v_abs = <int32>og_bits_float32(og_abs_float32(v_value))
-                    acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
-            for lane in range(16):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 16])
-            for lane in range(8):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 8])
-            for lane in range(4):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 4])
-            for lane in range(2):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 2])
-            for lane in range(1):
-                acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 1])
-            v_max = og_float32_from_bits(acc_max[0])
-            v_step = v_max / <float32>127.0
-            v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
-            v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
-            v_choice_2 = <uint8>v_choice
-            v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
-            v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b)
-            if at_y_2:
-                (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b))
-            if at_y_3:
-                (<uint8*>at_y_3)[0] = v_shift_right_2
-            v_product_2 = <int64>34 * v_b
-            v_inverse = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>0.0, <float32>1.0 / v_step)
-            to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
-            far_y = og_is_uncached(view_y, to_y, room_y)
-            in_x_2 = <const float64*>og_window(room_x_2, 32, LANES, 8, at_x, axis_x_0, 0 + v_product, <int64>1)
-            for block in range(0, 32, 32):
+                    acc_max[lane] = <int32>-8388608
+                v_product = <int64>32 * v_b_2
+                in_x = <const float64*>og_window(room_x, 32, LANES, 8, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    for lane in range(LANES):
+                        v_value = <float32>(in_x[block + lane])
+                        v_abs = <int32>og_bits_float32(og_abs_float32(v_value))
+                        acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
+                v_max = og_float32_from_bits(og_max_lanes_int32(acc_max))
+                all_max[v_b_2 - v_b] = v_max
+            for block in range(0, count_b, 32):
                 for lane in range(LANES):
-                    v_value_2 = <float32>(in_x_2[block + lane])
-                    v_product_3 = og_cast_float32_to_int8(v_value_2 * v_inverse, OG_ROUND, False)
-                    out_uint8[lane] = <uint8>v_product_3
-                og_put_out(to_y + block, out_uint8, far_y)
-            if to_y == <uint8*>room_y:
-                og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+                    v_step = (all_max[block + lane]) / <float32>127.0
+                    v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
+                    v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
+                    v_ratio_2 = <float32>1.0 / v_step
+                    out_choice[lane] = <uint8>v_choice
+                    out_shift_right[lane] = <uint8>og_shift_right_uint16(v_choice, <uint16>8)
+                    out_inverse[lane] = og_select_float32(og_isinf_float32(v_ratio_2), <float32>0.0, v_ratio_2)
+                og_put(all_choice + block, out_choice)
+                og_put(all_shift_right + block, out_shift_right)
+                og_put(all_inverse + block, out_inverse)
+            for v_b_3 in range(v_b, v_b + count_b):
+                v_choice_2 = all_choice[v_b_3 - v_b]
+                v_shift_right = all_shift_right[v_b_3 - v_b]
+                at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b_3)
+                if at_y_2:
+                    (<uint8*>at_y_2)[0] = v_choice_2
+                at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b_3))
+                if at_y_3:
+                    (<uint8*>at_y_3)[0] = v_shift_right
+                v_product_2 = <int64>34 * v_b_3
+                v_inverse = all_inverse[v_b_3 - v_b]
+                v_product_3 = <int64>32 * v_b_3
+                to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_x_2 = <const float64*>og_window(room_x_2, 32, LANES, 8, at_x, axis_x_0, 0 + v_product_3, <int64>1)
+                for block in range(0, 32, 32):
+                    for lane in range(LANES):
+                        v_value_2 = <float32>(in_x_2[block + lane])
+                        v_product_4 = og_cast_float32_to_int8(v_value_2 * v_inverse, OG_ROUND, False)
+                        out_uint8[lane] = <uint8>v_product_4
+                    og_put_out(to_y + block, out_uint8, far_y)
+                if to_y == <uint8*>room_y:
+                    og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+            v_b += count_b
     og_fence(view_y)
 
 
@@ -788,6 +879,7 @@ cdef void run_float64(Job* job) noexcept nogil:
         float64 v_product_3
         float64 v_quotient
         float64 v_sum
+        float64 v_sum_2
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 0, 1, 1, 1)  # y
@@ -810,9 +902,10 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_product_3 = (<float64>0.24 * v_float64) * v_float64_3
     v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
     v_sum = (v_product_2 + (v_product_3 * v_quotient)) + (<float64>10.0 * v_float64)
+    v_sum_2 = v_sum + ((<float64>5.54 * v_float64) * v_quotient)
     frame.counts[0] = v_rows
     frame.counts[1] = og_quotient_int64(v_n, <int64>32)
-    og_share(frame, write_y_float64_2, 2, 1, False, v_sum)
+    og_share(frame, write_y_float64_2, 2, 1, False, v_sum_2)
     og_close(frame)
 
 

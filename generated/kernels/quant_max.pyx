@@ -19,6 +19,7 @@ cdef extern from "og_access.h" nogil:
     boolean og_isnan_float32(float32)
     float32 og_max_float32(float32, float32)
     int32 og_max_int32(int32, int32)
+    int32 og_max_lanes_int32(const int32*)
     void og_put_int32(Lanes*, int64, int32)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
@@ -72,22 +73,8 @@ cdef void merge_float16_float8_e5m2_rint(Lanes* own, const Lanes* other, const V
 cdef void fold_float16_float8_e5m2_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
-        int lane
-        int32 acc_max_abs_x_bits[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_abs_x_bits[lane] = totals.as_int32[lane]
-        for lane in range(16):
-            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 16])
-        for lane in range(8):
-            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 8])
-        for lane in range(4):
-            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 4])
-        for lane in range(2):
-            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 2])
-        for lane in range(1):
-            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_max_abs_x_bits[0])
+        og_put_int32(row + 0, group, og_max_lanes_int32(totals.as_int32))
         totals += 1
 
 

@@ -25,6 +25,7 @@ cdef extern from "og_access.h" nogil:
     float64 og_max_float64(float64, float64)
     int32 og_max_int32(int32, int32)
     int64 og_max_int64(int64, int64)
+    int32 og_max_lanes_int32(const int32*)
     float32 og_min_float32(float32, float32)
     int64 og_min_int64(int64, int64)
     float64 og_plus_exact_product_float64(float64, float64, float64)
@@ -841,23 +842,9 @@ cdef void merge1_bfloat16(Lanes* own, const Lanes* other, const Value* call) noe
 cdef void fold1_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
-        int lane
-        int32 acc_max_abs_weight_bits[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_abs_weight_bits[lane] = (totals + 1).as_int32[lane]
-        for lane in range(16):
-            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 16])
-        for lane in range(8):
-            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 8])
-        for lane in range(4):
-            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 4])
-        for lane in range(2):
-            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 2])
-        for lane in range(1):
-            acc_max_abs_weight_bits[lane] = og_max_int32(acc_max_abs_weight_bits[lane], acc_max_abs_weight_bits[lane + 1])
         og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
-        og_put_int32(row + 1, group, acc_max_abs_weight_bits[0])
+        og_put_int32(row + 1, group, og_max_lanes_int32((totals + 1).as_int32))
         totals += 2
 
 

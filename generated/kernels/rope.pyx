@@ -171,31 +171,29 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_y = views + 0
-        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
-        char* at_y
-        og_axis axis_y_0
+        boolean v_test_2
         Lanes room_y[32]
-        float16* to_y
-        bint far_y
+        Lanes room_y_2[32]
         float16 out_difference[LANES]
         float32 out_first[LANES]
+        float16 out_sum[LANES]
+        float32 out_second[LANES]
         float32 in_sin[LANES]
-        og_view* view_sin = views + 1
+        og_view* view_sin = views + 0
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float16* in_sin_2
         Lanes room_sin[32]
         float32 in_x[LANES]
-        og_view* view_x = views + 2
+        og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
-        og_view* view_cos = views + 3
+        og_view* view_cos = views + 2
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
@@ -204,32 +202,18 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
         float32 in_x_3[LANES]
         const float16* in_x_4
         Lanes room_x_2[32]
-        boolean v_test_2
-        Lanes room_y_2[32]
-        float16* to_y_2
-        bint far_y_2
-        float16 out_sum[LANES]
-        float32 out_second[LANES]
-        float32 in_sin_3[LANES]
-        const float16* in_sin_4
-        Lanes room_sin_2[32]
-        float32 in_x_5[LANES]
-        const float16* in_x_6
-        Lanes room_x_3[32]
-        float32 in_cos_3[LANES]
-        const float16* in_cos_4
-        Lanes room_cos_2[32]
-        float32 in_x_7[LANES]
-        const float16* in_x_8
-        Lanes room_x_4[32]
+        og_view* view_y = views + 3
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
+        char* at_y
+        og_axis axis_y_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_y_0 = og_axis_of(view_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -240,46 +224,27 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
             v_test = (<int64>2 * v_j) < v_d
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
                 at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
-                if (v_test):
-                    to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                    far_y = og_is_uncached(view_y, to_y, room_y)
-                    in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_sin, in_sin_2 + block)
-                        og_load_float16(in_x, in_x_2 + block)
-                        og_load_float16(in_cos, in_cos_2 + block)
-                        og_load_float16(in_x_3, in_x_4 + block)
-                        for lane in range(LANES):
-                            out_first[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
-                        og_pack_float16(out_difference, out_first)
-                        og_put_out(to_y + block, out_difference, far_y)
-                    if to_y == <float16*>room_y:
-                        og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_y_2 = <float16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                    in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_sin_3, in_sin_4 + block)
-                        og_load_float16(in_x_5, in_x_6 + block)
-                        og_load_float16(in_cos_3, in_cos_4 + block)
-                        og_load_float16(in_x_7, in_x_8 + block)
-                        for lane in range(LANES):
-                            out_second[lane] = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
-                        og_pack_float16(out_sum, out_second)
-                        og_put_out(to_y_2 + block, out_sum, far_y_2)
-                    if to_y_2 == <float16*>room_y_2:
-                        og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_sin, in_sin_2 + block)
+                    og_load_float16(in_x, in_x_2 + block)
+                    og_load_float16(in_cos, in_cos_2 + block)
+                    og_load_float16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        out_first[lane] = (in_x[lane] * in_cos[lane]) - (in_x_3[lane] * in_sin[lane])
+                        out_second[lane] = (in_x_3[lane] * in_cos[lane]) + (in_x[lane] * in_sin[lane])
+                    og_pack_float16(out_difference, out_first)
+                    og_put((<float16*>room_y) + block, out_difference)
+                    og_pack_float16(out_sum, out_second)
+                    og_put((<float16*>room_y_2) + block, out_sum)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                og_drain_pairs(room_y, room_y_2, (v_test), (v_test_2), count_j, 2, at_y, axis_y_0, <int64>2 * v_j, view_y)
             v_j += count_j
     og_fence(view_y)
 
@@ -298,10 +263,10 @@ cdef void run_float16_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
-    og_bind(frame, 0, 3, 1, 2)  # y
-    og_bind(frame, 1, 2, 1, 2)  # sin
-    og_bind(frame, 2, 0, 1, 2)  # x
-    og_bind(frame, 3, 1, 1, 2)  # cos
+    og_bind(frame, 0, 2, 1, 2)  # sin
+    og_bind(frame, 1, 0, 1, 2)  # x
+    og_bind(frame, 2, 1, 1, 2)  # cos
+    og_bind(frame, 3, 3, 1, 2)  # y
     og_share(frame, check_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_float16_case1, 0, 1, False, 0)
@@ -692,29 +657,27 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_y = views + 0
-        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
-        char* at_y
-        og_axis axis_y_0
+        boolean v_test_2
         Lanes room_y[32]
-        float16* to_y
-        bint far_y
+        Lanes room_y_2[32]
         float16 out_difference[LANES]
         float32 out_first[LANES]
-        og_view* view_sin = views + 1
+        float16 out_sum[LANES]
+        float32 out_second[LANES]
+        og_view* view_sin = views + 0
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_x[LANES]
-        og_view* view_x = views + 2
+        og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
-        og_view* view_cos = views + 3
+        og_view* view_cos = views + 2
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
@@ -723,30 +686,18 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
         float32 in_x_3[LANES]
         const float16* in_x_4
         Lanes room_x_2[32]
-        boolean v_test_2
-        Lanes room_y_2[32]
-        float16* to_y_2
-        bint far_y_2
-        float16 out_sum[LANES]
-        float32 out_second[LANES]
-        const float32* in_sin_2
-        Lanes room_sin_2[32]
-        float32 in_x_5[LANES]
-        const float16* in_x_6
-        Lanes room_x_3[32]
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        float32 in_x_7[LANES]
-        const float16* in_x_8
-        Lanes room_x_4[32]
+        og_view* view_y = views + 3
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
+        char* at_y
+        og_axis axis_y_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_y_0 = og_axis_of(view_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -757,42 +708,25 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
             v_test = (<int64>2 * v_j) < v_d
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
                 at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
-                if (v_test):
-                    to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                    far_y = og_is_uncached(view_y, to_y, room_y)
-                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_x, in_x_2 + block)
-                        og_load_float16(in_x_3, in_x_4 + block)
-                        for lane in range(LANES):
-                            out_first[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
-                        og_pack_float16(out_difference, out_first)
-                        og_put_out(to_y + block, out_difference, far_y)
-                    if to_y == <float16*>room_y:
-                        og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_y_2 = <float16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_x_5, in_x_6 + block)
-                        og_load_float16(in_x_7, in_x_8 + block)
-                        for lane in range(LANES):
-                            out_second[lane] = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
-                        og_pack_float16(out_sum, out_second)
-                        og_put_out(to_y_2 + block, out_sum, far_y_2)
-                    if to_y_2 == <float16*>room_y_2:
-                        og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_x, in_x_2 + block)
+                    og_load_float16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        out_first[lane] = (in_x[lane] * (in_cos[block + lane])) - (in_x_3[lane] * (in_sin[block + lane]))
+                        out_second[lane] = (in_x_3[lane] * (in_cos[block + lane])) + (in_x[lane] * (in_sin[block + lane]))
+                    og_pack_float16(out_difference, out_first)
+                    og_put((<float16*>room_y) + block, out_difference)
+                    og_pack_float16(out_sum, out_second)
+                    og_put((<float16*>room_y_2) + block, out_sum)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                og_drain_pairs(room_y, room_y_2, (v_test), (v_test_2), count_j, 2, at_y, axis_y_0, <int64>2 * v_j, view_y)
             v_j += count_j
     og_fence(view_y)
 
@@ -811,10 +745,10 @@ cdef void run_float16_float32_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
-    og_bind(frame, 0, 3, 1, 2)  # y
-    og_bind(frame, 1, 2, 1, 4)  # sin
-    og_bind(frame, 2, 0, 1, 2)  # x
-    og_bind(frame, 3, 1, 1, 4)  # cos
+    og_bind(frame, 0, 2, 1, 4)  # sin
+    og_bind(frame, 1, 0, 1, 2)  # x
+    og_bind(frame, 2, 1, 1, 4)  # cos
+    og_bind(frame, 3, 3, 1, 2)  # y
     og_share(frame, check_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_float16_case1, 0, 1, False, 0)
@@ -1009,31 +943,29 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_y = views + 0
-        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
-        char* at_y
-        og_axis axis_y_0
+        boolean v_test_2
         Lanes room_y[32]
-        bfloat16* to_y
-        bint far_y
+        Lanes room_y_2[32]
         bfloat16 out_difference[LANES]
         float32 out_first[LANES]
+        bfloat16 out_sum[LANES]
+        float32 out_second[LANES]
         float32 in_sin[LANES]
-        og_view* view_sin = views + 1
+        og_view* view_sin = views + 0
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const bfloat16* in_sin_2
         Lanes room_sin[32]
         float32 in_x[LANES]
-        og_view* view_x = views + 2
+        og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
-        og_view* view_cos = views + 3
+        og_view* view_cos = views + 2
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
@@ -1042,32 +974,18 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
         float32 in_x_3[LANES]
         const bfloat16* in_x_4
         Lanes room_x_2[32]
-        boolean v_test_2
-        Lanes room_y_2[32]
-        bfloat16* to_y_2
-        bint far_y_2
-        bfloat16 out_sum[LANES]
-        float32 out_second[LANES]
-        float32 in_sin_3[LANES]
-        const bfloat16* in_sin_4
-        Lanes room_sin_2[32]
-        float32 in_x_5[LANES]
-        const bfloat16* in_x_6
-        Lanes room_x_3[32]
-        float32 in_cos_3[LANES]
-        const bfloat16* in_cos_4
-        Lanes room_cos_2[32]
-        float32 in_x_7[LANES]
-        const bfloat16* in_x_8
-        Lanes room_x_4[32]
+        og_view* view_y = views + 3
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
+        char* at_y
+        og_axis axis_y_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_y_0 = og_axis_of(view_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -1078,46 +996,27 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
             v_test = (<int64>2 * v_j) < v_d
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
                 at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
-                if (v_test):
-                    to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                    far_y = og_is_uncached(view_y, to_y, room_y)
-                    in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_sin, in_sin_2 + block)
-                        og_load_bfloat16(in_x, in_x_2 + block)
-                        og_load_bfloat16(in_cos, in_cos_2 + block)
-                        og_load_bfloat16(in_x_3, in_x_4 + block)
-                        for lane in range(LANES):
-                            out_first[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
-                        og_pack_bfloat16(out_difference, out_first)
-                        og_put_out(to_y + block, out_difference, far_y)
-                    if to_y == <bfloat16*>room_y:
-                        og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                    in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_sin_3, in_sin_4 + block)
-                        og_load_bfloat16(in_x_5, in_x_6 + block)
-                        og_load_bfloat16(in_cos_3, in_cos_4 + block)
-                        og_load_bfloat16(in_x_7, in_x_8 + block)
-                        for lane in range(LANES):
-                            out_second[lane] = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
-                        og_pack_bfloat16(out_sum, out_second)
-                        og_put_out(to_y_2 + block, out_sum, far_y_2)
-                    if to_y_2 == <bfloat16*>room_y_2:
-                        og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_sin, in_sin_2 + block)
+                    og_load_bfloat16(in_x, in_x_2 + block)
+                    og_load_bfloat16(in_cos, in_cos_2 + block)
+                    og_load_bfloat16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        out_first[lane] = (in_x[lane] * in_cos[lane]) - (in_x_3[lane] * in_sin[lane])
+                        out_second[lane] = (in_x_3[lane] * in_cos[lane]) + (in_x[lane] * in_sin[lane])
+                    og_pack_bfloat16(out_difference, out_first)
+                    og_put((<bfloat16*>room_y) + block, out_difference)
+                    og_pack_bfloat16(out_sum, out_second)
+                    og_put((<bfloat16*>room_y_2) + block, out_sum)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                og_drain_pairs(room_y, room_y_2, (v_test), (v_test_2), count_j, 2, at_y, axis_y_0, <int64>2 * v_j, view_y)
             v_j += count_j
     og_fence(view_y)
 
@@ -1136,10 +1035,10 @@ cdef void run_bfloat16_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
-    og_bind(frame, 0, 3, 1, 2)  # y
-    og_bind(frame, 1, 2, 1, 2)  # sin
-    og_bind(frame, 2, 0, 1, 2)  # x
-    og_bind(frame, 3, 1, 1, 2)  # cos
+    og_bind(frame, 0, 2, 1, 2)  # sin
+    og_bind(frame, 1, 0, 1, 2)  # x
+    og_bind(frame, 2, 1, 1, 2)  # cos
+    og_bind(frame, 3, 3, 1, 2)  # y
     og_share(frame, check_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_float16_case1, 0, 1, False, 0)
@@ -1342,29 +1241,27 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_y = views + 0
-        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
-        char* at_y
-        og_axis axis_y_0
+        boolean v_test_2
         Lanes room_y[32]
-        bfloat16* to_y
-        bint far_y
+        Lanes room_y_2[32]
         bfloat16 out_difference[LANES]
         float32 out_first[LANES]
-        og_view* view_sin = views + 1
+        bfloat16 out_sum[LANES]
+        float32 out_second[LANES]
+        og_view* view_sin = views + 0
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_x[LANES]
-        og_view* view_x = views + 2
+        og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
-        og_view* view_cos = views + 3
+        og_view* view_cos = views + 2
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
@@ -1373,30 +1270,18 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
         float32 in_x_3[LANES]
         const bfloat16* in_x_4
         Lanes room_x_2[32]
-        boolean v_test_2
-        Lanes room_y_2[32]
-        bfloat16* to_y_2
-        bint far_y_2
-        bfloat16 out_sum[LANES]
-        float32 out_second[LANES]
-        const float32* in_sin_2
-        Lanes room_sin_2[32]
-        float32 in_x_5[LANES]
-        const bfloat16* in_x_6
-        Lanes room_x_3[32]
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        float32 in_x_7[LANES]
-        const bfloat16* in_x_8
-        Lanes room_x_4[32]
+        og_view* view_y = views + 3
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
+        char* at_y
+        og_axis axis_y_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_y_0 = og_axis_of(view_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -1407,42 +1292,25 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
             v_test = (<int64>2 * v_j) < v_d
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
                 at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
-                if (v_test):
-                    to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                    far_y = og_is_uncached(view_y, to_y, room_y)
-                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_x, in_x_2 + block)
-                        og_load_bfloat16(in_x_3, in_x_4 + block)
-                        for lane in range(LANES):
-                            out_first[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
-                        og_pack_bfloat16(out_difference, out_first)
-                        og_put_out(to_y + block, out_difference, far_y)
-                    if to_y == <bfloat16*>room_y:
-                        og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_x_5, in_x_6 + block)
-                        og_load_bfloat16(in_x_7, in_x_8 + block)
-                        for lane in range(LANES):
-                            out_second[lane] = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
-                        og_pack_bfloat16(out_sum, out_second)
-                        og_put_out(to_y_2 + block, out_sum, far_y_2)
-                    if to_y_2 == <bfloat16*>room_y_2:
-                        og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_x, in_x_2 + block)
+                    og_load_bfloat16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        out_first[lane] = (in_x[lane] * (in_cos[block + lane])) - (in_x_3[lane] * (in_sin[block + lane]))
+                        out_second[lane] = (in_x_3[lane] * (in_cos[block + lane])) + (in_x[lane] * (in_sin[block + lane]))
+                    og_pack_bfloat16(out_difference, out_first)
+                    og_put((<bfloat16*>room_y) + block, out_difference)
+                    og_pack_bfloat16(out_sum, out_second)
+                    og_put((<bfloat16*>room_y_2) + block, out_sum)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                og_drain_pairs(room_y, room_y_2, (v_test), (v_test_2), count_j, 2, at_y, axis_y_0, <int64>2 * v_j, view_y)
             v_j += count_j
     og_fence(view_y)
 
@@ -1461,10 +1329,10 @@ cdef void run_bfloat16_float32_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
-    og_bind(frame, 0, 3, 1, 2)  # y
-    og_bind(frame, 1, 2, 1, 4)  # sin
-    og_bind(frame, 2, 0, 1, 2)  # x
-    og_bind(frame, 3, 1, 1, 4)  # cos
+    og_bind(frame, 0, 2, 1, 4)  # sin
+    og_bind(frame, 1, 0, 1, 2)  # x
+    og_bind(frame, 2, 1, 1, 4)  # cos
+    og_bind(frame, 3, 3, 1, 2)  # y
     og_share(frame, check_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_float16_case1, 0, 1, False, 0)
@@ -1659,27 +1527,24 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_y = views + 0
-        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
-        char* at_y
-        og_axis axis_y_0
+        boolean v_test_2
         Lanes room_y[32]
-        float32* to_y
-        bint far_y
+        Lanes room_y_2[32]
         float32 out_first[LANES]
-        og_view* view_sin = views + 1
+        float32 out_second[LANES]
+        og_view* view_sin = views + 0
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
-        og_view* view_x = views + 2
+        og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
-        og_view* view_cos = views + 3
+        og_view* view_cos = views + 2
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
@@ -1689,29 +1554,20 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
         Lanes room_x_2[32]
         float32 v_product
         float32 v_product_2
-        boolean v_test_2
-        Lanes room_y_2[32]
-        float32* to_y_2
-        bint far_y_2
-        float32 out_second[LANES]
-        const float32* in_sin_2
-        Lanes room_sin_2[32]
-        const float32* in_x_3
-        Lanes room_x_3[32]
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        const float32* in_x_4
-        Lanes room_x_4[32]
         float32 v_product_3
         float32 v_product_4
+        og_view* view_y = views + 3
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
+        char* at_y
+        og_axis axis_y_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_y_0 = og_axis_of(view_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -1722,40 +1578,25 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
             v_test = (<int64>2 * v_j) < v_d
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
                 at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
-                if (v_test):
-                    to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                    far_y = og_is_uncached(view_y, to_y, room_y)
-                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
-                            v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
-                            out_first[lane] = v_product - v_product_2
-                        og_put_out(to_y + block, out_first, far_y)
-                    if to_y == <float32*>room_y:
-                        og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_y_2 = <float32*>og_outlet(room_y_2, count_j, LANES, 4, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_3 = <const float32*>og_window(room_x_3, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_4 = <const float32*>og_window(room_x_4, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_product_3 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
-                            v_product_4 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
-                            out_second[lane] = v_product_3 + v_product_4
-                        og_put_out(to_y_2 + block, out_second, far_y_2)
-                    if to_y_2 == <float32*>room_y_2:
-                        og_drain(room_y_2, count_j, LANES, 4, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product = (in_x[block + lane]) * (in_cos[block + lane])
+                        v_product_2 = (in_x_2[block + lane]) * (in_sin[block + lane])
+                        v_product_3 = (in_x_2[block + lane]) * (in_cos[block + lane])
+                        v_product_4 = (in_x[block + lane]) * (in_sin[block + lane])
+                        out_first[lane] = v_product - v_product_2
+                        out_second[lane] = v_product_3 + v_product_4
+                    og_put((<float32*>room_y) + block, out_first)
+                    og_put((<float32*>room_y_2) + block, out_second)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                og_drain_pairs(room_y, room_y_2, (v_test), (v_test_2), count_j, 4, at_y, axis_y_0, <int64>2 * v_j, view_y)
             v_j += count_j
     og_fence(view_y)
 
@@ -1774,10 +1615,10 @@ cdef void run_float32_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
-    og_bind(frame, 0, 3, 1, 4)  # y
-    og_bind(frame, 1, 2, 1, 4)  # sin
-    og_bind(frame, 2, 0, 1, 4)  # x
-    og_bind(frame, 3, 1, 1, 4)  # cos
+    og_bind(frame, 0, 2, 1, 4)  # sin
+    og_bind(frame, 1, 0, 1, 4)  # x
+    og_bind(frame, 2, 1, 1, 4)  # cos
+    og_bind(frame, 3, 3, 1, 4)  # y
     og_share(frame, check_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_float16_case1, 0, 1, False, 0)
@@ -1969,27 +1810,24 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_y = views + 0
-        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
-        char* at_y
-        og_axis axis_y_0
+        boolean v_test_2
         Lanes room_y[32]
-        float64* to_y
-        bint far_y
+        Lanes room_y_2[32]
         float64 out_first[LANES]
-        og_view* view_sin = views + 1
+        float64 out_second[LANES]
+        og_view* view_sin = views + 0
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
-        og_view* view_x = views + 2
+        og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
-        og_view* view_cos = views + 3
+        og_view* view_cos = views + 2
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
@@ -1997,31 +1835,20 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
         Lanes room_cos[32]
         const float64* in_x_2
         Lanes room_x_2[32]
-        float64 v_product
-        float64 v_product_2
-        boolean v_test_2
-        Lanes room_y_2[32]
-        float64* to_y_2
-        bint far_y_2
-        float64 out_second[LANES]
-        const float32* in_sin_2
-        Lanes room_sin_2[32]
-        const float64* in_x_3
-        Lanes room_x_3[32]
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        const float64* in_x_4
-        Lanes room_x_4[32]
-        float64 v_product_3
-        float64 v_product_4
+        float64 v_float64
+        float64 v_float64_2
+        og_view* view_y = views + 3
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
+        char* at_y
+        og_axis axis_y_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_y_0 = og_axis_of(view_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -2032,40 +1859,23 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
             v_test = (<int64>2 * v_j) < v_d
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
                 at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
-                if (v_test):
-                    to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                    far_y = og_is_uncached(view_y, to_y, room_y)
-                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_product = (in_x_2[block + lane]) * (<float64>(in_cos[block + lane]))
-                            v_product_2 = (in_x[block + lane]) * (<float64>(in_sin[block + lane]))
-                            out_first[lane] = v_product - v_product_2
-                        og_put_out(to_y + block, out_first, far_y)
-                    if to_y == <float64*>room_y:
-                        og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_y_2 = <float64*>og_outlet(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_product_3 = (in_x_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
-                            v_product_4 = (in_x_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
-                            out_second[lane] = v_product_3 + v_product_4
-                        og_put_out(to_y_2 + block, out_second, far_y_2)
-                    if to_y_2 == <float64*>room_y_2:
-                        og_drain(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_float64 = <float64>(in_cos[block + lane])
+                        v_float64_2 = <float64>(in_sin[block + lane])
+                        out_first[lane] = ((in_x[block + lane]) * v_float64) - ((in_x_2[block + lane]) * v_float64_2)
+                        out_second[lane] = ((in_x_2[block + lane]) * v_float64) + ((in_x[block + lane]) * v_float64_2)
+                    og_put((<float64*>room_y) + block, out_first)
+                    og_put((<float64*>room_y_2) + block, out_second)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                og_drain_pairs(room_y, room_y_2, (v_test), (v_test_2), count_j, 8, at_y, axis_y_0, <int64>2 * v_j, view_y)
             v_j += count_j
     og_fence(view_y)
 
@@ -2084,10 +1894,10 @@ cdef void run_float64_float32_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
-    og_bind(frame, 0, 3, 1, 8)  # y
-    og_bind(frame, 1, 2, 1, 4)  # sin
-    og_bind(frame, 2, 0, 1, 8)  # x
-    og_bind(frame, 3, 1, 1, 4)  # cos
+    og_bind(frame, 0, 2, 1, 4)  # sin
+    og_bind(frame, 1, 0, 1, 8)  # x
+    og_bind(frame, 2, 1, 1, 4)  # cos
+    og_bind(frame, 3, 3, 1, 8)  # y
     og_share(frame, check_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_float16_case1, 0, 1, False, 0)
@@ -2279,27 +2089,24 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_y = views + 0
-        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
-        char* at_y
-        og_axis axis_y_0
+        boolean v_test_2
         Lanes room_y[32]
-        float64* to_y
-        bint far_y
+        Lanes room_y_2[32]
         float64 out_first[LANES]
-        og_view* view_sin = views + 1
+        float64 out_second[LANES]
+        og_view* view_sin = views + 0
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
         char* at_sin
         og_axis axis_sin_0
         const float64* in_sin
         Lanes room_sin[32]
-        og_view* view_x = views + 2
+        og_view* view_x = views + 1
         og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
         char* at_x
         og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
-        og_view* view_cos = views + 3
+        og_view* view_cos = views + 2
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
@@ -2309,29 +2116,20 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
         Lanes room_x_2[32]
         float64 v_product
         float64 v_product_2
-        boolean v_test_2
-        Lanes room_y_2[32]
-        float64* to_y_2
-        bint far_y_2
-        float64 out_second[LANES]
-        const float64* in_sin_2
-        Lanes room_sin_2[32]
-        const float64* in_x_3
-        Lanes room_x_3[32]
-        const float64* in_cos_2
-        Lanes room_cos_2[32]
-        const float64* in_x_4
-        Lanes room_x_4[32]
         float64 v_product_3
         float64 v_product_4
+        og_view* view_y = views + 3
+        og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
+        char* at_y
+        og_axis axis_y_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_y_0 = og_axis_of(view_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -2342,40 +2140,25 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
             v_test = (<int64>2 * v_j) < v_d
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_y = og_next_row(&cursor_y, view_y, v_row)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
+                in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
                 at_x = og_next_row(&cursor_x, view_x, v_row)
+                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
-                if (v_test):
-                    to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                    far_y = og_is_uncached(view_y, to_y, room_y)
-                    in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
-                            v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
-                            out_first[lane] = v_product - v_product_2
-                        og_put_out(to_y + block, out_first, far_y)
-                    if to_y == <float64*>room_y:
-                        og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_y_2 = <float64*>og_outlet(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
-                    in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
-                    in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_product_3 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
-                            v_product_4 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
-                            out_second[lane] = v_product_3 + v_product_4
-                        og_put_out(to_y_2 + block, out_second, far_y_2)
-                    if to_y_2 == <float64*>room_y_2:
-                        og_drain(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product = (in_x[block + lane]) * (in_cos[block + lane])
+                        v_product_2 = (in_x_2[block + lane]) * (in_sin[block + lane])
+                        v_product_3 = (in_x_2[block + lane]) * (in_cos[block + lane])
+                        v_product_4 = (in_x[block + lane]) * (in_sin[block + lane])
+                        out_first[lane] = v_product - v_product_2
+                        out_second[lane] = v_product_3 + v_product_4
+                    og_put((<float64*>room_y) + block, out_first)
+                    og_put((<float64*>room_y_2) + block, out_second)
+                at_y = og_next_row(&cursor_y, view_y, v_row)
+                og_drain_pairs(room_y, room_y_2, (v_test), (v_test_2), count_j, 8, at_y, axis_y_0, <int64>2 * v_j, view_y)
             v_j += count_j
     og_fence(view_y)
 
@@ -2394,10 +2177,10 @@ cdef void run_float64_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
-    og_bind(frame, 0, 3, 1, 8)  # y
-    og_bind(frame, 1, 2, 1, 8)  # sin
-    og_bind(frame, 2, 0, 1, 8)  # x
-    og_bind(frame, 3, 1, 1, 8)  # cos
+    og_bind(frame, 0, 2, 1, 8)  # sin
+    og_bind(frame, 1, 0, 1, 8)  # x
+    og_bind(frame, 2, 1, 1, 8)  # cos
+    og_bind(frame, 3, 3, 1, 8)  # y
     og_share(frame, check_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_float16_case1, 0, 1, False, 0)

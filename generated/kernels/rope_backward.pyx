@@ -181,52 +181,60 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_grad_x = views + 0
-        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
-        char* at_grad_x
-        og_axis axis_grad_x_0
+        boolean v_test_2
         Lanes room_grad_x[32]
-        float16* to_grad_x
-        bint far_grad_x
+        Lanes room_grad_x_2[32]
         float16 out_sum[LANES]
         float32 out_sum_2[LANES]
+        float16 out_sum_3[LANES]
+        float32 out_sum_4[LANES]
         float32 in_cos[LANES]
-        og_view* view_cos = views + 1
+        og_view* view_cos = views + 0
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 2
+        og_view* view_grad_y = views + 1
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 in_sin[LANES]
+        og_view* view_sin = views + 2
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
+        char* at_sin
+        og_axis axis_sin_0
+        const float16* in_sin_2
+        Lanes room_sin[32]
+        float32 in_grad_y_3[LANES]
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_product
+        boolean v_test_3
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum
-        float32 in_grad_y_3[LANES]
-        const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_2
         float32 in_grad_y_5[LANES]
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
         boolean v_test_4
         boolean v_test_5
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_2
+        float32 in_grad_y_7[LANES]
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        boolean v_test_6
+        boolean v_test_7
+        int64 v_sum_3
+        boolean v_test_8
         float16 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
-        char* at_sin
-        og_axis axis_sin_0
         float16 lanes_sin_2[LANES]
         int64 v_bit_and
         float32 v_grad_turned
@@ -238,36 +246,6 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        Lanes room_grad_x_2[32]
-        float16* to_grad_x_2
-        bint far_grad_x_2
-        float16 out_sum_3[LANES]
-        float32 out_sum_4[LANES]
-        float32 in_cos_3[LANES]
-        const float16* in_cos_4
-        Lanes room_cos_2[32]
-        float32 in_grad_y_7[LANES]
-        const float16* in_grad_y_8
-        Lanes room_grad_y_4[32]
-        Lanes room_shift_right_3[32]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product
-        float32 in_grad_y_9[LANES]
-        const float16* in_grad_y_10
-        Lanes room_grad_y_5[32]
-        boolean v_test_6
-        Lanes room_shift_right_4[32]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_3
-        float32 in_grad_y_11[LANES]
-        const float16* in_grad_y_12
-        Lanes room_grad_y_6[32]
-        boolean v_test_7
-        boolean v_test_8
-        float16 lanes_sin_3[LANES]
-        float16 lanes_sin_4[LANES]
         int64 v_bit_and_3
         float32 v_grad_turned_3
         int64 v_bit_and_4
@@ -278,14 +256,18 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         float32 v_choice_10
         float32 v_choice_11
         float32 v_choice_12
+        og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
+        char* at_grad_x
+        og_axis axis_grad_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -300,102 +282,75 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_d
-            v_sum = <int64>-1 + (<int64>2 * v_j)
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            v_product = <int64>2 * v_j
+            v_test_3 = v_product >= <int64>0
+            v_sum = <int64>2 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            v_test_2 = v_sum < v_d
-            v_test_3 = v_sum >= <int64>0
-            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            v_test_4 = v_sum < v_d
+            v_test_5 = v_sum >= <int64>0
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right_2 + block, out_shift_right_2)
-            v_test_4 = v_sum_2 < v_d
-            v_test_5 = v_sum_2 >= <int64>0
-            v_product = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            v_test_6 = v_product >= <int64>0
-            v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            v_test_7 = v_sum_3 < v_d
+            v_test_6 = v_sum_2 < v_d
+            v_test_7 = v_sum_2 >= <int64>0
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
             v_test_8 = v_sum_3 >= <int64>0
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
                 at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
-                if (v_test):
-                    to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                    in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_cos, in_cos_2 + block)
-                        og_load_float16(in_grad_y, in_grad_y_2 + block)
-                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                        og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                        for lane in range(LANES):
-                            lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned = in_grad_y_5[lane] * og_decode_float16(lanes_sin[lane])
-                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_2 = in_grad_y_3[lane] * og_decode_float16(lanes_sin_2[lane])
-                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
-                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
-                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
-                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
-                            out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
-                        og_pack_float16(out_sum, out_sum_2)
-                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                    if to_grad_x == <float16*>room_grad_x:
-                        og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_4):
-                    to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                    in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
-                    in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_cos_3, in_cos_4 + block)
-                        og_load_float16(in_grad_y_7, in_grad_y_8 + block)
-                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
-                        og_load_float16(in_grad_y_11, in_grad_y_12 + block)
-                        for lane in range(LANES):
-                            lanes_sin_3[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_4[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_3 = in_grad_y_11[lane] * og_decode_float16(lanes_sin_3[lane])
-                            v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_4 = in_grad_y_9[lane] * og_decode_float16(lanes_sin_4[lane])
-                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
-                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                            out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
-                        og_pack_float16(out_sum_3, out_sum_4)
-                        og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
-                    if to_grad_x_2 == <float16*>room_grad_x_2:
-                        og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_cos, in_cos_2 + block)
+                    og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_load_float16(in_sin, in_sin_2 + block)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = in_grad_y[lane] * in_sin[lane]
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = in_grad_y_7[lane] * og_decode_float16(lanes_sin[lane])
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_8, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test_6, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_7, v_choice_5, <float32>0.0)
+                        v_bit_and_3 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = in_grad_y_5[lane] * og_decode_float16(lanes_sin_2[lane])
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = in_grad_y_3[lane] * in_sin[lane]
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_4, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_5, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_3, v_choice_11, <float32>0.0)
+                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y_3[lane] * in_cos[lane])
+                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y[lane] * in_cos[lane])
+                    og_pack_float16(out_sum, out_sum_2)
+                    og_put((<float16*>room_grad_x) + block, out_sum)
+                    og_pack_float16(out_sum_3, out_sum_4)
+                    og_put((<float16*>room_grad_x_2) + block, out_sum_3)
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                og_drain_pairs(room_grad_x, room_grad_x_2, (v_test), (v_test_2), count_j, 2, at_grad_x, axis_grad_x_0, v_product, view_grad_x)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -415,10 +370,10 @@ cdef void run_grad_x_float16_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 0, 4, 1, 2)  # grad_x
-    og_bind(frame, 1, 1, 1, 2)  # cos
-    og_bind(frame, 2, 3, 1, 2)  # grad_y
-    og_bind(frame, 3, 2, 1, 2)  # sin
+    og_bind(frame, 0, 1, 1, 2)  # cos
+    og_bind(frame, 1, 3, 1, 2)  # grad_y
+    og_bind(frame, 2, 2, 1, 2)  # sin
+    og_bind(frame, 3, 4, 1, 2)  # grad_x
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
@@ -430,7 +385,7 @@ cdef void run_grad_x_float16_case1(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.24 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.2 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
     og_share(frame, write_grad_x_grad_x_float16_case1, 2, LANES, False, v_sum)
@@ -455,11 +410,11 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         og_axis axis_grad_x_0
         char* at_grad_x
         og_axis axis_grad_x_1
-        Lanes room_grad_x[19]
+        Lanes room_grad_x[17]
         float16* to_grad_x
         bint far_grad_x
         float16 out_sum[LANES]
-        Lanes room_sum[19]
+        Lanes room_sum[17]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
         int64 v_argument
@@ -472,38 +427,38 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         char* at_cos
         og_axis axis_cos_0
         const float16* in_cos_2
-        Lanes room_cos[19]
+        Lanes room_cos[17]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
-        Lanes room_grad_y[19]
+        Lanes room_grad_y[17]
         float32 in_cos_3[LANES]
         char* at_cos_2
         const float16* in_cos_4
-        Lanes room_cos_2[19]
+        Lanes room_cos_2[17]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const float16* in_grad_y_4
-        Lanes room_grad_y_2[19]
+        Lanes room_grad_y_2[17]
         float32 in_cos_5[LANES]
         char* at_cos_3
         const float16* in_cos_6
-        Lanes room_cos_3[19]
+        Lanes room_cos_3[17]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const float16* in_grad_y_6
-        Lanes room_grad_y_3[19]
+        Lanes room_grad_y_3[17]
         float32 in_cos_7[LANES]
         char* at_cos_4
         const float16* in_cos_8
-        Lanes room_cos_4[19]
+        Lanes room_cos_4[17]
         float32 in_grad_y_7[LANES]
         char* at_grad_y_4
         const float16* in_grad_y_8
-        Lanes room_grad_y_4[19]
+        Lanes room_grad_y_4[17]
         float64 v_product_2
         float64 v_product_3
         float64 v_sum
@@ -513,18 +468,18 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float32 in_cos_9[LANES]
         char* at_cos_5
         const float16* in_cos_10
-        Lanes room_cos_5[19]
+        Lanes room_cos_5[17]
         float32 in_grad_y_9[LANES]
         char* at_grad_y_5
         const float16* in_grad_y_10
-        Lanes room_grad_y_5[19]
+        Lanes room_grad_y_5[17]
         float64 v_product_5
-        Lanes room_sum_2[19]
+        Lanes room_sum_2[17]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
         int64 v_repeat_3
         float64 out_sum_4[LANES]
-        Lanes room_shift_right[19]
+        Lanes room_shift_right[17]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum_2
@@ -532,22 +487,22 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float32 in_grad_y_11[LANES]
         char* at_grad_y_6
         const float16* in_grad_y_12
-        Lanes room_grad_y_6[19]
+        Lanes room_grad_y_6[17]
         int64 v_sum_4
         float32 in_grad_y_13[LANES]
         char* at_grad_y_7
         const float16* in_grad_y_14
-        Lanes room_grad_y_7[19]
+        Lanes room_grad_y_7[17]
         int64 v_sum_5
         float32 in_grad_y_15[LANES]
         char* at_grad_y_8
         const float16* in_grad_y_16
-        Lanes room_grad_y_8[19]
+        Lanes room_grad_y_8[17]
         int64 v_sum_6
         float32 in_grad_y_17[LANES]
         char* at_grad_y_9
         const float16* in_grad_y_18
-        Lanes room_grad_y_9[19]
+        Lanes room_grad_y_9[17]
         float16 lanes_sin[LANES]
         og_view* view_sin = views + 3
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
@@ -571,65 +526,67 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float32 in_grad_y_19[LANES]
         char* at_grad_y_10
         const float16* in_grad_y_20
-        Lanes room_grad_y_10[19]
+        Lanes room_grad_y_10[17]
         float16 lanes_sin_5[LANES]
         char* at_sin_5
         float32 v_grad_turned_5
         boolean v_test
         boolean v_test_2
-        Lanes room_sum_3[19]
+        Lanes room_sum_3[17]
         float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_3[LANES]
         int64 v_repeat_5
         float64 out_sum_6[LANES]
-        Lanes room_shift_right_2[19]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_10
-        int64 v_sum_11
+        float32 in_sin[LANES]
+        char* at_sin_6
+        const float16* in_sin_2
+        Lanes room_sin[17]
         float32 in_grad_y_21[LANES]
         char* at_grad_y_11
         const float16* in_grad_y_22
-        Lanes room_grad_y_11[19]
-        int64 v_sum_12
+        Lanes room_grad_y_11[17]
+        float32 in_sin_3[LANES]
+        char* at_sin_7
+        const float16* in_sin_4
+        Lanes room_sin_2[17]
         float32 in_grad_y_23[LANES]
         char* at_grad_y_12
         const float16* in_grad_y_24
-        Lanes room_grad_y_12[19]
-        int64 v_sum_13
+        Lanes room_grad_y_12[17]
+        float32 in_sin_5[LANES]
+        char* at_sin_8
+        const float16* in_sin_6
+        Lanes room_sin_3[17]
         float32 in_grad_y_25[LANES]
         char* at_grad_y_13
         const float16* in_grad_y_26
-        Lanes room_grad_y_13[19]
-        int64 v_sum_14
+        Lanes room_grad_y_13[17]
+        float32 in_sin_7[LANES]
+        char* at_sin_9
+        const float16* in_sin_8
+        Lanes room_sin_4[17]
         float32 in_grad_y_27[LANES]
         char* at_grad_y_14
         const float16* in_grad_y_28
-        Lanes room_grad_y_14[19]
-        float16 lanes_sin_6[LANES]
-        char* at_sin_6
-        float16 lanes_sin_7[LANES]
-        char* at_sin_7
-        float16 lanes_sin_8[LANES]
-        char* at_sin_8
-        float16 lanes_sin_9[LANES]
-        char* at_sin_9
+        Lanes room_grad_y_14[17]
         float32 v_grad_turned_6
-        float64 v_sum_15
+        float64 v_sum_10
         float32 v_grad_turned_7
         float32 v_grad_turned_8
-        float64 v_sum_16
+        float64 v_sum_11
         float32 v_grad_turned_9
         int64 v_repeat_6
         float64 out_sum_7[LANES]
-        int64 v_sum_17
+        float32 in_sin_9[LANES]
+        char* at_sin_10
+        const float16* in_sin_10
+        Lanes room_sin_5[17]
         float32 in_grad_y_29[LANES]
         char* at_grad_y_15
         const float16* in_grad_y_30
-        Lanes room_grad_y_15[19]
-        float16 lanes_sin_10[LANES]
-        char* at_sin_10
+        Lanes room_grad_y_15[17]
         float32 v_grad_turned_10
+        int64 v_sum_12
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -640,12 +597,12 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_18
-        Lanes room_grad_x_2[19]
+        float64 v_sum_13
+        Lanes room_grad_x_2[17]
         float16* to_grad_x_2
         bint far_grad_x_2
         float16 out_sum_8[LANES]
-        Lanes room_sum_4[19]
+        Lanes room_sum_4[17]
         float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
         int64 v_repeat_7
@@ -653,38 +610,38 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float32 in_cos_11[LANES]
         char* at_cos_6
         const float16* in_cos_12
-        Lanes room_cos_6[19]
+        Lanes room_cos_6[17]
         float32 in_grad_y_31[LANES]
         char* at_grad_y_16
         const float16* in_grad_y_32
-        Lanes room_grad_y_16[19]
+        Lanes room_grad_y_16[17]
         float32 in_cos_13[LANES]
         char* at_cos_7
         const float16* in_cos_14
-        Lanes room_cos_7[19]
+        Lanes room_cos_7[17]
         float32 in_grad_y_33[LANES]
         char* at_grad_y_17
         const float16* in_grad_y_34
-        Lanes room_grad_y_17[19]
+        Lanes room_grad_y_17[17]
         float32 in_cos_15[LANES]
         char* at_cos_8
         const float16* in_cos_16
-        Lanes room_cos_8[19]
+        Lanes room_cos_8[17]
         float32 in_grad_y_35[LANES]
         char* at_grad_y_18
         const float16* in_grad_y_36
-        Lanes room_grad_y_18[19]
+        Lanes room_grad_y_18[17]
         float32 in_cos_17[LANES]
         char* at_cos_9
         const float16* in_cos_18
-        Lanes room_cos_9[19]
+        Lanes room_cos_9[17]
         float32 in_grad_y_37[LANES]
         char* at_grad_y_19
         const float16* in_grad_y_38
-        Lanes room_grad_y_19[19]
+        Lanes room_grad_y_19[17]
         float64 v_product_6
         float64 v_product_7
-        float64 v_sum_19
+        float64 v_sum_14
         float64 v_product_8
         float64 v_product_9
         int64 v_repeat_8
@@ -692,118 +649,120 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float32 in_cos_19[LANES]
         char* at_cos_10
         const float16* in_cos_20
-        Lanes room_cos_10[19]
+        Lanes room_cos_10[17]
         float32 in_grad_y_39[LANES]
         char* at_grad_y_20
         const float16* in_grad_y_40
-        Lanes room_grad_y_20[19]
+        Lanes room_grad_y_20[17]
         float64 v_product_10
-        Lanes room_sum_5[19]
+        Lanes room_sum_5[17]
         float64* all_sum_5 = <float64*>room_sum_5
         float64 out_constant_5[LANES]
         int64 v_repeat_9
         float64 out_sum_11[LANES]
-        Lanes room_shift_right_3[19]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_11
-        int64 v_sum_20
+        float32 in_sin_11[LANES]
+        char* at_sin_11
+        const float16* in_sin_12
+        Lanes room_sin_6[17]
         float32 in_grad_y_41[LANES]
         char* at_grad_y_21
         const float16* in_grad_y_42
-        Lanes room_grad_y_21[19]
-        int64 v_sum_21
+        Lanes room_grad_y_21[17]
+        float32 in_sin_13[LANES]
+        char* at_sin_12
+        const float16* in_sin_14
+        Lanes room_sin_7[17]
         float32 in_grad_y_43[LANES]
         char* at_grad_y_22
         const float16* in_grad_y_44
-        Lanes room_grad_y_22[19]
-        int64 v_sum_22
+        Lanes room_grad_y_22[17]
+        float32 in_sin_15[LANES]
+        char* at_sin_13
+        const float16* in_sin_16
+        Lanes room_sin_8[17]
         float32 in_grad_y_45[LANES]
         char* at_grad_y_23
         const float16* in_grad_y_46
-        Lanes room_grad_y_23[19]
-        int64 v_sum_23
+        Lanes room_grad_y_23[17]
+        float32 in_sin_17[LANES]
+        char* at_sin_14
+        const float16* in_sin_18
+        Lanes room_sin_9[17]
         float32 in_grad_y_47[LANES]
         char* at_grad_y_24
         const float16* in_grad_y_48
-        Lanes room_grad_y_24[19]
-        float16 lanes_sin_11[LANES]
-        char* at_sin_11
-        float16 lanes_sin_12[LANES]
-        char* at_sin_12
-        float16 lanes_sin_13[LANES]
-        char* at_sin_13
-        float16 lanes_sin_14[LANES]
-        char* at_sin_14
+        Lanes room_grad_y_24[17]
         float32 v_grad_turned_11
-        float64 v_sum_24
+        float64 v_sum_15
         float32 v_grad_turned_12
         float32 v_grad_turned_13
-        float64 v_sum_25
+        float64 v_sum_16
         float32 v_grad_turned_14
         int64 v_repeat_10
         float64 out_sum_12[LANES]
-        int64 v_sum_26
+        float32 in_sin_19[LANES]
+        char* at_sin_15
+        const float16* in_sin_20
+        Lanes room_sin_10[17]
         float32 in_grad_y_49[LANES]
         char* at_grad_y_25
         const float16* in_grad_y_50
-        Lanes room_grad_y_25[19]
-        float16 lanes_sin_15[LANES]
-        char* at_sin_15
+        Lanes room_grad_y_25[17]
         float32 v_grad_turned_15
+        int64 v_product_11
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_6[19]
+        Lanes room_sum_6[17]
         float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
         int64 v_repeat_11
         float64 out_sum_13[LANES]
-        Lanes room_shift_right_4[19]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_27
-        int64 v_sum_28
+        Lanes room_shift_right_2[17]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_17
+        int64 v_sum_18
         float32 in_grad_y_51[LANES]
         char* at_grad_y_26
         const float16* in_grad_y_52
-        Lanes room_grad_y_26[19]
-        int64 v_sum_29
+        Lanes room_grad_y_26[17]
+        int64 v_sum_19
         float32 in_grad_y_53[LANES]
         char* at_grad_y_27
         const float16* in_grad_y_54
-        Lanes room_grad_y_27[19]
-        int64 v_sum_30
+        Lanes room_grad_y_27[17]
+        int64 v_sum_20
         float32 in_grad_y_55[LANES]
         char* at_grad_y_28
         const float16* in_grad_y_56
-        Lanes room_grad_y_28[19]
-        int64 v_sum_31
+        Lanes room_grad_y_28[17]
+        int64 v_sum_21
         float32 in_grad_y_57[LANES]
         char* at_grad_y_29
         const float16* in_grad_y_58
-        Lanes room_grad_y_29[19]
-        float16 lanes_sin_16[LANES]
+        Lanes room_grad_y_29[17]
+        float16 lanes_sin_6[LANES]
         char* at_sin_16
-        float16 lanes_sin_17[LANES]
+        float16 lanes_sin_7[LANES]
         char* at_sin_17
-        float16 lanes_sin_18[LANES]
+        float16 lanes_sin_8[LANES]
         char* at_sin_18
-        float16 lanes_sin_19[LANES]
+        float16 lanes_sin_9[LANES]
         char* at_sin_19
         float32 v_grad_turned_16
-        float64 v_sum_32
+        float64 v_sum_22
         float32 v_grad_turned_17
         float32 v_grad_turned_18
-        float64 v_sum_33
+        float64 v_sum_23
         float32 v_grad_turned_19
         int64 v_repeat_12
         float64 out_sum_14[LANES]
-        int64 v_sum_34
+        int64 v_sum_24
         float32 in_grad_y_59[LANES]
         char* at_grad_y_30
         const float16* in_grad_y_60
-        Lanes room_grad_y_30[19]
-        float16 lanes_sin_20[LANES]
+        Lanes room_grad_y_30[17]
+        float16 lanes_sin_10[LANES]
         char* at_sin_20
         float32 v_grad_turned_20
         boolean v_test_7
@@ -816,7 +775,7 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_35
+        float64 v_sum_25
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
@@ -832,7 +791,7 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 608)
+            count_j = min(stop_j - v_j, 544)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -845,9 +804,9 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
             v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             v_test = v_sum_2 < v_d
             v_test_2 = v_sum_2 >= <int64>0
-            v_sum_10 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_10 < v_d
-            v_test_4 = v_sum_10 >= <int64>0
+            v_sum_12 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_12 < v_d
+            v_test_4 = v_sum_12 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
                 far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
@@ -968,67 +927,58 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                     for lane in range(LANES):
                         out_constant_3[lane] = <float64>0.0
                     og_put(all_sum_3 + block, out_constant_3)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_10 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_5 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
-                    v_sum_11 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_11)
-                    in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_12 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
-                    in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_13 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
-                    in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_14 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
-                    in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_14)
-                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_13)
-                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_12)
-                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_11)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>3) + v_product)
+                    in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin_6, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product)
+                    in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>2) + v_product)
+                    in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin_7, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product)
+                    in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>1) + v_product)
+                    in_sin_6 = <const float16*>og_window(room_sin_3, count_j, LANES, 2, at_sin_8, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product)
+                    in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_5 + v_product)
+                    in_sin_8 = <const float16*>og_window(room_sin_4, count_j, LANES, 2, at_sin_9, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product)
+                    in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
+                        og_load_float16(in_sin, in_sin_2 + block)
                         og_load_float16(in_grad_y_21, in_grad_y_22 + block)
+                        og_load_float16(in_sin_3, in_sin_4 + block)
                         og_load_float16(in_grad_y_23, in_grad_y_24 + block)
+                        og_load_float16(in_sin_5, in_sin_6 + block)
                         og_load_float16(in_grad_y_25, in_grad_y_26 + block)
+                        og_load_float16(in_sin_7, in_sin_8 + block)
                         og_load_float16(in_grad_y_27, in_grad_y_28 + block)
                         for lane in range(LANES):
-                            lanes_sin_6[lane] = (<const float16*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_7[lane] = (<const float16*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_8[lane] = (<const float16*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_9[lane] = (<const float16*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_6 = in_grad_y_27[lane] * og_decode_float16(lanes_sin_6[lane])
-                            v_sum_15 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
-                            v_grad_turned_7 = in_grad_y_25[lane] * og_decode_float16(lanes_sin_7[lane])
-                            v_grad_turned_8 = in_grad_y_23[lane] * og_decode_float16(lanes_sin_8[lane])
-                            v_sum_16 = (v_sum_15 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
-                            v_grad_turned_9 = in_grad_y_21[lane] * og_decode_float16(lanes_sin_9[lane])
-                            out_sum_6[lane] = v_sum_16 + <float64>v_grad_turned_9
+                            v_grad_turned_6 = in_grad_y_27[lane] * in_sin_7[lane]
+                            v_sum_10 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = in_grad_y_25[lane] * in_sin_5[lane]
+                            v_grad_turned_8 = in_grad_y_23[lane] * in_sin_3[lane]
+                            v_sum_11 = (v_sum_10 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = in_grad_y_21[lane] * in_sin[lane]
+                            out_sum_6[lane] = v_sum_11 + <float64>v_grad_turned_9
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_17 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
-                    in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_17)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_6 + v_product)
+                    in_sin_10 = <const float16*>og_window(room_sin_5, count_j, LANES, 2, at_sin_10, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product)
+                    in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
+                        og_load_float16(in_sin_9, in_sin_10 + block)
                         og_load_float16(in_grad_y_29, in_grad_y_30 + block)
                         for lane in range(LANES):
-                            lanes_sin_10[lane] = (<const float16*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_10 = in_grad_y_29[lane] * og_decode_float16(lanes_sin_10[lane])
+                            v_grad_turned_10 = in_grad_y_29[lane] * in_sin_9[lane]
                             out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
                         og_put(all_sum_3 + block, out_sum_7)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and = (v_sum_10 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and = (v_sum_12 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
                         v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
                         v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
@@ -1036,19 +986,19 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                         v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
                         v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
                         v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                        v_sum_18 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
-                        out_sum[lane] = og_cast_float64_to_float16(v_sum_18, OG_RINT, False)
+                        v_sum_13 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = og_cast_float64_to_float16(v_sum_13, OG_RINT, False)
                     og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float16*>room_grad_x:
                     og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
             v_product_11 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product_11 >= <int64>0
-            v_sum_27 = <int64>2 + (<int64>2 * v_j)
-            v_test_7 = v_sum_27 < v_d
-            v_test_8 = v_sum_27 >= <int64>0
+            v_sum_17 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_17 < v_d
+            v_test_8 = v_sum_17 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
                 far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -1060,19 +1010,19 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                     at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_12 = <const float16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_j, <int64>1)
                     at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
-                    in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_14 = <const float16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_j, <int64>1)
                     at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
-                    in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_16 = <const float16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_j, <int64>1)
                     at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
-                    in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_18 = <const float16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_j, <int64>1)
                     at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
-                    in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_cos_11, in_cos_12 + block)
                         og_load_float16(in_grad_y_31, in_grad_y_32 + block)
@@ -1085,16 +1035,16 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                         for lane in range(LANES):
                             v_product_6 = <float64>(in_grad_y_37[lane] * in_cos_17[lane])
                             v_product_7 = <float64>(in_grad_y_35[lane] * in_cos_15[lane])
-                            v_sum_19 = ((all_sum_4[block + lane]) + v_product_6) + v_product_7
+                            v_sum_14 = ((all_sum_4[block + lane]) + v_product_6) + v_product_7
                             v_product_8 = <float64>(in_grad_y_33[lane] * in_cos_13[lane])
                             v_product_9 = <float64>(in_grad_y_31[lane] * in_cos_11[lane])
-                            out_sum_9[lane] = (v_sum_19 + v_product_8) + v_product_9
+                            out_sum_9[lane] = (v_sum_14 + v_product_8) + v_product_9
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_20 = <const float16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_j, <int64>1)
                     at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
-                    in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_cos_19, in_cos_20 + block)
                         og_load_float16(in_grad_y_39, in_grad_y_40 + block)
@@ -1106,62 +1056,53 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                     for lane in range(LANES):
                         out_constant_5[lane] = <float64>0.0
                     og_put(all_sum_5 + block, out_constant_5)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_3[lane] = og_shift_right_int64(v_product_11 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_3 + block, out_shift_right_3)
                 for v_repeat_9 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
-                    v_sum_20 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
-                    in_grad_y_42 = <const float16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_11, <int64>2)
-                    v_sum_21 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
-                    in_grad_y_44 = <const float16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_11, <int64>2)
-                    v_sum_22 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
-                    in_grad_y_46 = <const float16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_11, <int64>2)
-                    v_sum_23 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
-                    in_grad_y_48 = <const float16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_11, <int64>2)
-                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_23)
-                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_22)
-                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_21)
-                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_20)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>3) + v_product)
+                    in_sin_12 = <const float16*>og_window(room_sin_6, count_j, LANES, 2, at_sin_11, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>3) + v_product)
+                    in_grad_y_42 = <const float16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>2) + v_product)
+                    in_sin_14 = <const float16*>og_window(room_sin_7, count_j, LANES, 2, at_sin_12, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>2) + v_product)
+                    in_grad_y_44 = <const float16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>1) + v_product)
+                    in_sin_16 = <const float16*>og_window(room_sin_8, count_j, LANES, 2, at_sin_13, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>1) + v_product)
+                    in_grad_y_46 = <const float16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_repeat_9 + v_product)
+                    in_sin_18 = <const float16*>og_window(room_sin_9, count_j, LANES, 2, at_sin_14, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_9 + v_product)
+                    in_grad_y_48 = <const float16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
+                        og_load_float16(in_sin_11, in_sin_12 + block)
                         og_load_float16(in_grad_y_41, in_grad_y_42 + block)
+                        og_load_float16(in_sin_13, in_sin_14 + block)
                         og_load_float16(in_grad_y_43, in_grad_y_44 + block)
+                        og_load_float16(in_sin_15, in_sin_16 + block)
                         og_load_float16(in_grad_y_45, in_grad_y_46 + block)
+                        og_load_float16(in_sin_17, in_sin_18 + block)
                         og_load_float16(in_grad_y_47, in_grad_y_48 + block)
                         for lane in range(LANES):
-                            lanes_sin_11[lane] = (<const float16*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_12[lane] = (<const float16*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_13[lane] = (<const float16*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_14[lane] = (<const float16*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_11 = in_grad_y_47[lane] * og_decode_float16(lanes_sin_11[lane])
-                            v_sum_24 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
-                            v_grad_turned_12 = in_grad_y_45[lane] * og_decode_float16(lanes_sin_12[lane])
-                            v_grad_turned_13 = in_grad_y_43[lane] * og_decode_float16(lanes_sin_13[lane])
-                            v_sum_25 = (v_sum_24 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
-                            v_grad_turned_14 = in_grad_y_41[lane] * og_decode_float16(lanes_sin_14[lane])
-                            out_sum_11[lane] = v_sum_25 + (<float64>(-v_grad_turned_14))
+                            v_grad_turned_11 = in_grad_y_47[lane] * in_sin_17[lane]
+                            v_sum_15 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = in_grad_y_45[lane] * in_sin_15[lane]
+                            v_grad_turned_13 = in_grad_y_43[lane] * in_sin_13[lane]
+                            v_sum_16 = (v_sum_15 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = in_grad_y_41[lane] * in_sin_11[lane]
+                            out_sum_11[lane] = v_sum_16 + (<float64>(-v_grad_turned_14))
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_26 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_26)
-                    in_grad_y_50 = <const float16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_11, <int64>2)
-                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_26)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_repeat_10 + v_product)
+                    in_sin_20 = <const float16*>og_window(room_sin_10, count_j, LANES, 2, at_sin_15, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_10 + v_product)
+                    in_grad_y_50 = <const float16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
+                        og_load_float16(in_sin_19, in_sin_20 + block)
                         og_load_float16(in_grad_y_49, in_grad_y_50 + block)
                         for lane in range(LANES):
-                            lanes_sin_15[lane] = (<const float16*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_15 = in_grad_y_49[lane] * og_decode_float16(lanes_sin_15[lane])
+                            v_grad_turned_15 = in_grad_y_49[lane] * in_sin_19[lane]
                             out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
                         og_put(all_sum_5 + block, out_sum_12)
                 for block in range(0, count_j, 32):
@@ -1170,65 +1111,65 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                     og_put(all_sum_6 + block, out_constant_6)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_27 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_17 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_11 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
-                    v_sum_28 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_28)
-                    in_grad_y_52 = <const float16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_27, <int64>2)
-                    v_sum_29 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_29)
-                    in_grad_y_54 = <const float16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_27, <int64>2)
-                    v_sum_30 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
-                    in_grad_y_56 = <const float16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_27, <int64>2)
-                    v_sum_31 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
-                    in_grad_y_58 = <const float16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_27, <int64>2)
-                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_31)
-                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_30)
-                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_29)
-                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_28)
+                    v_sum_18 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_18)
+                    in_grad_y_52 = <const float16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_17, <int64>2)
+                    v_sum_19 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_19)
+                    in_grad_y_54 = <const float16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_17, <int64>2)
+                    v_sum_20 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
+                    in_grad_y_56 = <const float16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_17, <int64>2)
+                    v_sum_21 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
+                    in_grad_y_58 = <const float16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_17, <int64>2)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_21)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_20)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_19)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_18)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_51, in_grad_y_52 + block)
                         og_load_float16(in_grad_y_53, in_grad_y_54 + block)
                         og_load_float16(in_grad_y_55, in_grad_y_56 + block)
                         og_load_float16(in_grad_y_57, in_grad_y_58 + block)
                         for lane in range(LANES):
-                            lanes_sin_16[lane] = (<const float16*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_6[lane] = (<const float16*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_17[lane] = (<const float16*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_7[lane] = (<const float16*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_18[lane] = (<const float16*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_8[lane] = (<const float16*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_19[lane] = (<const float16*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_9[lane] = (<const float16*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_16 = in_grad_y_57[lane] * og_decode_float16(lanes_sin_16[lane])
-                            v_sum_32 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
-                            v_grad_turned_17 = in_grad_y_55[lane] * og_decode_float16(lanes_sin_17[lane])
-                            v_grad_turned_18 = in_grad_y_53[lane] * og_decode_float16(lanes_sin_18[lane])
-                            v_sum_33 = (v_sum_32 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
-                            v_grad_turned_19 = in_grad_y_51[lane] * og_decode_float16(lanes_sin_19[lane])
-                            out_sum_13[lane] = v_sum_33 + <float64>v_grad_turned_19
+                            v_grad_turned_16 = in_grad_y_57[lane] * og_decode_float16(lanes_sin_6[lane])
+                            v_sum_22 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = in_grad_y_55[lane] * og_decode_float16(lanes_sin_7[lane])
+                            v_grad_turned_18 = in_grad_y_53[lane] * og_decode_float16(lanes_sin_8[lane])
+                            v_sum_23 = (v_sum_22 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = in_grad_y_51[lane] * og_decode_float16(lanes_sin_9[lane])
+                            out_sum_13[lane] = v_sum_23 + <float64>v_grad_turned_19
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_34 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_34)
-                    in_grad_y_60 = <const float16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_27, <int64>2)
-                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_34)
+                    v_sum_24 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_24)
+                    in_grad_y_60 = <const float16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_17, <int64>2)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_24)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_59, in_grad_y_60 + block)
                         for lane in range(LANES):
-                            lanes_sin_20[lane] = (<const float16*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_10[lane] = (<const float16*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_20 = in_grad_y_59[lane] * og_decode_float16(lanes_sin_20[lane])
+                            v_grad_turned_20 = in_grad_y_59[lane] * og_decode_float16(lanes_sin_10[lane])
                             out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
                         og_put(all_sum_6 + block, out_sum_14)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_27 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_3 = (v_sum_17 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_4 = (v_product_11 + <int64>2 * (block + lane)) & <int64>1
                         v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
                         v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
@@ -1236,11 +1177,11 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
                         v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
                         v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
                         v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                        v_sum_35 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
-                        out_sum_8[lane] = og_cast_float64_to_float16(v_sum_35, OG_RINT, False)
+                        v_sum_25 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = og_cast_float64_to_float16(v_sum_25, OG_RINT, False)
                     og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -1283,9 +1224,9 @@ cdef void run_sum_grad_x_float16_case1(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
-    v_product_3 = (<float64>1.24 * v_float64) * v_float64_2
+    v_product_3 = ((<float64>1.2 * v_float64) * v_float64_2) * v_product
     v_product_4 = (<float64>1.52 * v_float64_2) * v_product
-    v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
+    v_sum = (v_product_2 + v_product_3) + (<float64>10.02 * v_float64_2)
     frame.counts[0] = v_argument
     frame.counts[1] = <int64>-1 * v_shift_right
     og_share(frame, write_grad_x_sum_grad_x_float16_case1, 2, LANES, False, v_sum + v_product_4)
@@ -2248,51 +2189,58 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_grad_x = views + 0
-        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
-        char* at_grad_x
-        og_axis axis_grad_x_0
+        boolean v_test_2
         Lanes room_grad_x[32]
-        float16* to_grad_x
-        bint far_grad_x
+        Lanes room_grad_x_2[32]
         float16 out_sum[LANES]
         float32 out_sum_2[LANES]
-        og_view* view_cos = views + 1
+        float16 out_sum_3[LANES]
+        float32 out_sum_4[LANES]
+        og_view* view_cos = views + 0
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 2
+        og_view* view_grad_y = views + 1
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        og_view* view_sin = views + 2
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
+        char* at_sin
+        og_axis axis_sin_0
+        const float32* in_sin
+        Lanes room_sin[32]
+        float32 in_grad_y_3[LANES]
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_product
+        boolean v_test_3
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum
-        float32 in_grad_y_3[LANES]
-        const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_2
         float32 in_grad_y_5[LANES]
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
         boolean v_test_4
         boolean v_test_5
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_2
+        float32 in_grad_y_7[LANES]
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        boolean v_test_6
+        boolean v_test_7
+        int64 v_sum_3
+        boolean v_test_8
         float32 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
-        char* at_sin
-        og_axis axis_sin_0
         float32 lanes_sin_2[LANES]
         int64 v_bit_and
         float32 v_grad_turned
@@ -2304,35 +2252,6 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        Lanes room_grad_x_2[32]
-        float16* to_grad_x_2
-        bint far_grad_x_2
-        float16 out_sum_3[LANES]
-        float32 out_sum_4[LANES]
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        float32 in_grad_y_7[LANES]
-        const float16* in_grad_y_8
-        Lanes room_grad_y_4[32]
-        Lanes room_shift_right_3[32]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product
-        float32 in_grad_y_9[LANES]
-        const float16* in_grad_y_10
-        Lanes room_grad_y_5[32]
-        boolean v_test_6
-        Lanes room_shift_right_4[32]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_3
-        float32 in_grad_y_11[LANES]
-        const float16* in_grad_y_12
-        Lanes room_grad_y_6[32]
-        boolean v_test_7
-        boolean v_test_8
-        float32 lanes_sin_3[LANES]
-        float32 lanes_sin_4[LANES]
         int64 v_bit_and_3
         float32 v_grad_turned_3
         int64 v_bit_and_4
@@ -2343,14 +2262,18 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         float32 v_choice_10
         float32 v_choice_11
         float32 v_choice_12
+        og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
+        char* at_grad_x
+        og_axis axis_grad_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -2365,100 +2288,73 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_d
-            v_sum = <int64>-1 + (<int64>2 * v_j)
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            v_product = <int64>2 * v_j
+            v_test_3 = v_product >= <int64>0
+            v_sum = <int64>2 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            v_test_2 = v_sum < v_d
-            v_test_3 = v_sum >= <int64>0
-            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            v_test_4 = v_sum < v_d
+            v_test_5 = v_sum >= <int64>0
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right_2 + block, out_shift_right_2)
-            v_test_4 = v_sum_2 < v_d
-            v_test_5 = v_sum_2 >= <int64>0
-            v_product = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            v_test_6 = v_product >= <int64>0
-            v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            v_test_7 = v_sum_3 < v_d
+            v_test_6 = v_sum_2 < v_d
+            v_test_7 = v_sum_2 >= <int64>0
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
             v_test_8 = v_sum_3 >= <int64>0
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
                 at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
-                if (v_test):
-                    to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                    in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_grad_y, in_grad_y_2 + block)
-                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                        og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                        for lane in range(LANES):
-                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
-                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
-                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
-                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
-                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
-                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
-                            out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
-                        og_pack_float16(out_sum, out_sum_2)
-                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                    if to_grad_x == <float16*>room_grad_x:
-                        og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_4):
-                    to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
-                    in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_grad_y_7, in_grad_y_8 + block)
-                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
-                        og_load_float16(in_grad_y_11, in_grad_y_12 + block)
-                        for lane in range(LANES):
-                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_3 = in_grad_y_11[lane] * lanes_sin_3[lane]
-                            v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_4 = in_grad_y_9[lane] * lanes_sin_4[lane]
-                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
-                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                            out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos_2[block + lane]))
-                        og_pack_float16(out_sum_3, out_sum_4)
-                        og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
-                    if to_grad_x_2 == <float16*>room_grad_x_2:
-                        og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = in_grad_y[lane] * (in_sin[block + lane])
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = in_grad_y_7[lane] * lanes_sin[lane]
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_8, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test_6, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_7, v_choice_5, <float32>0.0)
+                        v_bit_and_3 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = in_grad_y_5[lane] * lanes_sin_2[lane]
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = in_grad_y_3[lane] * (in_sin[block + lane])
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_4, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_5, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_3, v_choice_11, <float32>0.0)
+                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y_3[lane] * (in_cos[block + lane]))
+                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y[lane] * (in_cos[block + lane]))
+                    og_pack_float16(out_sum, out_sum_2)
+                    og_put((<float16*>room_grad_x) + block, out_sum)
+                    og_pack_float16(out_sum_3, out_sum_4)
+                    og_put((<float16*>room_grad_x_2) + block, out_sum_3)
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                og_drain_pairs(room_grad_x, room_grad_x_2, (v_test), (v_test_2), count_j, 2, at_grad_x, axis_grad_x_0, v_product, view_grad_x)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -2478,10 +2374,10 @@ cdef void run_grad_x_float16_float32_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 0, 4, 1, 2)  # grad_x
-    og_bind(frame, 1, 1, 1, 4)  # cos
-    og_bind(frame, 2, 3, 1, 2)  # grad_y
-    og_bind(frame, 3, 2, 1, 4)  # sin
+    og_bind(frame, 0, 1, 1, 4)  # cos
+    og_bind(frame, 1, 3, 1, 2)  # grad_y
+    og_bind(frame, 2, 2, 1, 4)  # sin
+    og_bind(frame, 3, 4, 1, 2)  # grad_x
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
@@ -2493,7 +2389,7 @@ cdef void run_grad_x_float16_float32_case1(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.14 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.12 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
     og_share(frame, write_grad_x_grad_x_float16_float32_case1, 2, LANES, False, v_sum)
@@ -2518,11 +2414,11 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         og_axis axis_grad_x_0
         char* at_grad_x
         og_axis axis_grad_x_1
-        Lanes room_grad_x[19]
+        Lanes room_grad_x[17]
         float16* to_grad_x
         bint far_grad_x
         float16 out_sum[LANES]
-        Lanes room_sum[19]
+        Lanes room_sum[17]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
         int64 v_argument
@@ -2534,35 +2430,35 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
-        Lanes room_cos[19]
+        Lanes room_cos[17]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
-        Lanes room_grad_y[19]
+        Lanes room_grad_y[17]
         char* at_cos_2
         const float32* in_cos_2
-        Lanes room_cos_2[19]
+        Lanes room_cos_2[17]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const float16* in_grad_y_4
-        Lanes room_grad_y_2[19]
+        Lanes room_grad_y_2[17]
         char* at_cos_3
         const float32* in_cos_3
-        Lanes room_cos_3[19]
+        Lanes room_cos_3[17]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const float16* in_grad_y_6
-        Lanes room_grad_y_3[19]
+        Lanes room_grad_y_3[17]
         char* at_cos_4
         const float32* in_cos_4
-        Lanes room_cos_4[19]
+        Lanes room_cos_4[17]
         float32 in_grad_y_7[LANES]
         char* at_grad_y_4
         const float16* in_grad_y_8
-        Lanes room_grad_y_4[19]
+        Lanes room_grad_y_4[17]
         float64 v_product_2
         float64 v_product_3
         float64 v_sum
@@ -2572,18 +2468,18 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         float64 out_sum_3[LANES]
         char* at_cos_5
         const float32* in_cos_5
-        Lanes room_cos_5[19]
+        Lanes room_cos_5[17]
         float32 in_grad_y_9[LANES]
         char* at_grad_y_5
         const float16* in_grad_y_10
-        Lanes room_grad_y_5[19]
+        Lanes room_grad_y_5[17]
         float64 v_product_6
-        Lanes room_sum_2[19]
+        Lanes room_sum_2[17]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
         int64 v_repeat_3
         float64 out_sum_4[LANES]
-        Lanes room_shift_right[19]
+        Lanes room_shift_right[17]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum_2
@@ -2591,22 +2487,22 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         float32 in_grad_y_11[LANES]
         char* at_grad_y_6
         const float16* in_grad_y_12
-        Lanes room_grad_y_6[19]
+        Lanes room_grad_y_6[17]
         int64 v_sum_4
         float32 in_grad_y_13[LANES]
         char* at_grad_y_7
         const float16* in_grad_y_14
-        Lanes room_grad_y_7[19]
+        Lanes room_grad_y_7[17]
         int64 v_sum_5
         float32 in_grad_y_15[LANES]
         char* at_grad_y_8
         const float16* in_grad_y_16
-        Lanes room_grad_y_8[19]
+        Lanes room_grad_y_8[17]
         int64 v_sum_6
         float32 in_grad_y_17[LANES]
         char* at_grad_y_9
         const float16* in_grad_y_18
-        Lanes room_grad_y_9[19]
+        Lanes room_grad_y_9[17]
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
@@ -2630,65 +2526,62 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         float32 in_grad_y_19[LANES]
         char* at_grad_y_10
         const float16* in_grad_y_20
-        Lanes room_grad_y_10[19]
+        Lanes room_grad_y_10[17]
         float32 lanes_sin_5[LANES]
         char* at_sin_5
         float32 v_grad_turned_5
         boolean v_test
         boolean v_test_2
-        Lanes room_sum_3[19]
+        Lanes room_sum_3[17]
         float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_3[LANES]
         int64 v_repeat_5
         float64 out_sum_6[LANES]
-        Lanes room_shift_right_2[19]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_10
-        int64 v_sum_11
+        char* at_sin_6
+        const float32* in_sin
+        Lanes room_sin[17]
         float32 in_grad_y_21[LANES]
         char* at_grad_y_11
         const float16* in_grad_y_22
-        Lanes room_grad_y_11[19]
-        int64 v_sum_12
+        Lanes room_grad_y_11[17]
+        char* at_sin_7
+        const float32* in_sin_2
+        Lanes room_sin_2[17]
         float32 in_grad_y_23[LANES]
         char* at_grad_y_12
         const float16* in_grad_y_24
-        Lanes room_grad_y_12[19]
-        int64 v_sum_13
+        Lanes room_grad_y_12[17]
+        char* at_sin_8
+        const float32* in_sin_3
+        Lanes room_sin_3[17]
         float32 in_grad_y_25[LANES]
         char* at_grad_y_13
         const float16* in_grad_y_26
-        Lanes room_grad_y_13[19]
-        int64 v_sum_14
+        Lanes room_grad_y_13[17]
+        char* at_sin_9
+        const float32* in_sin_4
+        Lanes room_sin_4[17]
         float32 in_grad_y_27[LANES]
         char* at_grad_y_14
         const float16* in_grad_y_28
-        Lanes room_grad_y_14[19]
-        float32 lanes_sin_6[LANES]
-        char* at_sin_6
-        float32 lanes_sin_7[LANES]
-        char* at_sin_7
-        float32 lanes_sin_8[LANES]
-        char* at_sin_8
-        float32 lanes_sin_9[LANES]
-        char* at_sin_9
+        Lanes room_grad_y_14[17]
         float32 v_grad_turned_6
-        float64 v_sum_15
+        float64 v_sum_10
         float32 v_grad_turned_7
         float32 v_grad_turned_8
-        float64 v_sum_16
+        float64 v_sum_11
         float32 v_grad_turned_9
         int64 v_repeat_6
         float64 out_sum_7[LANES]
-        int64 v_sum_17
+        char* at_sin_10
+        const float32* in_sin_5
+        Lanes room_sin_5[17]
         float32 in_grad_y_29[LANES]
         char* at_grad_y_15
         const float16* in_grad_y_30
-        Lanes room_grad_y_15[19]
-        float32 lanes_sin_10[LANES]
-        char* at_sin_10
+        Lanes room_grad_y_15[17]
         float32 v_grad_turned_10
+        int64 v_sum_12
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -2699,166 +2592,163 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_18
-        Lanes room_grad_x_2[19]
+        float64 v_sum_13
+        Lanes room_grad_x_2[17]
         float16* to_grad_x_2
         bint far_grad_x_2
         float16 out_sum_8[LANES]
-        Lanes room_sum_4[19]
+        Lanes room_sum_4[17]
         float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
         int64 v_repeat_7
         float64 out_sum_9[LANES]
         char* at_cos_6
         const float32* in_cos_6
-        Lanes room_cos_6[19]
+        Lanes room_cos_6[17]
         float32 in_grad_y_31[LANES]
         char* at_grad_y_16
         const float16* in_grad_y_32
-        Lanes room_grad_y_16[19]
+        Lanes room_grad_y_16[17]
         char* at_cos_7
         const float32* in_cos_7
-        Lanes room_cos_7[19]
+        Lanes room_cos_7[17]
         float32 in_grad_y_33[LANES]
         char* at_grad_y_17
         const float16* in_grad_y_34
-        Lanes room_grad_y_17[19]
+        Lanes room_grad_y_17[17]
         char* at_cos_8
         const float32* in_cos_8
-        Lanes room_cos_8[19]
+        Lanes room_cos_8[17]
         float32 in_grad_y_35[LANES]
         char* at_grad_y_18
         const float16* in_grad_y_36
-        Lanes room_grad_y_18[19]
+        Lanes room_grad_y_18[17]
         char* at_cos_9
         const float32* in_cos_9
-        Lanes room_cos_9[19]
+        Lanes room_cos_9[17]
         float32 in_grad_y_37[LANES]
         char* at_grad_y_19
         const float16* in_grad_y_38
-        Lanes room_grad_y_19[19]
+        Lanes room_grad_y_19[17]
         float32 v_product_7
-        float64 v_sum_19
+        float64 v_sum_14
         float32 v_product_8
         float32 v_product_9
-        float64 v_sum_20
+        float64 v_sum_15
         float32 v_product_10
         int64 v_repeat_8
         float64 out_sum_10[LANES]
         char* at_cos_10
         const float32* in_cos_10
-        Lanes room_cos_10[19]
+        Lanes room_cos_10[17]
         float32 in_grad_y_39[LANES]
         char* at_grad_y_20
         const float16* in_grad_y_40
-        Lanes room_grad_y_20[19]
+        Lanes room_grad_y_20[17]
         float32 v_product_11
-        Lanes room_sum_5[19]
+        Lanes room_sum_5[17]
         float64* all_sum_5 = <float64*>room_sum_5
         float64 out_constant_5[LANES]
         int64 v_repeat_9
         float64 out_sum_11[LANES]
-        Lanes room_shift_right_3[19]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_12
-        int64 v_sum_21
+        char* at_sin_11
+        const float32* in_sin_6
+        Lanes room_sin_6[17]
         float32 in_grad_y_41[LANES]
         char* at_grad_y_21
         const float16* in_grad_y_42
-        Lanes room_grad_y_21[19]
-        int64 v_sum_22
+        Lanes room_grad_y_21[17]
+        char* at_sin_12
+        const float32* in_sin_7
+        Lanes room_sin_7[17]
         float32 in_grad_y_43[LANES]
         char* at_grad_y_22
         const float16* in_grad_y_44
-        Lanes room_grad_y_22[19]
-        int64 v_sum_23
+        Lanes room_grad_y_22[17]
+        char* at_sin_13
+        const float32* in_sin_8
+        Lanes room_sin_8[17]
         float32 in_grad_y_45[LANES]
         char* at_grad_y_23
         const float16* in_grad_y_46
-        Lanes room_grad_y_23[19]
-        int64 v_sum_24
+        Lanes room_grad_y_23[17]
+        char* at_sin_14
+        const float32* in_sin_9
+        Lanes room_sin_9[17]
         float32 in_grad_y_47[LANES]
         char* at_grad_y_24
         const float16* in_grad_y_48
-        Lanes room_grad_y_24[19]
-        float32 lanes_sin_11[LANES]
-        char* at_sin_11
-        float32 lanes_sin_12[LANES]
-        char* at_sin_12
-        float32 lanes_sin_13[LANES]
-        char* at_sin_13
-        float32 lanes_sin_14[LANES]
-        char* at_sin_14
+        Lanes room_grad_y_24[17]
         float32 v_grad_turned_11
-        float64 v_sum_25
+        float64 v_sum_16
         float32 v_grad_turned_12
         float32 v_grad_turned_13
-        float64 v_sum_26
+        float64 v_sum_17
         float32 v_grad_turned_14
         int64 v_repeat_10
         float64 out_sum_12[LANES]
-        int64 v_sum_27
+        char* at_sin_15
+        const float32* in_sin_10
+        Lanes room_sin_10[17]
         float32 in_grad_y_49[LANES]
         char* at_grad_y_25
         const float16* in_grad_y_50
-        Lanes room_grad_y_25[19]
-        float32 lanes_sin_15[LANES]
-        char* at_sin_15
+        Lanes room_grad_y_25[17]
         float32 v_grad_turned_15
+        int64 v_product_12
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_6[19]
+        Lanes room_sum_6[17]
         float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
         int64 v_repeat_11
         float64 out_sum_13[LANES]
-        Lanes room_shift_right_4[19]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_28
-        int64 v_sum_29
+        Lanes room_shift_right_2[17]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_18
+        int64 v_sum_19
         float32 in_grad_y_51[LANES]
         char* at_grad_y_26
         const float16* in_grad_y_52
-        Lanes room_grad_y_26[19]
-        int64 v_sum_30
+        Lanes room_grad_y_26[17]
+        int64 v_sum_20
         float32 in_grad_y_53[LANES]
         char* at_grad_y_27
         const float16* in_grad_y_54
-        Lanes room_grad_y_27[19]
-        int64 v_sum_31
+        Lanes room_grad_y_27[17]
+        int64 v_sum_21
         float32 in_grad_y_55[LANES]
         char* at_grad_y_28
         const float16* in_grad_y_56
-        Lanes room_grad_y_28[19]
-        int64 v_sum_32
+        Lanes room_grad_y_28[17]
+        int64 v_sum_22
         float32 in_grad_y_57[LANES]
         char* at_grad_y_29
         const float16* in_grad_y_58
-        Lanes room_grad_y_29[19]
-        float32 lanes_sin_16[LANES]
+        Lanes room_grad_y_29[17]
+        float32 lanes_sin_6[LANES]
         char* at_sin_16
-        float32 lanes_sin_17[LANES]
+        float32 lanes_sin_7[LANES]
         char* at_sin_17
-        float32 lanes_sin_18[LANES]
+        float32 lanes_sin_8[LANES]
         char* at_sin_18
-        float32 lanes_sin_19[LANES]
+        float32 lanes_sin_9[LANES]
         char* at_sin_19
         float32 v_grad_turned_16
-        float64 v_sum_33
+        float64 v_sum_23
         float32 v_grad_turned_17
         float32 v_grad_turned_18
-        float64 v_sum_34
+        float64 v_sum_24
         float32 v_grad_turned_19
         int64 v_repeat_12
         float64 out_sum_14[LANES]
-        int64 v_sum_35
+        int64 v_sum_25
         float32 in_grad_y_59[LANES]
         char* at_grad_y_30
         const float16* in_grad_y_60
-        Lanes room_grad_y_30[19]
-        float32 lanes_sin_20[LANES]
+        Lanes room_grad_y_30[17]
+        float32 lanes_sin_10[LANES]
         char* at_sin_20
         float32 v_grad_turned_20
         boolean v_test_7
@@ -2871,7 +2761,7 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_36
+        float64 v_sum_26
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
@@ -2887,7 +2777,7 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 608)
+            count_j = min(stop_j - v_j, 544)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -2900,9 +2790,9 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
             v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             v_test = v_sum_2 < v_d
             v_test_2 = v_sum_2 >= <int64>0
-            v_sum_10 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_10 < v_d
-            v_test_4 = v_sum_10 >= <int64>0
+            v_sum_12 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_12 < v_d
+            v_test_4 = v_sum_12 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
                 far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
@@ -3019,67 +2909,53 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                     for lane in range(LANES):
                         out_constant_3[lane] = <float64>0.0
                     og_put(all_sum_3 + block, out_constant_3)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_10 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_5 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
-                    v_sum_11 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_11)
-                    in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_12 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
-                    in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_13 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
-                    in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_14 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
-                    in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_14)
-                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_13)
-                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_12)
-                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_11)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>3) + v_product)
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin_6, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product)
+                    in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>2) + v_product)
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_7, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product)
+                    in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>1) + v_product)
+                    in_sin_3 = <const float32*>og_window(room_sin_3, count_j, LANES, 4, at_sin_8, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product)
+                    in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_5 + v_product)
+                    in_sin_4 = <const float32*>og_window(room_sin_4, count_j, LANES, 4, at_sin_9, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product)
+                    in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_21, in_grad_y_22 + block)
                         og_load_float16(in_grad_y_23, in_grad_y_24 + block)
                         og_load_float16(in_grad_y_25, in_grad_y_26 + block)
                         og_load_float16(in_grad_y_27, in_grad_y_28 + block)
                         for lane in range(LANES):
-                            lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_7[lane] = (<const float32*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_8[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_9[lane] = (<const float32*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_6 = in_grad_y_27[lane] * lanes_sin_6[lane]
-                            v_sum_15 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
-                            v_grad_turned_7 = in_grad_y_25[lane] * lanes_sin_7[lane]
-                            v_grad_turned_8 = in_grad_y_23[lane] * lanes_sin_8[lane]
-                            v_sum_16 = (v_sum_15 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
-                            v_grad_turned_9 = in_grad_y_21[lane] * lanes_sin_9[lane]
-                            out_sum_6[lane] = v_sum_16 + <float64>v_grad_turned_9
+                            v_grad_turned_6 = in_grad_y_27[lane] * (in_sin_4[block + lane])
+                            v_sum_10 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = in_grad_y_25[lane] * (in_sin_3[block + lane])
+                            v_grad_turned_8 = in_grad_y_23[lane] * (in_sin_2[block + lane])
+                            v_sum_11 = (v_sum_10 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = in_grad_y_21[lane] * (in_sin[block + lane])
+                            out_sum_6[lane] = v_sum_11 + <float64>v_grad_turned_9
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_17 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
-                    in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_17)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_6 + v_product)
+                    in_sin_5 = <const float32*>og_window(room_sin_5, count_j, LANES, 4, at_sin_10, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product)
+                    in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_29, in_grad_y_30 + block)
                         for lane in range(LANES):
-                            lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_10 = in_grad_y_29[lane] * lanes_sin_10[lane]
+                            v_grad_turned_10 = in_grad_y_29[lane] * (in_sin_5[block + lane])
                             out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
                         og_put(all_sum_3 + block, out_sum_7)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and = (v_sum_10 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and = (v_sum_12 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
                         v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
                         v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
@@ -3087,19 +2963,19 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                         v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
                         v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
                         v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                        v_sum_18 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
-                        out_sum[lane] = og_cast_float64_to_float16(v_sum_18, OG_RINT, False)
+                        v_sum_13 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = og_cast_float64_to_float16(v_sum_13, OG_RINT, False)
                     og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float16*>room_grad_x:
                     og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
             v_product_12 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product_12 >= <int64>0
-            v_sum_28 = <int64>2 + (<int64>2 * v_j)
-            v_test_7 = v_sum_28 < v_d
-            v_test_8 = v_sum_28 >= <int64>0
+            v_sum_18 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_18 < v_d
+            v_test_8 = v_sum_18 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
                 far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -3111,19 +2987,19 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                     at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_j, <int64>1)
                     at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
-                    in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_j, <int64>1)
                     at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
-                    in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_j, <int64>1)
                     at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
-                    in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_j, <int64>1)
                     at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
-                    in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_31, in_grad_y_32 + block)
                         og_load_float16(in_grad_y_33, in_grad_y_34 + block)
@@ -3131,18 +3007,18 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                         og_load_float16(in_grad_y_37, in_grad_y_38 + block)
                         for lane in range(LANES):
                             v_product_7 = in_grad_y_37[lane] * (in_cos_9[block + lane])
-                            v_sum_19 = (all_sum_4[block + lane]) + <float64>v_product_7
+                            v_sum_14 = (all_sum_4[block + lane]) + <float64>v_product_7
                             v_product_8 = in_grad_y_35[lane] * (in_cos_8[block + lane])
                             v_product_9 = in_grad_y_33[lane] * (in_cos_7[block + lane])
-                            v_sum_20 = (v_sum_19 + <float64>v_product_8) + <float64>v_product_9
+                            v_sum_15 = (v_sum_14 + <float64>v_product_8) + <float64>v_product_9
                             v_product_10 = in_grad_y_31[lane] * (in_cos_6[block + lane])
-                            out_sum_9[lane] = v_sum_20 + <float64>v_product_10
+                            out_sum_9[lane] = v_sum_15 + <float64>v_product_10
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_j, <int64>1)
                     at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
-                    in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_39, in_grad_y_40 + block)
                         for lane in range(LANES):
@@ -3153,62 +3029,48 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                     for lane in range(LANES):
                         out_constant_5[lane] = <float64>0.0
                     og_put(all_sum_5 + block, out_constant_5)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_3[lane] = og_shift_right_int64(v_product_12 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_3 + block, out_shift_right_3)
                 for v_repeat_9 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
-                    v_sum_21 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
-                    in_grad_y_42 = <const float16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_12, <int64>2)
-                    v_sum_22 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
-                    in_grad_y_44 = <const float16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_12, <int64>2)
-                    v_sum_23 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
-                    in_grad_y_46 = <const float16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_12, <int64>2)
-                    v_sum_24 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_24)
-                    in_grad_y_48 = <const float16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_24)
-                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_23)
-                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_22)
-                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_21)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>3) + v_product)
+                    in_sin_6 = <const float32*>og_window(room_sin_6, count_j, LANES, 4, at_sin_11, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>3) + v_product)
+                    in_grad_y_42 = <const float16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>2) + v_product)
+                    in_sin_7 = <const float32*>og_window(room_sin_7, count_j, LANES, 4, at_sin_12, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>2) + v_product)
+                    in_grad_y_44 = <const float16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>1) + v_product)
+                    in_sin_8 = <const float32*>og_window(room_sin_8, count_j, LANES, 4, at_sin_13, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>1) + v_product)
+                    in_grad_y_46 = <const float16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_repeat_9 + v_product)
+                    in_sin_9 = <const float32*>og_window(room_sin_9, count_j, LANES, 4, at_sin_14, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_9 + v_product)
+                    in_grad_y_48 = <const float16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_41, in_grad_y_42 + block)
                         og_load_float16(in_grad_y_43, in_grad_y_44 + block)
                         og_load_float16(in_grad_y_45, in_grad_y_46 + block)
                         og_load_float16(in_grad_y_47, in_grad_y_48 + block)
                         for lane in range(LANES):
-                            lanes_sin_11[lane] = (<const float32*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_12[lane] = (<const float32*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_13[lane] = (<const float32*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_14[lane] = (<const float32*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_11 = in_grad_y_47[lane] * lanes_sin_11[lane]
-                            v_sum_25 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
-                            v_grad_turned_12 = in_grad_y_45[lane] * lanes_sin_12[lane]
-                            v_grad_turned_13 = in_grad_y_43[lane] * lanes_sin_13[lane]
-                            v_sum_26 = (v_sum_25 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
-                            v_grad_turned_14 = in_grad_y_41[lane] * lanes_sin_14[lane]
-                            out_sum_11[lane] = v_sum_26 + (<float64>(-v_grad_turned_14))
+                            v_grad_turned_11 = in_grad_y_47[lane] * (in_sin_9[block + lane])
+                            v_sum_16 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = in_grad_y_45[lane] * (in_sin_8[block + lane])
+                            v_grad_turned_13 = in_grad_y_43[lane] * (in_sin_7[block + lane])
+                            v_sum_17 = (v_sum_16 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = in_grad_y_41[lane] * (in_sin_6[block + lane])
+                            out_sum_11[lane] = v_sum_17 + (<float64>(-v_grad_turned_14))
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_27 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_27)
-                    in_grad_y_50 = <const float16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_27)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_repeat_10 + v_product)
+                    in_sin_10 = <const float32*>og_window(room_sin_10, count_j, LANES, 4, at_sin_15, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_10 + v_product)
+                    in_grad_y_50 = <const float16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_49, in_grad_y_50 + block)
                         for lane in range(LANES):
-                            lanes_sin_15[lane] = (<const float32*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_15 = in_grad_y_49[lane] * lanes_sin_15[lane]
+                            v_grad_turned_15 = in_grad_y_49[lane] * (in_sin_10[block + lane])
                             out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
                         og_put(all_sum_5 + block, out_sum_12)
                 for block in range(0, count_j, 32):
@@ -3217,65 +3079,65 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                     og_put(all_sum_6 + block, out_constant_6)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_28 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_18 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_11 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
-                    v_sum_29 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_29)
-                    in_grad_y_52 = <const float16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_28, <int64>2)
-                    v_sum_30 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
-                    in_grad_y_54 = <const float16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_28, <int64>2)
-                    v_sum_31 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
-                    in_grad_y_56 = <const float16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_28, <int64>2)
-                    v_sum_32 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_32)
-                    in_grad_y_58 = <const float16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_28, <int64>2)
-                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_32)
-                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_31)
-                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_30)
-                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_29)
+                    v_sum_19 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_19)
+                    in_grad_y_52 = <const float16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_18, <int64>2)
+                    v_sum_20 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
+                    in_grad_y_54 = <const float16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_18, <int64>2)
+                    v_sum_21 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
+                    in_grad_y_56 = <const float16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_18, <int64>2)
+                    v_sum_22 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
+                    in_grad_y_58 = <const float16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_18, <int64>2)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_21)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_20)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_19)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_51, in_grad_y_52 + block)
                         og_load_float16(in_grad_y_53, in_grad_y_54 + block)
                         og_load_float16(in_grad_y_55, in_grad_y_56 + block)
                         og_load_float16(in_grad_y_57, in_grad_y_58 + block)
                         for lane in range(LANES):
-                            lanes_sin_16[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_17[lane] = (<const float32*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_7[lane] = (<const float32*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_18[lane] = (<const float32*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_8[lane] = (<const float32*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_19[lane] = (<const float32*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_9[lane] = (<const float32*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_16 = in_grad_y_57[lane] * lanes_sin_16[lane]
-                            v_sum_33 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
-                            v_grad_turned_17 = in_grad_y_55[lane] * lanes_sin_17[lane]
-                            v_grad_turned_18 = in_grad_y_53[lane] * lanes_sin_18[lane]
-                            v_sum_34 = (v_sum_33 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
-                            v_grad_turned_19 = in_grad_y_51[lane] * lanes_sin_19[lane]
-                            out_sum_13[lane] = v_sum_34 + <float64>v_grad_turned_19
+                            v_grad_turned_16 = in_grad_y_57[lane] * lanes_sin_6[lane]
+                            v_sum_23 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = in_grad_y_55[lane] * lanes_sin_7[lane]
+                            v_grad_turned_18 = in_grad_y_53[lane] * lanes_sin_8[lane]
+                            v_sum_24 = (v_sum_23 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = in_grad_y_51[lane] * lanes_sin_9[lane]
+                            out_sum_13[lane] = v_sum_24 + <float64>v_grad_turned_19
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_35 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_35)
-                    in_grad_y_60 = <const float16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_28, <int64>2)
-                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_35)
+                    v_sum_25 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_25)
+                    in_grad_y_60 = <const float16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_18, <int64>2)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_25)
                     for block in range(0, count_j, 32):
                         og_load_float16(in_grad_y_59, in_grad_y_60 + block)
                         for lane in range(LANES):
-                            lanes_sin_20[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_20 = in_grad_y_59[lane] * lanes_sin_20[lane]
+                            v_grad_turned_20 = in_grad_y_59[lane] * lanes_sin_10[lane]
                             out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
                         og_put(all_sum_6 + block, out_sum_14)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_28 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_3 = (v_sum_18 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_4 = (v_product_12 + <int64>2 * (block + lane)) & <int64>1
                         v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
                         v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
@@ -3283,11 +3145,11 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
                         v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
                         v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
                         v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                        v_sum_36 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
-                        out_sum_8[lane] = og_cast_float64_to_float16(v_sum_36, OG_RINT, False)
+                        v_sum_26 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = og_cast_float64_to_float16(v_sum_26, OG_RINT, False)
                     og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -3330,7 +3192,7 @@ cdef void run_sum_grad_x_float16_float32_case1(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
-    v_product_3 = (<float64>1.14 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.12 * v_float64) * v_float64_2
     v_product_4 = (<float64>1.52 * v_float64_2) * v_product
     v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
     frame.counts[0] = v_argument
@@ -4067,52 +3929,60 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_grad_x = views + 0
-        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
-        char* at_grad_x
-        og_axis axis_grad_x_0
+        boolean v_test_2
         Lanes room_grad_x[32]
-        bfloat16* to_grad_x
-        bint far_grad_x
+        Lanes room_grad_x_2[32]
         bfloat16 out_sum[LANES]
         float32 out_sum_2[LANES]
+        bfloat16 out_sum_3[LANES]
+        float32 out_sum_4[LANES]
         float32 in_cos[LANES]
-        og_view* view_cos = views + 1
+        og_view* view_cos = views + 0
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const bfloat16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 2
+        og_view* view_grad_y = views + 1
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 in_sin[LANES]
+        og_view* view_sin = views + 2
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
+        char* at_sin
+        og_axis axis_sin_0
+        const bfloat16* in_sin_2
+        Lanes room_sin[32]
+        float32 in_grad_y_3[LANES]
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_product
+        boolean v_test_3
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum
-        float32 in_grad_y_3[LANES]
-        const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_2
         float32 in_grad_y_5[LANES]
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
         boolean v_test_4
         boolean v_test_5
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_2
+        float32 in_grad_y_7[LANES]
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        boolean v_test_6
+        boolean v_test_7
+        int64 v_sum_3
+        boolean v_test_8
         bfloat16 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
-        char* at_sin
-        og_axis axis_sin_0
         bfloat16 lanes_sin_2[LANES]
         int64 v_bit_and
         float32 v_grad_turned
@@ -4124,36 +3994,6 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        Lanes room_grad_x_2[32]
-        bfloat16* to_grad_x_2
-        bint far_grad_x_2
-        bfloat16 out_sum_3[LANES]
-        float32 out_sum_4[LANES]
-        float32 in_cos_3[LANES]
-        const bfloat16* in_cos_4
-        Lanes room_cos_2[32]
-        float32 in_grad_y_7[LANES]
-        const bfloat16* in_grad_y_8
-        Lanes room_grad_y_4[32]
-        Lanes room_shift_right_3[32]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product
-        float32 in_grad_y_9[LANES]
-        const bfloat16* in_grad_y_10
-        Lanes room_grad_y_5[32]
-        boolean v_test_6
-        Lanes room_shift_right_4[32]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_3
-        float32 in_grad_y_11[LANES]
-        const bfloat16* in_grad_y_12
-        Lanes room_grad_y_6[32]
-        boolean v_test_7
-        boolean v_test_8
-        bfloat16 lanes_sin_3[LANES]
-        bfloat16 lanes_sin_4[LANES]
         int64 v_bit_and_3
         float32 v_grad_turned_3
         int64 v_bit_and_4
@@ -4164,14 +4004,18 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         float32 v_choice_10
         float32 v_choice_11
         float32 v_choice_12
+        og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
+        char* at_grad_x
+        og_axis axis_grad_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -4186,102 +4030,75 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_d
-            v_sum = <int64>-1 + (<int64>2 * v_j)
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            v_product = <int64>2 * v_j
+            v_test_3 = v_product >= <int64>0
+            v_sum = <int64>2 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            v_test_2 = v_sum < v_d
-            v_test_3 = v_sum >= <int64>0
-            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            v_test_4 = v_sum < v_d
+            v_test_5 = v_sum >= <int64>0
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right_2 + block, out_shift_right_2)
-            v_test_4 = v_sum_2 < v_d
-            v_test_5 = v_sum_2 >= <int64>0
-            v_product = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            v_test_6 = v_product >= <int64>0
-            v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            v_test_7 = v_sum_3 < v_d
+            v_test_6 = v_sum_2 < v_d
+            v_test_7 = v_sum_2 >= <int64>0
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
             v_test_8 = v_sum_3 >= <int64>0
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
                 at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
-                if (v_test):
-                    to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                    in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_cos, in_cos_2 + block)
-                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                        og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                        for lane in range(LANES):
-                            lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned = in_grad_y_5[lane] * og_decode_bfloat16(lanes_sin[lane])
-                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_2 = in_grad_y_3[lane] * og_decode_bfloat16(lanes_sin_2[lane])
-                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
-                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
-                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
-                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
-                            out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
-                        og_pack_bfloat16(out_sum, out_sum_2)
-                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                    if to_grad_x == <bfloat16*>room_grad_x:
-                        og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_4):
-                    to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                    in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
-                    in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_cos_3, in_cos_4 + block)
-                        og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
-                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
-                        og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
-                        for lane in range(LANES):
-                            lanes_sin_3[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_4[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_3 = in_grad_y_11[lane] * og_decode_bfloat16(lanes_sin_3[lane])
-                            v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_4 = in_grad_y_9[lane] * og_decode_bfloat16(lanes_sin_4[lane])
-                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
-                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                            out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
-                        og_pack_bfloat16(out_sum_3, out_sum_4)
-                        og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
-                    if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                        og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_cos, in_cos_2 + block)
+                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_load_bfloat16(in_sin, in_sin_2 + block)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = in_grad_y[lane] * in_sin[lane]
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = in_grad_y_7[lane] * og_decode_bfloat16(lanes_sin[lane])
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_8, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test_6, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_7, v_choice_5, <float32>0.0)
+                        v_bit_and_3 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = in_grad_y_5[lane] * og_decode_bfloat16(lanes_sin_2[lane])
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = in_grad_y_3[lane] * in_sin[lane]
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_4, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_5, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_3, v_choice_11, <float32>0.0)
+                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y_3[lane] * in_cos[lane])
+                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y[lane] * in_cos[lane])
+                    og_pack_bfloat16(out_sum, out_sum_2)
+                    og_put((<bfloat16*>room_grad_x) + block, out_sum)
+                    og_pack_bfloat16(out_sum_3, out_sum_4)
+                    og_put((<bfloat16*>room_grad_x_2) + block, out_sum_3)
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                og_drain_pairs(room_grad_x, room_grad_x_2, (v_test), (v_test_2), count_j, 2, at_grad_x, axis_grad_x_0, v_product, view_grad_x)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -4301,10 +4118,10 @@ cdef void run_grad_x_bfloat16_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 0, 4, 1, 2)  # grad_x
-    og_bind(frame, 1, 1, 1, 2)  # cos
-    og_bind(frame, 2, 3, 1, 2)  # grad_y
-    og_bind(frame, 3, 2, 1, 2)  # sin
+    og_bind(frame, 0, 1, 1, 2)  # cos
+    og_bind(frame, 1, 3, 1, 2)  # grad_y
+    og_bind(frame, 2, 2, 1, 2)  # sin
+    og_bind(frame, 3, 4, 1, 2)  # grad_x
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
@@ -4316,7 +4133,7 @@ cdef void run_grad_x_bfloat16_case1(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.24 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.2 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
     og_share(frame, write_grad_x_grad_x_bfloat16_case1, 2, LANES, False, v_sum)
@@ -4341,11 +4158,11 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         og_axis axis_grad_x_0
         char* at_grad_x
         og_axis axis_grad_x_1
-        Lanes room_grad_x[19]
+        Lanes room_grad_x[17]
         bfloat16* to_grad_x
         bint far_grad_x
         bfloat16 out_sum[LANES]
-        Lanes room_sum[19]
+        Lanes room_sum[17]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
         int64 v_argument
@@ -4358,38 +4175,38 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         char* at_cos
         og_axis axis_cos_0
         const bfloat16* in_cos_2
-        Lanes room_cos[19]
+        Lanes room_cos[17]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
-        Lanes room_grad_y[19]
+        Lanes room_grad_y[17]
         float32 in_cos_3[LANES]
         char* at_cos_2
         const bfloat16* in_cos_4
-        Lanes room_cos_2[19]
+        Lanes room_cos_2[17]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[19]
+        Lanes room_grad_y_2[17]
         float32 in_cos_5[LANES]
         char* at_cos_3
         const bfloat16* in_cos_6
-        Lanes room_cos_3[19]
+        Lanes room_cos_3[17]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const bfloat16* in_grad_y_6
-        Lanes room_grad_y_3[19]
+        Lanes room_grad_y_3[17]
         float32 in_cos_7[LANES]
         char* at_cos_4
         const bfloat16* in_cos_8
-        Lanes room_cos_4[19]
+        Lanes room_cos_4[17]
         float32 in_grad_y_7[LANES]
         char* at_grad_y_4
         const bfloat16* in_grad_y_8
-        Lanes room_grad_y_4[19]
+        Lanes room_grad_y_4[17]
         float64 v_product_2
         float64 v_product_3
         float64 v_sum
@@ -4399,18 +4216,18 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float32 in_cos_9[LANES]
         char* at_cos_5
         const bfloat16* in_cos_10
-        Lanes room_cos_5[19]
+        Lanes room_cos_5[17]
         float32 in_grad_y_9[LANES]
         char* at_grad_y_5
         const bfloat16* in_grad_y_10
-        Lanes room_grad_y_5[19]
+        Lanes room_grad_y_5[17]
         float64 v_product_5
-        Lanes room_sum_2[19]
+        Lanes room_sum_2[17]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
         int64 v_repeat_3
         float64 out_sum_4[LANES]
-        Lanes room_shift_right[19]
+        Lanes room_shift_right[17]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum_2
@@ -4418,22 +4235,22 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float32 in_grad_y_11[LANES]
         char* at_grad_y_6
         const bfloat16* in_grad_y_12
-        Lanes room_grad_y_6[19]
+        Lanes room_grad_y_6[17]
         int64 v_sum_4
         float32 in_grad_y_13[LANES]
         char* at_grad_y_7
         const bfloat16* in_grad_y_14
-        Lanes room_grad_y_7[19]
+        Lanes room_grad_y_7[17]
         int64 v_sum_5
         float32 in_grad_y_15[LANES]
         char* at_grad_y_8
         const bfloat16* in_grad_y_16
-        Lanes room_grad_y_8[19]
+        Lanes room_grad_y_8[17]
         int64 v_sum_6
         float32 in_grad_y_17[LANES]
         char* at_grad_y_9
         const bfloat16* in_grad_y_18
-        Lanes room_grad_y_9[19]
+        Lanes room_grad_y_9[17]
         bfloat16 lanes_sin[LANES]
         og_view* view_sin = views + 3
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
@@ -4457,65 +4274,67 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float32 in_grad_y_19[LANES]
         char* at_grad_y_10
         const bfloat16* in_grad_y_20
-        Lanes room_grad_y_10[19]
+        Lanes room_grad_y_10[17]
         bfloat16 lanes_sin_5[LANES]
         char* at_sin_5
         float32 v_grad_turned_5
         boolean v_test
         boolean v_test_2
-        Lanes room_sum_3[19]
+        Lanes room_sum_3[17]
         float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_3[LANES]
         int64 v_repeat_5
         float64 out_sum_6[LANES]
-        Lanes room_shift_right_2[19]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_10
-        int64 v_sum_11
+        float32 in_sin[LANES]
+        char* at_sin_6
+        const bfloat16* in_sin_2
+        Lanes room_sin[17]
         float32 in_grad_y_21[LANES]
         char* at_grad_y_11
         const bfloat16* in_grad_y_22
-        Lanes room_grad_y_11[19]
-        int64 v_sum_12
+        Lanes room_grad_y_11[17]
+        float32 in_sin_3[LANES]
+        char* at_sin_7
+        const bfloat16* in_sin_4
+        Lanes room_sin_2[17]
         float32 in_grad_y_23[LANES]
         char* at_grad_y_12
         const bfloat16* in_grad_y_24
-        Lanes room_grad_y_12[19]
-        int64 v_sum_13
+        Lanes room_grad_y_12[17]
+        float32 in_sin_5[LANES]
+        char* at_sin_8
+        const bfloat16* in_sin_6
+        Lanes room_sin_3[17]
         float32 in_grad_y_25[LANES]
         char* at_grad_y_13
         const bfloat16* in_grad_y_26
-        Lanes room_grad_y_13[19]
-        int64 v_sum_14
+        Lanes room_grad_y_13[17]
+        float32 in_sin_7[LANES]
+        char* at_sin_9
+        const bfloat16* in_sin_8
+        Lanes room_sin_4[17]
         float32 in_grad_y_27[LANES]
         char* at_grad_y_14
         const bfloat16* in_grad_y_28
-        Lanes room_grad_y_14[19]
-        bfloat16 lanes_sin_6[LANES]
-        char* at_sin_6
-        bfloat16 lanes_sin_7[LANES]
-        char* at_sin_7
-        bfloat16 lanes_sin_8[LANES]
-        char* at_sin_8
-        bfloat16 lanes_sin_9[LANES]
-        char* at_sin_9
+        Lanes room_grad_y_14[17]
         float32 v_grad_turned_6
-        float64 v_sum_15
+        float64 v_sum_10
         float32 v_grad_turned_7
         float32 v_grad_turned_8
-        float64 v_sum_16
+        float64 v_sum_11
         float32 v_grad_turned_9
         int64 v_repeat_6
         float64 out_sum_7[LANES]
-        int64 v_sum_17
+        float32 in_sin_9[LANES]
+        char* at_sin_10
+        const bfloat16* in_sin_10
+        Lanes room_sin_5[17]
         float32 in_grad_y_29[LANES]
         char* at_grad_y_15
         const bfloat16* in_grad_y_30
-        Lanes room_grad_y_15[19]
-        bfloat16 lanes_sin_10[LANES]
-        char* at_sin_10
+        Lanes room_grad_y_15[17]
         float32 v_grad_turned_10
+        int64 v_sum_12
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -4526,12 +4345,12 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_18
-        Lanes room_grad_x_2[19]
+        float64 v_sum_13
+        Lanes room_grad_x_2[17]
         bfloat16* to_grad_x_2
         bint far_grad_x_2
         bfloat16 out_sum_8[LANES]
-        Lanes room_sum_4[19]
+        Lanes room_sum_4[17]
         float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
         int64 v_repeat_7
@@ -4539,38 +4358,38 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float32 in_cos_11[LANES]
         char* at_cos_6
         const bfloat16* in_cos_12
-        Lanes room_cos_6[19]
+        Lanes room_cos_6[17]
         float32 in_grad_y_31[LANES]
         char* at_grad_y_16
         const bfloat16* in_grad_y_32
-        Lanes room_grad_y_16[19]
+        Lanes room_grad_y_16[17]
         float32 in_cos_13[LANES]
         char* at_cos_7
         const bfloat16* in_cos_14
-        Lanes room_cos_7[19]
+        Lanes room_cos_7[17]
         float32 in_grad_y_33[LANES]
         char* at_grad_y_17
         const bfloat16* in_grad_y_34
-        Lanes room_grad_y_17[19]
+        Lanes room_grad_y_17[17]
         float32 in_cos_15[LANES]
         char* at_cos_8
         const bfloat16* in_cos_16
-        Lanes room_cos_8[19]
+        Lanes room_cos_8[17]
         float32 in_grad_y_35[LANES]
         char* at_grad_y_18
         const bfloat16* in_grad_y_36
-        Lanes room_grad_y_18[19]
+        Lanes room_grad_y_18[17]
         float32 in_cos_17[LANES]
         char* at_cos_9
         const bfloat16* in_cos_18
-        Lanes room_cos_9[19]
+        Lanes room_cos_9[17]
         float32 in_grad_y_37[LANES]
         char* at_grad_y_19
         const bfloat16* in_grad_y_38
-        Lanes room_grad_y_19[19]
+        Lanes room_grad_y_19[17]
         float64 v_product_6
         float64 v_product_7
-        float64 v_sum_19
+        float64 v_sum_14
         float64 v_product_8
         float64 v_product_9
         int64 v_repeat_8
@@ -4578,118 +4397,120 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float32 in_cos_19[LANES]
         char* at_cos_10
         const bfloat16* in_cos_20
-        Lanes room_cos_10[19]
+        Lanes room_cos_10[17]
         float32 in_grad_y_39[LANES]
         char* at_grad_y_20
         const bfloat16* in_grad_y_40
-        Lanes room_grad_y_20[19]
+        Lanes room_grad_y_20[17]
         float64 v_product_10
-        Lanes room_sum_5[19]
+        Lanes room_sum_5[17]
         float64* all_sum_5 = <float64*>room_sum_5
         float64 out_constant_5[LANES]
         int64 v_repeat_9
         float64 out_sum_11[LANES]
-        Lanes room_shift_right_3[19]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_11
-        int64 v_sum_20
+        float32 in_sin_11[LANES]
+        char* at_sin_11
+        const bfloat16* in_sin_12
+        Lanes room_sin_6[17]
         float32 in_grad_y_41[LANES]
         char* at_grad_y_21
         const bfloat16* in_grad_y_42
-        Lanes room_grad_y_21[19]
-        int64 v_sum_21
+        Lanes room_grad_y_21[17]
+        float32 in_sin_13[LANES]
+        char* at_sin_12
+        const bfloat16* in_sin_14
+        Lanes room_sin_7[17]
         float32 in_grad_y_43[LANES]
         char* at_grad_y_22
         const bfloat16* in_grad_y_44
-        Lanes room_grad_y_22[19]
-        int64 v_sum_22
+        Lanes room_grad_y_22[17]
+        float32 in_sin_15[LANES]
+        char* at_sin_13
+        const bfloat16* in_sin_16
+        Lanes room_sin_8[17]
         float32 in_grad_y_45[LANES]
         char* at_grad_y_23
         const bfloat16* in_grad_y_46
-        Lanes room_grad_y_23[19]
-        int64 v_sum_23
+        Lanes room_grad_y_23[17]
+        float32 in_sin_17[LANES]
+        char* at_sin_14
+        const bfloat16* in_sin_18
+        Lanes room_sin_9[17]
         float32 in_grad_y_47[LANES]
         char* at_grad_y_24
         const bfloat16* in_grad_y_48
-        Lanes room_grad_y_24[19]
-        bfloat16 lanes_sin_11[LANES]
-        char* at_sin_11
-        bfloat16 lanes_sin_12[LANES]
-        char* at_sin_12
-        bfloat16 lanes_sin_13[LANES]
-        char* at_sin_13
-        bfloat16 lanes_sin_14[LANES]
-        char* at_sin_14
+        Lanes room_grad_y_24[17]
         float32 v_grad_turned_11
-        float64 v_sum_24
+        float64 v_sum_15
         float32 v_grad_turned_12
         float32 v_grad_turned_13
-        float64 v_sum_25
+        float64 v_sum_16
         float32 v_grad_turned_14
         int64 v_repeat_10
         float64 out_sum_12[LANES]
-        int64 v_sum_26
+        float32 in_sin_19[LANES]
+        char* at_sin_15
+        const bfloat16* in_sin_20
+        Lanes room_sin_10[17]
         float32 in_grad_y_49[LANES]
         char* at_grad_y_25
         const bfloat16* in_grad_y_50
-        Lanes room_grad_y_25[19]
-        bfloat16 lanes_sin_15[LANES]
-        char* at_sin_15
+        Lanes room_grad_y_25[17]
         float32 v_grad_turned_15
+        int64 v_product_11
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_6[19]
+        Lanes room_sum_6[17]
         float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
         int64 v_repeat_11
         float64 out_sum_13[LANES]
-        Lanes room_shift_right_4[19]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_27
-        int64 v_sum_28
+        Lanes room_shift_right_2[17]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_17
+        int64 v_sum_18
         float32 in_grad_y_51[LANES]
         char* at_grad_y_26
         const bfloat16* in_grad_y_52
-        Lanes room_grad_y_26[19]
-        int64 v_sum_29
+        Lanes room_grad_y_26[17]
+        int64 v_sum_19
         float32 in_grad_y_53[LANES]
         char* at_grad_y_27
         const bfloat16* in_grad_y_54
-        Lanes room_grad_y_27[19]
-        int64 v_sum_30
+        Lanes room_grad_y_27[17]
+        int64 v_sum_20
         float32 in_grad_y_55[LANES]
         char* at_grad_y_28
         const bfloat16* in_grad_y_56
-        Lanes room_grad_y_28[19]
-        int64 v_sum_31
+        Lanes room_grad_y_28[17]
+        int64 v_sum_21
         float32 in_grad_y_57[LANES]
         char* at_grad_y_29
         const bfloat16* in_grad_y_58
-        Lanes room_grad_y_29[19]
-        bfloat16 lanes_sin_16[LANES]
+        Lanes room_grad_y_29[17]
+        bfloat16 lanes_sin_6[LANES]
         char* at_sin_16
-        bfloat16 lanes_sin_17[LANES]
+        bfloat16 lanes_sin_7[LANES]
         char* at_sin_17
-        bfloat16 lanes_sin_18[LANES]
+        bfloat16 lanes_sin_8[LANES]
         char* at_sin_18
-        bfloat16 lanes_sin_19[LANES]
+        bfloat16 lanes_sin_9[LANES]
         char* at_sin_19
         float32 v_grad_turned_16
-        float64 v_sum_32
+        float64 v_sum_22
         float32 v_grad_turned_17
         float32 v_grad_turned_18
-        float64 v_sum_33
+        float64 v_sum_23
         float32 v_grad_turned_19
         int64 v_repeat_12
         float64 out_sum_14[LANES]
-        int64 v_sum_34
+        int64 v_sum_24
         float32 in_grad_y_59[LANES]
         char* at_grad_y_30
         const bfloat16* in_grad_y_60
-        Lanes room_grad_y_30[19]
-        bfloat16 lanes_sin_20[LANES]
+        Lanes room_grad_y_30[17]
+        bfloat16 lanes_sin_10[LANES]
         char* at_sin_20
         float32 v_grad_turned_20
         boolean v_test_7
@@ -4702,7 +4523,7 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_35
+        float64 v_sum_25
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
@@ -4718,7 +4539,7 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 608)
+            count_j = min(stop_j - v_j, 544)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -4731,9 +4552,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
             v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             v_test = v_sum_2 < v_d
             v_test_2 = v_sum_2 >= <int64>0
-            v_sum_10 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_10 < v_d
-            v_test_4 = v_sum_10 >= <int64>0
+            v_sum_12 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_12 < v_d
+            v_test_4 = v_sum_12 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
                 far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
@@ -4854,67 +4675,58 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                     for lane in range(LANES):
                         out_constant_3[lane] = <float64>0.0
                     og_put(all_sum_3 + block, out_constant_3)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_10 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_5 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
-                    v_sum_11 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_11)
-                    in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_12 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
-                    in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_13 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
-                    in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_14 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
-                    in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_14)
-                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_13)
-                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_12)
-                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_11)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>3) + v_product)
+                    in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin_6, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product)
+                    in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>2) + v_product)
+                    in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin_7, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product)
+                    in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>1) + v_product)
+                    in_sin_6 = <const bfloat16*>og_window(room_sin_3, count_j, LANES, 2, at_sin_8, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product)
+                    in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_5 + v_product)
+                    in_sin_8 = <const bfloat16*>og_window(room_sin_4, count_j, LANES, 2, at_sin_9, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product)
+                    in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_sin, in_sin_2 + block)
                         og_load_bfloat16(in_grad_y_21, in_grad_y_22 + block)
+                        og_load_bfloat16(in_sin_3, in_sin_4 + block)
                         og_load_bfloat16(in_grad_y_23, in_grad_y_24 + block)
+                        og_load_bfloat16(in_sin_5, in_sin_6 + block)
                         og_load_bfloat16(in_grad_y_25, in_grad_y_26 + block)
+                        og_load_bfloat16(in_sin_7, in_sin_8 + block)
                         og_load_bfloat16(in_grad_y_27, in_grad_y_28 + block)
                         for lane in range(LANES):
-                            lanes_sin_6[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_7[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_8[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_9[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_6 = in_grad_y_27[lane] * og_decode_bfloat16(lanes_sin_6[lane])
-                            v_sum_15 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
-                            v_grad_turned_7 = in_grad_y_25[lane] * og_decode_bfloat16(lanes_sin_7[lane])
-                            v_grad_turned_8 = in_grad_y_23[lane] * og_decode_bfloat16(lanes_sin_8[lane])
-                            v_sum_16 = (v_sum_15 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
-                            v_grad_turned_9 = in_grad_y_21[lane] * og_decode_bfloat16(lanes_sin_9[lane])
-                            out_sum_6[lane] = v_sum_16 + <float64>v_grad_turned_9
+                            v_grad_turned_6 = in_grad_y_27[lane] * in_sin_7[lane]
+                            v_sum_10 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = in_grad_y_25[lane] * in_sin_5[lane]
+                            v_grad_turned_8 = in_grad_y_23[lane] * in_sin_3[lane]
+                            v_sum_11 = (v_sum_10 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = in_grad_y_21[lane] * in_sin[lane]
+                            out_sum_6[lane] = v_sum_11 + <float64>v_grad_turned_9
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_17 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
-                    in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_17)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_6 + v_product)
+                    in_sin_10 = <const bfloat16*>og_window(room_sin_5, count_j, LANES, 2, at_sin_10, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product)
+                    in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_sin_9, in_sin_10 + block)
                         og_load_bfloat16(in_grad_y_29, in_grad_y_30 + block)
                         for lane in range(LANES):
-                            lanes_sin_10[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_10 = in_grad_y_29[lane] * og_decode_bfloat16(lanes_sin_10[lane])
+                            v_grad_turned_10 = in_grad_y_29[lane] * in_sin_9[lane]
                             out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
                         og_put(all_sum_3 + block, out_sum_7)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and = (v_sum_10 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and = (v_sum_12 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
                         v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
                         v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
@@ -4922,19 +4734,19 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                         v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
                         v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
                         v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                        v_sum_18 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
-                        out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_18, OG_RINT, False)
+                        v_sum_13 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_13, OG_RINT, False)
                     og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <bfloat16*>room_grad_x:
                     og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
             v_product_11 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product_11 >= <int64>0
-            v_sum_27 = <int64>2 + (<int64>2 * v_j)
-            v_test_7 = v_sum_27 < v_d
-            v_test_8 = v_sum_27 >= <int64>0
+            v_sum_17 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_17 < v_d
+            v_test_8 = v_sum_17 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
                 far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -4946,19 +4758,19 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                     at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_12 = <const bfloat16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_j, <int64>1)
                     at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
-                    in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_14 = <const bfloat16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_j, <int64>1)
                     at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
-                    in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_16 = <const bfloat16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_j, <int64>1)
                     at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
-                    in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_18 = <const bfloat16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_j, <int64>1)
                     at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
-                    in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_cos_11, in_cos_12 + block)
                         og_load_bfloat16(in_grad_y_31, in_grad_y_32 + block)
@@ -4971,16 +4783,16 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                         for lane in range(LANES):
                             v_product_6 = <float64>(in_grad_y_37[lane] * in_cos_17[lane])
                             v_product_7 = <float64>(in_grad_y_35[lane] * in_cos_15[lane])
-                            v_sum_19 = ((all_sum_4[block + lane]) + v_product_6) + v_product_7
+                            v_sum_14 = ((all_sum_4[block + lane]) + v_product_6) + v_product_7
                             v_product_8 = <float64>(in_grad_y_33[lane] * in_cos_13[lane])
                             v_product_9 = <float64>(in_grad_y_31[lane] * in_cos_11[lane])
-                            out_sum_9[lane] = (v_sum_19 + v_product_8) + v_product_9
+                            out_sum_9[lane] = (v_sum_14 + v_product_8) + v_product_9
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_20 = <const bfloat16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_j, <int64>1)
                     at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
-                    in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_cos_19, in_cos_20 + block)
                         og_load_bfloat16(in_grad_y_39, in_grad_y_40 + block)
@@ -4992,62 +4804,53 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                     for lane in range(LANES):
                         out_constant_5[lane] = <float64>0.0
                     og_put(all_sum_5 + block, out_constant_5)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_3[lane] = og_shift_right_int64(v_product_11 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_3 + block, out_shift_right_3)
                 for v_repeat_9 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
-                    v_sum_20 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
-                    in_grad_y_42 = <const bfloat16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_11, <int64>2)
-                    v_sum_21 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
-                    in_grad_y_44 = <const bfloat16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_11, <int64>2)
-                    v_sum_22 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
-                    in_grad_y_46 = <const bfloat16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_11, <int64>2)
-                    v_sum_23 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
-                    in_grad_y_48 = <const bfloat16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_11, <int64>2)
-                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_23)
-                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_22)
-                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_21)
-                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_20)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>3) + v_product)
+                    in_sin_12 = <const bfloat16*>og_window(room_sin_6, count_j, LANES, 2, at_sin_11, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>3) + v_product)
+                    in_grad_y_42 = <const bfloat16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>2) + v_product)
+                    in_sin_14 = <const bfloat16*>og_window(room_sin_7, count_j, LANES, 2, at_sin_12, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>2) + v_product)
+                    in_grad_y_44 = <const bfloat16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>1) + v_product)
+                    in_sin_16 = <const bfloat16*>og_window(room_sin_8, count_j, LANES, 2, at_sin_13, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>1) + v_product)
+                    in_grad_y_46 = <const bfloat16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_repeat_9 + v_product)
+                    in_sin_18 = <const bfloat16*>og_window(room_sin_9, count_j, LANES, 2, at_sin_14, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_9 + v_product)
+                    in_grad_y_48 = <const bfloat16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_sin_11, in_sin_12 + block)
                         og_load_bfloat16(in_grad_y_41, in_grad_y_42 + block)
+                        og_load_bfloat16(in_sin_13, in_sin_14 + block)
                         og_load_bfloat16(in_grad_y_43, in_grad_y_44 + block)
+                        og_load_bfloat16(in_sin_15, in_sin_16 + block)
                         og_load_bfloat16(in_grad_y_45, in_grad_y_46 + block)
+                        og_load_bfloat16(in_sin_17, in_sin_18 + block)
                         og_load_bfloat16(in_grad_y_47, in_grad_y_48 + block)
                         for lane in range(LANES):
-                            lanes_sin_11[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_12[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_13[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_14[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_11 = in_grad_y_47[lane] * og_decode_bfloat16(lanes_sin_11[lane])
-                            v_sum_24 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
-                            v_grad_turned_12 = in_grad_y_45[lane] * og_decode_bfloat16(lanes_sin_12[lane])
-                            v_grad_turned_13 = in_grad_y_43[lane] * og_decode_bfloat16(lanes_sin_13[lane])
-                            v_sum_25 = (v_sum_24 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
-                            v_grad_turned_14 = in_grad_y_41[lane] * og_decode_bfloat16(lanes_sin_14[lane])
-                            out_sum_11[lane] = v_sum_25 + (<float64>(-v_grad_turned_14))
+                            v_grad_turned_11 = in_grad_y_47[lane] * in_sin_17[lane]
+                            v_sum_15 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = in_grad_y_45[lane] * in_sin_15[lane]
+                            v_grad_turned_13 = in_grad_y_43[lane] * in_sin_13[lane]
+                            v_sum_16 = (v_sum_15 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = in_grad_y_41[lane] * in_sin_11[lane]
+                            out_sum_11[lane] = v_sum_16 + (<float64>(-v_grad_turned_14))
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_26 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_26)
-                    in_grad_y_50 = <const bfloat16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_11, <int64>2)
-                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_26)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_repeat_10 + v_product)
+                    in_sin_20 = <const bfloat16*>og_window(room_sin_10, count_j, LANES, 2, at_sin_15, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_10 + v_product)
+                    in_grad_y_50 = <const bfloat16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_sin_19, in_sin_20 + block)
                         og_load_bfloat16(in_grad_y_49, in_grad_y_50 + block)
                         for lane in range(LANES):
-                            lanes_sin_15[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_15 = in_grad_y_49[lane] * og_decode_bfloat16(lanes_sin_15[lane])
+                            v_grad_turned_15 = in_grad_y_49[lane] * in_sin_19[lane]
                             out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
                         og_put(all_sum_5 + block, out_sum_12)
                 for block in range(0, count_j, 32):
@@ -5056,65 +4859,65 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                     og_put(all_sum_6 + block, out_constant_6)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_27 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_17 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_11 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
-                    v_sum_28 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_28)
-                    in_grad_y_52 = <const bfloat16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_27, <int64>2)
-                    v_sum_29 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_29)
-                    in_grad_y_54 = <const bfloat16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_27, <int64>2)
-                    v_sum_30 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
-                    in_grad_y_56 = <const bfloat16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_27, <int64>2)
-                    v_sum_31 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
-                    in_grad_y_58 = <const bfloat16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_27, <int64>2)
-                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_31)
-                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_30)
-                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_29)
-                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_28)
+                    v_sum_18 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_18)
+                    in_grad_y_52 = <const bfloat16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_17, <int64>2)
+                    v_sum_19 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_19)
+                    in_grad_y_54 = <const bfloat16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_17, <int64>2)
+                    v_sum_20 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
+                    in_grad_y_56 = <const bfloat16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_17, <int64>2)
+                    v_sum_21 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
+                    in_grad_y_58 = <const bfloat16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_17, <int64>2)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_21)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_20)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_19)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_18)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_51, in_grad_y_52 + block)
                         og_load_bfloat16(in_grad_y_53, in_grad_y_54 + block)
                         og_load_bfloat16(in_grad_y_55, in_grad_y_56 + block)
                         og_load_bfloat16(in_grad_y_57, in_grad_y_58 + block)
                         for lane in range(LANES):
-                            lanes_sin_16[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_6[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_17[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_7[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_18[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_8[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_19[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_9[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_16 = in_grad_y_57[lane] * og_decode_bfloat16(lanes_sin_16[lane])
-                            v_sum_32 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
-                            v_grad_turned_17 = in_grad_y_55[lane] * og_decode_bfloat16(lanes_sin_17[lane])
-                            v_grad_turned_18 = in_grad_y_53[lane] * og_decode_bfloat16(lanes_sin_18[lane])
-                            v_sum_33 = (v_sum_32 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
-                            v_grad_turned_19 = in_grad_y_51[lane] * og_decode_bfloat16(lanes_sin_19[lane])
-                            out_sum_13[lane] = v_sum_33 + <float64>v_grad_turned_19
+                            v_grad_turned_16 = in_grad_y_57[lane] * og_decode_bfloat16(lanes_sin_6[lane])
+                            v_sum_22 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = in_grad_y_55[lane] * og_decode_bfloat16(lanes_sin_7[lane])
+                            v_grad_turned_18 = in_grad_y_53[lane] * og_decode_bfloat16(lanes_sin_8[lane])
+                            v_sum_23 = (v_sum_22 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = in_grad_y_51[lane] * og_decode_bfloat16(lanes_sin_9[lane])
+                            out_sum_13[lane] = v_sum_23 + <float64>v_grad_turned_19
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_34 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_34)
-                    in_grad_y_60 = <const bfloat16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_27, <int64>2)
-                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_34)
+                    v_sum_24 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_24)
+                    in_grad_y_60 = <const bfloat16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_17, <int64>2)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_24)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_59, in_grad_y_60 + block)
                         for lane in range(LANES):
-                            lanes_sin_20[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_10[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_20 = in_grad_y_59[lane] * og_decode_bfloat16(lanes_sin_20[lane])
+                            v_grad_turned_20 = in_grad_y_59[lane] * og_decode_bfloat16(lanes_sin_10[lane])
                             out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
                         og_put(all_sum_6 + block, out_sum_14)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_27 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_3 = (v_sum_17 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_4 = (v_product_11 + <int64>2 * (block + lane)) & <int64>1
                         v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
                         v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
@@ -5122,11 +4925,11 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
                         v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
                         v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
                         v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                        v_sum_35 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
-                        out_sum_8[lane] = og_cast_float64_to_bfloat16(v_sum_35, OG_RINT, False)
+                        v_sum_25 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = og_cast_float64_to_bfloat16(v_sum_25, OG_RINT, False)
                     og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -5169,9 +4972,9 @@ cdef void run_sum_grad_x_bfloat16_case1(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
-    v_product_3 = (<float64>1.24 * v_float64) * v_float64_2
+    v_product_3 = ((<float64>1.2 * v_float64) * v_float64_2) * v_product
     v_product_4 = (<float64>1.52 * v_float64_2) * v_product
-    v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
+    v_sum = (v_product_2 + v_product_3) + (<float64>10.02 * v_float64_2)
     frame.counts[0] = v_argument
     frame.counts[1] = <int64>-1 * v_shift_right
     og_share(frame, write_grad_x_sum_grad_x_bfloat16_case1, 2, LANES, False, v_sum + v_product_4)
@@ -5944,51 +5747,58 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_grad_x = views + 0
-        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
-        char* at_grad_x
-        og_axis axis_grad_x_0
+        boolean v_test_2
         Lanes room_grad_x[32]
-        bfloat16* to_grad_x
-        bint far_grad_x
+        Lanes room_grad_x_2[32]
         bfloat16 out_sum[LANES]
         float32 out_sum_2[LANES]
-        og_view* view_cos = views + 1
+        bfloat16 out_sum_3[LANES]
+        float32 out_sum_4[LANES]
+        og_view* view_cos = views + 0
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 2
+        og_view* view_grad_y = views + 1
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        og_view* view_sin = views + 2
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
+        char* at_sin
+        og_axis axis_sin_0
+        const float32* in_sin
+        Lanes room_sin[32]
+        float32 in_grad_y_3[LANES]
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_product
+        boolean v_test_3
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum
-        float32 in_grad_y_3[LANES]
-        const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_2
         float32 in_grad_y_5[LANES]
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
         boolean v_test_4
         boolean v_test_5
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_2
+        float32 in_grad_y_7[LANES]
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        boolean v_test_6
+        boolean v_test_7
+        int64 v_sum_3
+        boolean v_test_8
         float32 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
-        char* at_sin
-        og_axis axis_sin_0
         float32 lanes_sin_2[LANES]
         int64 v_bit_and
         float32 v_grad_turned
@@ -6000,35 +5810,6 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        Lanes room_grad_x_2[32]
-        bfloat16* to_grad_x_2
-        bint far_grad_x_2
-        bfloat16 out_sum_3[LANES]
-        float32 out_sum_4[LANES]
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        float32 in_grad_y_7[LANES]
-        const bfloat16* in_grad_y_8
-        Lanes room_grad_y_4[32]
-        Lanes room_shift_right_3[32]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product
-        float32 in_grad_y_9[LANES]
-        const bfloat16* in_grad_y_10
-        Lanes room_grad_y_5[32]
-        boolean v_test_6
-        Lanes room_shift_right_4[32]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_3
-        float32 in_grad_y_11[LANES]
-        const bfloat16* in_grad_y_12
-        Lanes room_grad_y_6[32]
-        boolean v_test_7
-        boolean v_test_8
-        float32 lanes_sin_3[LANES]
-        float32 lanes_sin_4[LANES]
         int64 v_bit_and_3
         float32 v_grad_turned_3
         int64 v_bit_and_4
@@ -6039,14 +5820,18 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         float32 v_choice_10
         float32 v_choice_11
         float32 v_choice_12
+        og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
+        char* at_grad_x
+        og_axis axis_grad_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -6061,100 +5846,73 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_d
-            v_sum = <int64>-1 + (<int64>2 * v_j)
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            v_product = <int64>2 * v_j
+            v_test_3 = v_product >= <int64>0
+            v_sum = <int64>2 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            v_test_2 = v_sum < v_d
-            v_test_3 = v_sum >= <int64>0
-            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            v_test_4 = v_sum < v_d
+            v_test_5 = v_sum >= <int64>0
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right_2 + block, out_shift_right_2)
-            v_test_4 = v_sum_2 < v_d
-            v_test_5 = v_sum_2 >= <int64>0
-            v_product = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            v_test_6 = v_product >= <int64>0
-            v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            v_test_7 = v_sum_3 < v_d
+            v_test_6 = v_sum_2 < v_d
+            v_test_7 = v_sum_2 >= <int64>0
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
             v_test_8 = v_sum_3 >= <int64>0
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
                 at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
-                if (v_test):
-                    to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                    in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                        og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                        for lane in range(LANES):
-                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
-                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
-                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
-                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
-                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
-                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
-                            out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
-                        og_pack_bfloat16(out_sum, out_sum_2)
-                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                    if to_grad_x == <bfloat16*>room_grad_x:
-                        og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_4):
-                    to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
-                    in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
-                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
-                        og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
-                        for lane in range(LANES):
-                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_3 = in_grad_y_11[lane] * lanes_sin_3[lane]
-                            v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_4 = in_grad_y_9[lane] * lanes_sin_4[lane]
-                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
-                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                            out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos_2[block + lane]))
-                        og_pack_bfloat16(out_sum_3, out_sum_4)
-                        og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
-                    if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                        og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = in_grad_y[lane] * (in_sin[block + lane])
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = in_grad_y_7[lane] * lanes_sin[lane]
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_8, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test_6, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_7, v_choice_5, <float32>0.0)
+                        v_bit_and_3 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = in_grad_y_5[lane] * lanes_sin_2[lane]
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = in_grad_y_3[lane] * (in_sin[block + lane])
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_4, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_5, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_3, v_choice_11, <float32>0.0)
+                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y_3[lane] * (in_cos[block + lane]))
+                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y[lane] * (in_cos[block + lane]))
+                    og_pack_bfloat16(out_sum, out_sum_2)
+                    og_put((<bfloat16*>room_grad_x) + block, out_sum)
+                    og_pack_bfloat16(out_sum_3, out_sum_4)
+                    og_put((<bfloat16*>room_grad_x_2) + block, out_sum_3)
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                og_drain_pairs(room_grad_x, room_grad_x_2, (v_test), (v_test_2), count_j, 2, at_grad_x, axis_grad_x_0, v_product, view_grad_x)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -6174,10 +5932,10 @@ cdef void run_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 0, 4, 1, 2)  # grad_x
-    og_bind(frame, 1, 1, 1, 4)  # cos
-    og_bind(frame, 2, 3, 1, 2)  # grad_y
-    og_bind(frame, 3, 2, 1, 4)  # sin
+    og_bind(frame, 0, 1, 1, 4)  # cos
+    og_bind(frame, 1, 3, 1, 2)  # grad_y
+    og_bind(frame, 2, 2, 1, 4)  # sin
+    og_bind(frame, 3, 4, 1, 2)  # grad_x
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
@@ -6189,7 +5947,7 @@ cdef void run_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.14 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.12 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
     og_share(frame, write_grad_x_grad_x_bfloat16_float32_case1, 2, LANES, False, v_sum)
@@ -6214,11 +5972,11 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         og_axis axis_grad_x_0
         char* at_grad_x
         og_axis axis_grad_x_1
-        Lanes room_grad_x[19]
+        Lanes room_grad_x[17]
         bfloat16* to_grad_x
         bint far_grad_x
         bfloat16 out_sum[LANES]
-        Lanes room_sum[19]
+        Lanes room_sum[17]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
         int64 v_argument
@@ -6230,35 +5988,35 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
-        Lanes room_cos[19]
+        Lanes room_cos[17]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
-        Lanes room_grad_y[19]
+        Lanes room_grad_y[17]
         char* at_cos_2
         const float32* in_cos_2
-        Lanes room_cos_2[19]
+        Lanes room_cos_2[17]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[19]
+        Lanes room_grad_y_2[17]
         char* at_cos_3
         const float32* in_cos_3
-        Lanes room_cos_3[19]
+        Lanes room_cos_3[17]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const bfloat16* in_grad_y_6
-        Lanes room_grad_y_3[19]
+        Lanes room_grad_y_3[17]
         char* at_cos_4
         const float32* in_cos_4
-        Lanes room_cos_4[19]
+        Lanes room_cos_4[17]
         float32 in_grad_y_7[LANES]
         char* at_grad_y_4
         const bfloat16* in_grad_y_8
-        Lanes room_grad_y_4[19]
+        Lanes room_grad_y_4[17]
         float64 v_product_2
         float64 v_product_3
         float64 v_sum
@@ -6268,18 +6026,18 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         float64 out_sum_3[LANES]
         char* at_cos_5
         const float32* in_cos_5
-        Lanes room_cos_5[19]
+        Lanes room_cos_5[17]
         float32 in_grad_y_9[LANES]
         char* at_grad_y_5
         const bfloat16* in_grad_y_10
-        Lanes room_grad_y_5[19]
+        Lanes room_grad_y_5[17]
         float64 v_product_6
-        Lanes room_sum_2[19]
+        Lanes room_sum_2[17]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
         int64 v_repeat_3
         float64 out_sum_4[LANES]
-        Lanes room_shift_right[19]
+        Lanes room_shift_right[17]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum_2
@@ -6287,22 +6045,22 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         float32 in_grad_y_11[LANES]
         char* at_grad_y_6
         const bfloat16* in_grad_y_12
-        Lanes room_grad_y_6[19]
+        Lanes room_grad_y_6[17]
         int64 v_sum_4
         float32 in_grad_y_13[LANES]
         char* at_grad_y_7
         const bfloat16* in_grad_y_14
-        Lanes room_grad_y_7[19]
+        Lanes room_grad_y_7[17]
         int64 v_sum_5
         float32 in_grad_y_15[LANES]
         char* at_grad_y_8
         const bfloat16* in_grad_y_16
-        Lanes room_grad_y_8[19]
+        Lanes room_grad_y_8[17]
         int64 v_sum_6
         float32 in_grad_y_17[LANES]
         char* at_grad_y_9
         const bfloat16* in_grad_y_18
-        Lanes room_grad_y_9[19]
+        Lanes room_grad_y_9[17]
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
@@ -6326,65 +6084,62 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         float32 in_grad_y_19[LANES]
         char* at_grad_y_10
         const bfloat16* in_grad_y_20
-        Lanes room_grad_y_10[19]
+        Lanes room_grad_y_10[17]
         float32 lanes_sin_5[LANES]
         char* at_sin_5
         float32 v_grad_turned_5
         boolean v_test
         boolean v_test_2
-        Lanes room_sum_3[19]
+        Lanes room_sum_3[17]
         float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_3[LANES]
         int64 v_repeat_5
         float64 out_sum_6[LANES]
-        Lanes room_shift_right_2[19]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_10
-        int64 v_sum_11
+        char* at_sin_6
+        const float32* in_sin
+        Lanes room_sin[17]
         float32 in_grad_y_21[LANES]
         char* at_grad_y_11
         const bfloat16* in_grad_y_22
-        Lanes room_grad_y_11[19]
-        int64 v_sum_12
+        Lanes room_grad_y_11[17]
+        char* at_sin_7
+        const float32* in_sin_2
+        Lanes room_sin_2[17]
         float32 in_grad_y_23[LANES]
         char* at_grad_y_12
         const bfloat16* in_grad_y_24
-        Lanes room_grad_y_12[19]
-        int64 v_sum_13
+        Lanes room_grad_y_12[17]
+        char* at_sin_8
+        const float32* in_sin_3
+        Lanes room_sin_3[17]
         float32 in_grad_y_25[LANES]
         char* at_grad_y_13
         const bfloat16* in_grad_y_26
-        Lanes room_grad_y_13[19]
-        int64 v_sum_14
+        Lanes room_grad_y_13[17]
+        char* at_sin_9
+        const float32* in_sin_4
+        Lanes room_sin_4[17]
         float32 in_grad_y_27[LANES]
         char* at_grad_y_14
         const bfloat16* in_grad_y_28
-        Lanes room_grad_y_14[19]
-        float32 lanes_sin_6[LANES]
-        char* at_sin_6
-        float32 lanes_sin_7[LANES]
-        char* at_sin_7
-        float32 lanes_sin_8[LANES]
-        char* at_sin_8
-        float32 lanes_sin_9[LANES]
-        char* at_sin_9
+        Lanes room_grad_y_14[17]
         float32 v_grad_turned_6
-        float64 v_sum_15
+        float64 v_sum_10
         float32 v_grad_turned_7
         float32 v_grad_turned_8
-        float64 v_sum_16
+        float64 v_sum_11
         float32 v_grad_turned_9
         int64 v_repeat_6
         float64 out_sum_7[LANES]
-        int64 v_sum_17
+        char* at_sin_10
+        const float32* in_sin_5
+        Lanes room_sin_5[17]
         float32 in_grad_y_29[LANES]
         char* at_grad_y_15
         const bfloat16* in_grad_y_30
-        Lanes room_grad_y_15[19]
-        float32 lanes_sin_10[LANES]
-        char* at_sin_10
+        Lanes room_grad_y_15[17]
         float32 v_grad_turned_10
+        int64 v_sum_12
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -6395,166 +6150,163 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_18
-        Lanes room_grad_x_2[19]
+        float64 v_sum_13
+        Lanes room_grad_x_2[17]
         bfloat16* to_grad_x_2
         bint far_grad_x_2
         bfloat16 out_sum_8[LANES]
-        Lanes room_sum_4[19]
+        Lanes room_sum_4[17]
         float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
         int64 v_repeat_7
         float64 out_sum_9[LANES]
         char* at_cos_6
         const float32* in_cos_6
-        Lanes room_cos_6[19]
+        Lanes room_cos_6[17]
         float32 in_grad_y_31[LANES]
         char* at_grad_y_16
         const bfloat16* in_grad_y_32
-        Lanes room_grad_y_16[19]
+        Lanes room_grad_y_16[17]
         char* at_cos_7
         const float32* in_cos_7
-        Lanes room_cos_7[19]
+        Lanes room_cos_7[17]
         float32 in_grad_y_33[LANES]
         char* at_grad_y_17
         const bfloat16* in_grad_y_34
-        Lanes room_grad_y_17[19]
+        Lanes room_grad_y_17[17]
         char* at_cos_8
         const float32* in_cos_8
-        Lanes room_cos_8[19]
+        Lanes room_cos_8[17]
         float32 in_grad_y_35[LANES]
         char* at_grad_y_18
         const bfloat16* in_grad_y_36
-        Lanes room_grad_y_18[19]
+        Lanes room_grad_y_18[17]
         char* at_cos_9
         const float32* in_cos_9
-        Lanes room_cos_9[19]
+        Lanes room_cos_9[17]
         float32 in_grad_y_37[LANES]
         char* at_grad_y_19
         const bfloat16* in_grad_y_38
-        Lanes room_grad_y_19[19]
+        Lanes room_grad_y_19[17]
         float32 v_product_7
-        float64 v_sum_19
+        float64 v_sum_14
         float32 v_product_8
         float32 v_product_9
-        float64 v_sum_20
+        float64 v_sum_15
         float32 v_product_10
         int64 v_repeat_8
         float64 out_sum_10[LANES]
         char* at_cos_10
         const float32* in_cos_10
-        Lanes room_cos_10[19]
+        Lanes room_cos_10[17]
         float32 in_grad_y_39[LANES]
         char* at_grad_y_20
         const bfloat16* in_grad_y_40
-        Lanes room_grad_y_20[19]
+        Lanes room_grad_y_20[17]
         float32 v_product_11
-        Lanes room_sum_5[19]
+        Lanes room_sum_5[17]
         float64* all_sum_5 = <float64*>room_sum_5
         float64 out_constant_5[LANES]
         int64 v_repeat_9
         float64 out_sum_11[LANES]
-        Lanes room_shift_right_3[19]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_12
-        int64 v_sum_21
+        char* at_sin_11
+        const float32* in_sin_6
+        Lanes room_sin_6[17]
         float32 in_grad_y_41[LANES]
         char* at_grad_y_21
         const bfloat16* in_grad_y_42
-        Lanes room_grad_y_21[19]
-        int64 v_sum_22
+        Lanes room_grad_y_21[17]
+        char* at_sin_12
+        const float32* in_sin_7
+        Lanes room_sin_7[17]
         float32 in_grad_y_43[LANES]
         char* at_grad_y_22
         const bfloat16* in_grad_y_44
-        Lanes room_grad_y_22[19]
-        int64 v_sum_23
+        Lanes room_grad_y_22[17]
+        char* at_sin_13
+        const float32* in_sin_8
+        Lanes room_sin_8[17]
         float32 in_grad_y_45[LANES]
         char* at_grad_y_23
         const bfloat16* in_grad_y_46
-        Lanes room_grad_y_23[19]
-        int64 v_sum_24
+        Lanes room_grad_y_23[17]
+        char* at_sin_14
+        const float32* in_sin_9
+        Lanes room_sin_9[17]
         float32 in_grad_y_47[LANES]
         char* at_grad_y_24
         const bfloat16* in_grad_y_48
-        Lanes room_grad_y_24[19]
-        float32 lanes_sin_11[LANES]
-        char* at_sin_11
-        float32 lanes_sin_12[LANES]
-        char* at_sin_12
-        float32 lanes_sin_13[LANES]
-        char* at_sin_13
-        float32 lanes_sin_14[LANES]
-        char* at_sin_14
+        Lanes room_grad_y_24[17]
         float32 v_grad_turned_11
-        float64 v_sum_25
+        float64 v_sum_16
         float32 v_grad_turned_12
         float32 v_grad_turned_13
-        float64 v_sum_26
+        float64 v_sum_17
         float32 v_grad_turned_14
         int64 v_repeat_10
         float64 out_sum_12[LANES]
-        int64 v_sum_27
+        char* at_sin_15
+        const float32* in_sin_10
+        Lanes room_sin_10[17]
         float32 in_grad_y_49[LANES]
         char* at_grad_y_25
         const bfloat16* in_grad_y_50
-        Lanes room_grad_y_25[19]
-        float32 lanes_sin_15[LANES]
-        char* at_sin_15
+        Lanes room_grad_y_25[17]
         float32 v_grad_turned_15
+        int64 v_product_12
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_6[19]
+        Lanes room_sum_6[17]
         float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
         int64 v_repeat_11
         float64 out_sum_13[LANES]
-        Lanes room_shift_right_4[19]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_28
-        int64 v_sum_29
+        Lanes room_shift_right_2[17]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_18
+        int64 v_sum_19
         float32 in_grad_y_51[LANES]
         char* at_grad_y_26
         const bfloat16* in_grad_y_52
-        Lanes room_grad_y_26[19]
-        int64 v_sum_30
+        Lanes room_grad_y_26[17]
+        int64 v_sum_20
         float32 in_grad_y_53[LANES]
         char* at_grad_y_27
         const bfloat16* in_grad_y_54
-        Lanes room_grad_y_27[19]
-        int64 v_sum_31
+        Lanes room_grad_y_27[17]
+        int64 v_sum_21
         float32 in_grad_y_55[LANES]
         char* at_grad_y_28
         const bfloat16* in_grad_y_56
-        Lanes room_grad_y_28[19]
-        int64 v_sum_32
+        Lanes room_grad_y_28[17]
+        int64 v_sum_22
         float32 in_grad_y_57[LANES]
         char* at_grad_y_29
         const bfloat16* in_grad_y_58
-        Lanes room_grad_y_29[19]
-        float32 lanes_sin_16[LANES]
+        Lanes room_grad_y_29[17]
+        float32 lanes_sin_6[LANES]
         char* at_sin_16
-        float32 lanes_sin_17[LANES]
+        float32 lanes_sin_7[LANES]
         char* at_sin_17
-        float32 lanes_sin_18[LANES]
+        float32 lanes_sin_8[LANES]
         char* at_sin_18
-        float32 lanes_sin_19[LANES]
+        float32 lanes_sin_9[LANES]
         char* at_sin_19
         float32 v_grad_turned_16
-        float64 v_sum_33
+        float64 v_sum_23
         float32 v_grad_turned_17
         float32 v_grad_turned_18
-        float64 v_sum_34
+        float64 v_sum_24
         float32 v_grad_turned_19
         int64 v_repeat_12
         float64 out_sum_14[LANES]
-        int64 v_sum_35
+        int64 v_sum_25
         float32 in_grad_y_59[LANES]
         char* at_grad_y_30
         const bfloat16* in_grad_y_60
-        Lanes room_grad_y_30[19]
-        float32 lanes_sin_20[LANES]
+        Lanes room_grad_y_30[17]
+        float32 lanes_sin_10[LANES]
         char* at_sin_20
         float32 v_grad_turned_20
         boolean v_test_7
@@ -6567,7 +6319,7 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_36
+        float64 v_sum_26
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
@@ -6583,7 +6335,7 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 608)
+            count_j = min(stop_j - v_j, 544)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -6596,9 +6348,9 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
             v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             v_test = v_sum_2 < v_d
             v_test_2 = v_sum_2 >= <int64>0
-            v_sum_10 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_10 < v_d
-            v_test_4 = v_sum_10 >= <int64>0
+            v_sum_12 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_12 < v_d
+            v_test_4 = v_sum_12 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
                 far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
@@ -6715,67 +6467,53 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                     for lane in range(LANES):
                         out_constant_3[lane] = <float64>0.0
                     og_put(all_sum_3 + block, out_constant_3)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_10 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_5 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
-                    v_sum_11 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_11)
-                    in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_12 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
-                    in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_13 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
-                    in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
-                    v_sum_14 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
-                    in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_14)
-                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_13)
-                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_12)
-                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_11)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>3) + v_product)
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin_6, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product)
+                    in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>2) + v_product)
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_7, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product)
+                    in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>1) + v_product)
+                    in_sin_3 = <const float32*>og_window(room_sin_3, count_j, LANES, 4, at_sin_8, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product)
+                    in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_5 + v_product)
+                    in_sin_4 = <const float32*>og_window(room_sin_4, count_j, LANES, 4, at_sin_9, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product)
+                    in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_21, in_grad_y_22 + block)
                         og_load_bfloat16(in_grad_y_23, in_grad_y_24 + block)
                         og_load_bfloat16(in_grad_y_25, in_grad_y_26 + block)
                         og_load_bfloat16(in_grad_y_27, in_grad_y_28 + block)
                         for lane in range(LANES):
-                            lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_7[lane] = (<const float32*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_8[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_9[lane] = (<const float32*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_6 = in_grad_y_27[lane] * lanes_sin_6[lane]
-                            v_sum_15 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
-                            v_grad_turned_7 = in_grad_y_25[lane] * lanes_sin_7[lane]
-                            v_grad_turned_8 = in_grad_y_23[lane] * lanes_sin_8[lane]
-                            v_sum_16 = (v_sum_15 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
-                            v_grad_turned_9 = in_grad_y_21[lane] * lanes_sin_9[lane]
-                            out_sum_6[lane] = v_sum_16 + <float64>v_grad_turned_9
+                            v_grad_turned_6 = in_grad_y_27[lane] * (in_sin_4[block + lane])
+                            v_sum_10 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = in_grad_y_25[lane] * (in_sin_3[block + lane])
+                            v_grad_turned_8 = in_grad_y_23[lane] * (in_sin_2[block + lane])
+                            v_sum_11 = (v_sum_10 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = in_grad_y_21[lane] * (in_sin[block + lane])
+                            out_sum_6[lane] = v_sum_11 + <float64>v_grad_turned_9
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_17 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
-                    in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
-                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_17)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_6 + v_product)
+                    in_sin_5 = <const float32*>og_window(room_sin_5, count_j, LANES, 4, at_sin_10, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product)
+                    in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_29, in_grad_y_30 + block)
                         for lane in range(LANES):
-                            lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_10 = in_grad_y_29[lane] * lanes_sin_10[lane]
+                            v_grad_turned_10 = in_grad_y_29[lane] * (in_sin_5[block + lane])
                             out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
                         og_put(all_sum_3 + block, out_sum_7)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and = (v_sum_10 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and = (v_sum_12 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
                         v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
                         v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
@@ -6783,19 +6521,19 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                         v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
                         v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
                         v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                        v_sum_18 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
-                        out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_18, OG_RINT, False)
+                        v_sum_13 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_13, OG_RINT, False)
                     og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <bfloat16*>room_grad_x:
                     og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
             v_product_12 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product_12 >= <int64>0
-            v_sum_28 = <int64>2 + (<int64>2 * v_j)
-            v_test_7 = v_sum_28 < v_d
-            v_test_8 = v_sum_28 >= <int64>0
+            v_sum_18 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_18 < v_d
+            v_test_8 = v_sum_18 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
                 far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -6807,19 +6545,19 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                     at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_j, <int64>1)
                     at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
-                    in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_j, <int64>1)
                     at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
-                    in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_j, <int64>1)
                     at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
-                    in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_12, <int64>2)
                     at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_j, <int64>1)
                     at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
-                    in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_31, in_grad_y_32 + block)
                         og_load_bfloat16(in_grad_y_33, in_grad_y_34 + block)
@@ -6827,18 +6565,18 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                         og_load_bfloat16(in_grad_y_37, in_grad_y_38 + block)
                         for lane in range(LANES):
                             v_product_7 = in_grad_y_37[lane] * (in_cos_9[block + lane])
-                            v_sum_19 = (all_sum_4[block + lane]) + <float64>v_product_7
+                            v_sum_14 = (all_sum_4[block + lane]) + <float64>v_product_7
                             v_product_8 = in_grad_y_35[lane] * (in_cos_8[block + lane])
                             v_product_9 = in_grad_y_33[lane] * (in_cos_7[block + lane])
-                            v_sum_20 = (v_sum_19 + <float64>v_product_8) + <float64>v_product_9
+                            v_sum_15 = (v_sum_14 + <float64>v_product_8) + <float64>v_product_9
                             v_product_10 = in_grad_y_31[lane] * (in_cos_6[block + lane])
-                            out_sum_9[lane] = v_sum_20 + <float64>v_product_10
+                            out_sum_9[lane] = v_sum_15 + <float64>v_product_10
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_j, <int64>1)
                     at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
-                    in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
+                    in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_39, in_grad_y_40 + block)
                         for lane in range(LANES):
@@ -6849,62 +6587,48 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                     for lane in range(LANES):
                         out_constant_5[lane] = <float64>0.0
                     og_put(all_sum_5 + block, out_constant_5)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_3[lane] = og_shift_right_int64(v_product_12 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_3 + block, out_shift_right_3)
                 for v_repeat_9 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
-                    v_sum_21 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
-                    in_grad_y_42 = <const bfloat16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_12, <int64>2)
-                    v_sum_22 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
-                    in_grad_y_44 = <const bfloat16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_12, <int64>2)
-                    v_sum_23 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
-                    in_grad_y_46 = <const bfloat16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_12, <int64>2)
-                    v_sum_24 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_24)
-                    in_grad_y_48 = <const bfloat16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_24)
-                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_23)
-                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_22)
-                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_21)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>3) + v_product)
+                    in_sin_6 = <const float32*>og_window(room_sin_6, count_j, LANES, 4, at_sin_11, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>3) + v_product)
+                    in_grad_y_42 = <const bfloat16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>2) + v_product)
+                    in_sin_7 = <const float32*>og_window(room_sin_7, count_j, LANES, 4, at_sin_12, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>2) + v_product)
+                    in_grad_y_44 = <const bfloat16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>1) + v_product)
+                    in_sin_8 = <const float32*>og_window(room_sin_8, count_j, LANES, 4, at_sin_13, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>1) + v_product)
+                    in_grad_y_46 = <const bfloat16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_repeat_9 + v_product)
+                    in_sin_9 = <const float32*>og_window(room_sin_9, count_j, LANES, 4, at_sin_14, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_9 + v_product)
+                    in_grad_y_48 = <const bfloat16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_41, in_grad_y_42 + block)
                         og_load_bfloat16(in_grad_y_43, in_grad_y_44 + block)
                         og_load_bfloat16(in_grad_y_45, in_grad_y_46 + block)
                         og_load_bfloat16(in_grad_y_47, in_grad_y_48 + block)
                         for lane in range(LANES):
-                            lanes_sin_11[lane] = (<const float32*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_12[lane] = (<const float32*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_13[lane] = (<const float32*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_14[lane] = (<const float32*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_11 = in_grad_y_47[lane] * lanes_sin_11[lane]
-                            v_sum_25 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
-                            v_grad_turned_12 = in_grad_y_45[lane] * lanes_sin_12[lane]
-                            v_grad_turned_13 = in_grad_y_43[lane] * lanes_sin_13[lane]
-                            v_sum_26 = (v_sum_25 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
-                            v_grad_turned_14 = in_grad_y_41[lane] * lanes_sin_14[lane]
-                            out_sum_11[lane] = v_sum_26 + (<float64>(-v_grad_turned_14))
+                            v_grad_turned_11 = in_grad_y_47[lane] * (in_sin_9[block + lane])
+                            v_sum_16 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = in_grad_y_45[lane] * (in_sin_8[block + lane])
+                            v_grad_turned_13 = in_grad_y_43[lane] * (in_sin_7[block + lane])
+                            v_sum_17 = (v_sum_16 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = in_grad_y_41[lane] * (in_sin_6[block + lane])
+                            out_sum_11[lane] = v_sum_17 + (<float64>(-v_grad_turned_14))
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_27 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_27)
-                    in_grad_y_50 = <const bfloat16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_27)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_repeat_10 + v_product)
+                    in_sin_10 = <const float32*>og_window(room_sin_10, count_j, LANES, 4, at_sin_15, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_10 + v_product)
+                    in_grad_y_50 = <const bfloat16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_49, in_grad_y_50 + block)
                         for lane in range(LANES):
-                            lanes_sin_15[lane] = (<const float32*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_15 = in_grad_y_49[lane] * lanes_sin_15[lane]
+                            v_grad_turned_15 = in_grad_y_49[lane] * (in_sin_10[block + lane])
                             out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
                         og_put(all_sum_5 + block, out_sum_12)
                 for block in range(0, count_j, 32):
@@ -6913,65 +6637,65 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                     og_put(all_sum_6 + block, out_constant_6)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_28 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_18 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_11 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
-                    v_sum_29 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_29)
-                    in_grad_y_52 = <const bfloat16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_28, <int64>2)
-                    v_sum_30 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
-                    in_grad_y_54 = <const bfloat16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_28, <int64>2)
-                    v_sum_31 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
-                    in_grad_y_56 = <const bfloat16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_28, <int64>2)
-                    v_sum_32 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_32)
-                    in_grad_y_58 = <const bfloat16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_28, <int64>2)
-                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_32)
-                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_31)
-                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_30)
-                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_29)
+                    v_sum_19 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_19)
+                    in_grad_y_52 = <const bfloat16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_18, <int64>2)
+                    v_sum_20 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
+                    in_grad_y_54 = <const bfloat16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_18, <int64>2)
+                    v_sum_21 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
+                    in_grad_y_56 = <const bfloat16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_18, <int64>2)
+                    v_sum_22 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
+                    in_grad_y_58 = <const bfloat16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_18, <int64>2)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_21)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_20)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_19)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_51, in_grad_y_52 + block)
                         og_load_bfloat16(in_grad_y_53, in_grad_y_54 + block)
                         og_load_bfloat16(in_grad_y_55, in_grad_y_56 + block)
                         og_load_bfloat16(in_grad_y_57, in_grad_y_58 + block)
                         for lane in range(LANES):
-                            lanes_sin_16[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_17[lane] = (<const float32*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_7[lane] = (<const float32*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_18[lane] = (<const float32*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_8[lane] = (<const float32*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_19[lane] = (<const float32*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_9[lane] = (<const float32*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_16 = in_grad_y_57[lane] * lanes_sin_16[lane]
-                            v_sum_33 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
-                            v_grad_turned_17 = in_grad_y_55[lane] * lanes_sin_17[lane]
-                            v_grad_turned_18 = in_grad_y_53[lane] * lanes_sin_18[lane]
-                            v_sum_34 = (v_sum_33 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
-                            v_grad_turned_19 = in_grad_y_51[lane] * lanes_sin_19[lane]
-                            out_sum_13[lane] = v_sum_34 + <float64>v_grad_turned_19
+                            v_grad_turned_16 = in_grad_y_57[lane] * lanes_sin_6[lane]
+                            v_sum_23 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = in_grad_y_55[lane] * lanes_sin_7[lane]
+                            v_grad_turned_18 = in_grad_y_53[lane] * lanes_sin_8[lane]
+                            v_sum_24 = (v_sum_23 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = in_grad_y_51[lane] * lanes_sin_9[lane]
+                            out_sum_13[lane] = v_sum_24 + <float64>v_grad_turned_19
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_35 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_35)
-                    in_grad_y_60 = <const bfloat16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_28, <int64>2)
-                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_35)
+                    v_sum_25 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_25)
+                    in_grad_y_60 = <const bfloat16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_18, <int64>2)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_25)
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_grad_y_59, in_grad_y_60 + block)
                         for lane in range(LANES):
-                            lanes_sin_20[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_20 = in_grad_y_59[lane] * lanes_sin_20[lane]
+                            v_grad_turned_20 = in_grad_y_59[lane] * lanes_sin_10[lane]
                             out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
                         og_put(all_sum_6 + block, out_sum_14)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_28 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_3 = (v_sum_18 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_4 = (v_product_12 + <int64>2 * (block + lane)) & <int64>1
                         v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
                         v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
@@ -6979,11 +6703,11 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
                         v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
                         v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
                         v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                        v_sum_36 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
-                        out_sum_8[lane] = og_cast_float64_to_bfloat16(v_sum_36, OG_RINT, False)
+                        v_sum_26 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = og_cast_float64_to_bfloat16(v_sum_26, OG_RINT, False)
                     og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -7026,7 +6750,7 @@ cdef void run_sum_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
-    v_product_3 = (<float64>1.14 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.12 * v_float64) * v_float64_2
     v_product_4 = (<float64>1.52 * v_float64_2) * v_product
     v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
     frame.counts[0] = v_argument
@@ -7763,49 +7487,54 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_grad_x = views + 0
-        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
-        char* at_grad_x
-        og_axis axis_grad_x_0
+        boolean v_test_2
         Lanes room_grad_x[32]
-        float32* to_grad_x
-        bint far_grad_x
+        Lanes room_grad_x_2[32]
         float32 out_sum[LANES]
-        og_view* view_cos = views + 1
+        float32 out_sum_2[LANES]
+        og_view* view_cos = views + 0
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
-        og_view* view_grad_y = views + 2
+        og_view* view_grad_y = views + 1
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        og_view* view_sin = views + 2
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
+        char* at_sin
+        og_axis axis_sin_0
+        const float32* in_sin
+        Lanes room_sin[32]
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        int64 v_product
+        boolean v_test_3
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum
-        const float32* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_2
         const float32* in_grad_y_3
         Lanes room_grad_y_3[32]
         boolean v_test_4
         boolean v_test_5
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_2
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        boolean v_test_6
+        boolean v_test_7
+        int64 v_sum_3
+        boolean v_test_8
         float32 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
-        char* at_sin
-        og_axis axis_sin_0
         float32 lanes_sin_2[LANES]
-        float32 v_product
+        float32 v_product_2
         int64 v_bit_and
         float32 v_grad_turned
         int64 v_bit_and_2
@@ -7816,31 +7545,6 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        Lanes room_grad_x_2[32]
-        float32* to_grad_x_2
-        bint far_grad_x_2
-        float32 out_sum_2[LANES]
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        const float32* in_grad_y_4
-        Lanes room_grad_y_4[32]
-        Lanes room_shift_right_3[32]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_2
-        const float32* in_grad_y_5
-        Lanes room_grad_y_5[32]
-        boolean v_test_6
-        Lanes room_shift_right_4[32]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_3
-        const float32* in_grad_y_6
-        Lanes room_grad_y_6[32]
-        boolean v_test_7
-        boolean v_test_8
-        float32 lanes_sin_3[LANES]
-        float32 lanes_sin_4[LANES]
         float32 v_product_3
         int64 v_bit_and_3
         float32 v_grad_turned_3
@@ -7852,14 +7556,18 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         float32 v_choice_10
         float32 v_choice_11
         float32 v_choice_12
+        og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
+        char* at_grad_x
+        og_axis axis_grad_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -7874,94 +7582,69 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_d
-            v_sum = <int64>-1 + (<int64>2 * v_j)
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            v_product = <int64>2 * v_j
+            v_test_3 = v_product >= <int64>0
+            v_sum = <int64>2 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            v_test_2 = v_sum < v_d
-            v_test_3 = v_sum >= <int64>0
-            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            v_test_4 = v_sum < v_d
+            v_test_5 = v_sum >= <int64>0
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right_2 + block, out_shift_right_2)
-            v_test_4 = v_sum_2 < v_d
-            v_test_5 = v_sum_2 >= <int64>0
-            v_product_2 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            v_test_6 = v_product_2 >= <int64>0
-            v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            v_test_7 = v_sum_3 < v_d
+            v_test_6 = v_sum_2 < v_d
+            v_test_7 = v_sum_2 >= <int64>0
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
             v_test_8 = v_sum_3 >= <int64>0
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
                 at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
-                if (v_test):
-                    to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                    in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
-                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
-                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
-                            v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                            v_choice_2 = og_select_float32(v_test_4, v_choice, <float32>0.0)
-                            v_choice_3 = og_select_float32(v_test_5, v_choice_2, <float32>0.0)
-                            v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                            v_choice_5 = og_select_float32(v_test_2, v_choice_4, <float32>0.0)
-                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
-                            out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
-                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                    if to_grad_x == <float32*>room_grad_x:
-                        og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_4):
-                    to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
-                    in_grad_y_6 = <const float32*>og_window(room_grad_y_6, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
-                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_3 = (in_grad_y_6[block + lane]) * lanes_sin_3[lane]
-                            v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_4 = (in_grad_y_5[block + lane]) * lanes_sin_4[lane]
-                            v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                            v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                            v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                            v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                            v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
-                            v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                            out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
-                        og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
-                    if to_grad_x_2 == <float32*>room_grad_x_2:
-                        og_drain(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_product_2 = (in_grad_y_2[block + lane]) * (in_cos[block + lane])
+                        v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = (in_grad_y[block + lane]) * (in_sin[block + lane])
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = (in_grad_y_4[block + lane]) * lanes_sin[lane]
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_8, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test_6, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_7, v_choice_5, <float32>0.0)
+                        v_product_3 = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                        v_bit_and_3 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = (in_grad_y_3[block + lane]) * lanes_sin_2[lane]
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = (in_grad_y_2[block + lane]) * (in_sin[block + lane])
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_4, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_5, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_3, v_choice_11, <float32>0.0)
+                        out_sum[lane] = (v_choice_3 + v_choice_6) + v_product_2
+                        out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                    og_put((<float32*>room_grad_x) + block, out_sum)
+                    og_put((<float32*>room_grad_x_2) + block, out_sum_2)
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                og_drain_pairs(room_grad_x, room_grad_x_2, (v_test), (v_test_2), count_j, 4, at_grad_x, axis_grad_x_0, v_product, view_grad_x)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -7981,10 +7664,10 @@ cdef void run_grad_x_float32_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 0, 4, 1, 4)  # grad_x
-    og_bind(frame, 1, 1, 1, 4)  # cos
-    og_bind(frame, 2, 3, 1, 4)  # grad_y
-    og_bind(frame, 3, 2, 1, 4)  # sin
+    og_bind(frame, 0, 1, 1, 4)  # cos
+    og_bind(frame, 1, 3, 1, 4)  # grad_y
+    og_bind(frame, 2, 2, 1, 4)  # sin
+    og_bind(frame, 3, 4, 1, 4)  # grad_x
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
@@ -7996,7 +7679,7 @@ cdef void run_grad_x_float32_case1(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.98 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.96 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
     og_share(frame, write_grad_x_grad_x_float32_case1, 2, LANES, False, v_sum)
@@ -8021,11 +7704,11 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         og_axis axis_grad_x_0
         char* at_grad_x
         og_axis axis_grad_x_1
-        Lanes room_grad_x[19]
+        Lanes room_grad_x[17]
         float32* to_grad_x
         bint far_grad_x
         float32 out_sum[LANES]
-        Lanes room_sum[19]
+        Lanes room_sum[17]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
         int64 v_argument
@@ -8037,31 +7720,31 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
-        Lanes room_cos[19]
+        Lanes room_cos[17]
         og_view* view_grad_y = views + 2
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float32* in_grad_y
-        Lanes room_grad_y[19]
+        Lanes room_grad_y[17]
         char* at_cos_2
         const float32* in_cos_2
-        Lanes room_cos_2[19]
+        Lanes room_cos_2[17]
         char* at_grad_y_2
         const float32* in_grad_y_2
-        Lanes room_grad_y_2[19]
+        Lanes room_grad_y_2[17]
         char* at_cos_3
         const float32* in_cos_3
-        Lanes room_cos_3[19]
+        Lanes room_cos_3[17]
         char* at_grad_y_3
         const float32* in_grad_y_3
-        Lanes room_grad_y_3[19]
+        Lanes room_grad_y_3[17]
         char* at_cos_4
         const float32* in_cos_4
-        Lanes room_cos_4[19]
+        Lanes room_cos_4[17]
         char* at_grad_y_4
         const float32* in_grad_y_4
-        Lanes room_grad_y_4[19]
+        Lanes room_grad_y_4[17]
         float32 v_product_2
         float64 v_sum
         float32 v_product_3
@@ -8072,36 +7755,36 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         float64 out_sum_3[LANES]
         char* at_cos_5
         const float32* in_cos_5
-        Lanes room_cos_5[19]
+        Lanes room_cos_5[17]
         char* at_grad_y_5
         const float32* in_grad_y_5
-        Lanes room_grad_y_5[19]
+        Lanes room_grad_y_5[17]
         float32 v_product_6
-        Lanes room_sum_2[19]
+        Lanes room_sum_2[17]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
         int64 v_repeat_3
         float64 out_sum_4[LANES]
-        Lanes room_shift_right[19]
+        Lanes room_shift_right[17]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum_3
         int64 v_sum_4
         char* at_grad_y_6
         const float32* in_grad_y_6
-        Lanes room_grad_y_6[19]
+        Lanes room_grad_y_6[17]
         int64 v_sum_5
         char* at_grad_y_7
         const float32* in_grad_y_7
-        Lanes room_grad_y_7[19]
+        Lanes room_grad_y_7[17]
         int64 v_sum_6
         char* at_grad_y_8
         const float32* in_grad_y_8
-        Lanes room_grad_y_8[19]
+        Lanes room_grad_y_8[17]
         int64 v_sum_7
         char* at_grad_y_9
         const float32* in_grad_y_9
-        Lanes room_grad_y_9[19]
+        Lanes room_grad_y_9[17]
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
         og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
@@ -8124,60 +7807,57 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         int64 v_sum_10
         char* at_grad_y_10
         const float32* in_grad_y_10
-        Lanes room_grad_y_10[19]
+        Lanes room_grad_y_10[17]
         float32 lanes_sin_5[LANES]
         char* at_sin_5
         float32 v_grad_turned_5
         boolean v_test
         boolean v_test_2
-        Lanes room_sum_3[19]
+        Lanes room_sum_3[17]
         float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_3[LANES]
         int64 v_repeat_5
         float64 out_sum_6[LANES]
-        Lanes room_shift_right_2[19]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_11
-        int64 v_sum_12
+        char* at_sin_6
+        const float32* in_sin
+        Lanes room_sin[17]
         char* at_grad_y_11
         const float32* in_grad_y_11
-        Lanes room_grad_y_11[19]
-        int64 v_sum_13
+        Lanes room_grad_y_11[17]
+        char* at_sin_7
+        const float32* in_sin_2
+        Lanes room_sin_2[17]
         char* at_grad_y_12
         const float32* in_grad_y_12
-        Lanes room_grad_y_12[19]
-        int64 v_sum_14
+        Lanes room_grad_y_12[17]
+        char* at_sin_8
+        const float32* in_sin_3
+        Lanes room_sin_3[17]
         char* at_grad_y_13
         const float32* in_grad_y_13
-        Lanes room_grad_y_13[19]
-        int64 v_sum_15
+        Lanes room_grad_y_13[17]
+        char* at_sin_9
+        const float32* in_sin_4
+        Lanes room_sin_4[17]
         char* at_grad_y_14
         const float32* in_grad_y_14
-        Lanes room_grad_y_14[19]
-        float32 lanes_sin_6[LANES]
-        char* at_sin_6
-        float32 lanes_sin_7[LANES]
-        char* at_sin_7
-        float32 lanes_sin_8[LANES]
-        char* at_sin_8
-        float32 lanes_sin_9[LANES]
-        char* at_sin_9
+        Lanes room_grad_y_14[17]
         float32 v_grad_turned_6
-        float64 v_sum_16
+        float64 v_sum_11
         float32 v_grad_turned_7
         float32 v_grad_turned_8
-        float64 v_sum_17
+        float64 v_sum_12
         float32 v_grad_turned_9
         int64 v_repeat_6
         float64 out_sum_7[LANES]
-        int64 v_sum_18
+        char* at_sin_10
+        const float32* in_sin_5
+        Lanes room_sin_5[17]
         char* at_grad_y_15
         const float32* in_grad_y_15
-        Lanes room_grad_y_15[19]
-        float32 lanes_sin_10[LANES]
-        char* at_sin_10
+        Lanes room_grad_y_15[17]
         float32 v_grad_turned_10
+        int64 v_sum_13
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -8188,151 +7868,148 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_19
-        Lanes room_grad_x_2[19]
+        float64 v_sum_14
+        Lanes room_grad_x_2[17]
         float32* to_grad_x_2
         bint far_grad_x_2
         float32 out_sum_8[LANES]
-        Lanes room_sum_4[19]
+        Lanes room_sum_4[17]
         float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
         int64 v_repeat_7
         float64 out_sum_9[LANES]
         char* at_cos_6
         const float32* in_cos_6
-        Lanes room_cos_6[19]
+        Lanes room_cos_6[17]
         char* at_grad_y_16
         const float32* in_grad_y_16
-        Lanes room_grad_y_16[19]
+        Lanes room_grad_y_16[17]
         char* at_cos_7
         const float32* in_cos_7
-        Lanes room_cos_7[19]
+        Lanes room_cos_7[17]
         char* at_grad_y_17
         const float32* in_grad_y_17
-        Lanes room_grad_y_17[19]
+        Lanes room_grad_y_17[17]
         char* at_cos_8
         const float32* in_cos_8
-        Lanes room_cos_8[19]
+        Lanes room_cos_8[17]
         char* at_grad_y_18
         const float32* in_grad_y_18
-        Lanes room_grad_y_18[19]
+        Lanes room_grad_y_18[17]
         char* at_cos_9
         const float32* in_cos_9
-        Lanes room_cos_9[19]
+        Lanes room_cos_9[17]
         char* at_grad_y_19
         const float32* in_grad_y_19
-        Lanes room_grad_y_19[19]
+        Lanes room_grad_y_19[17]
         float32 v_product_7
-        float64 v_sum_20
+        float64 v_sum_15
         float32 v_product_8
         float32 v_product_9
-        float64 v_sum_21
+        float64 v_sum_16
         float32 v_product_10
         int64 v_repeat_8
         float64 out_sum_10[LANES]
         char* at_cos_10
         const float32* in_cos_10
-        Lanes room_cos_10[19]
+        Lanes room_cos_10[17]
         char* at_grad_y_20
         const float32* in_grad_y_20
-        Lanes room_grad_y_20[19]
+        Lanes room_grad_y_20[17]
         float32 v_product_11
-        Lanes room_sum_5[19]
+        Lanes room_sum_5[17]
         float64* all_sum_5 = <float64*>room_sum_5
         float64 out_constant_5[LANES]
         int64 v_repeat_9
         float64 out_sum_11[LANES]
-        Lanes room_shift_right_3[19]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_12
-        int64 v_sum_22
+        char* at_sin_11
+        const float32* in_sin_6
+        Lanes room_sin_6[17]
         char* at_grad_y_21
         const float32* in_grad_y_21
-        Lanes room_grad_y_21[19]
-        int64 v_sum_23
+        Lanes room_grad_y_21[17]
+        char* at_sin_12
+        const float32* in_sin_7
+        Lanes room_sin_7[17]
         char* at_grad_y_22
         const float32* in_grad_y_22
-        Lanes room_grad_y_22[19]
-        int64 v_sum_24
+        Lanes room_grad_y_22[17]
+        char* at_sin_13
+        const float32* in_sin_8
+        Lanes room_sin_8[17]
         char* at_grad_y_23
         const float32* in_grad_y_23
-        Lanes room_grad_y_23[19]
-        int64 v_sum_25
+        Lanes room_grad_y_23[17]
+        char* at_sin_14
+        const float32* in_sin_9
+        Lanes room_sin_9[17]
         char* at_grad_y_24
         const float32* in_grad_y_24
-        Lanes room_grad_y_24[19]
-        float32 lanes_sin_11[LANES]
-        char* at_sin_11
-        float32 lanes_sin_12[LANES]
-        char* at_sin_12
-        float32 lanes_sin_13[LANES]
-        char* at_sin_13
-        float32 lanes_sin_14[LANES]
-        char* at_sin_14
+        Lanes room_grad_y_24[17]
         float32 v_grad_turned_11
-        float64 v_sum_26
+        float64 v_sum_17
         float32 v_grad_turned_12
         float32 v_grad_turned_13
-        float64 v_sum_27
+        float64 v_sum_18
         float32 v_grad_turned_14
         int64 v_repeat_10
         float64 out_sum_12[LANES]
-        int64 v_sum_28
+        char* at_sin_15
+        const float32* in_sin_10
+        Lanes room_sin_10[17]
         char* at_grad_y_25
         const float32* in_grad_y_25
-        Lanes room_grad_y_25[19]
-        float32 lanes_sin_15[LANES]
-        char* at_sin_15
+        Lanes room_grad_y_25[17]
         float32 v_grad_turned_15
+        int64 v_product_12
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_6[19]
+        Lanes room_sum_6[17]
         float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
         int64 v_repeat_11
         float64 out_sum_13[LANES]
-        Lanes room_shift_right_4[19]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_29
-        int64 v_sum_30
+        Lanes room_shift_right_2[17]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_19
+        int64 v_sum_20
         char* at_grad_y_26
         const float32* in_grad_y_26
-        Lanes room_grad_y_26[19]
-        int64 v_sum_31
+        Lanes room_grad_y_26[17]
+        int64 v_sum_21
         char* at_grad_y_27
         const float32* in_grad_y_27
-        Lanes room_grad_y_27[19]
-        int64 v_sum_32
+        Lanes room_grad_y_27[17]
+        int64 v_sum_22
         char* at_grad_y_28
         const float32* in_grad_y_28
-        Lanes room_grad_y_28[19]
-        int64 v_sum_33
+        Lanes room_grad_y_28[17]
+        int64 v_sum_23
         char* at_grad_y_29
         const float32* in_grad_y_29
-        Lanes room_grad_y_29[19]
-        float32 lanes_sin_16[LANES]
+        Lanes room_grad_y_29[17]
+        float32 lanes_sin_6[LANES]
         char* at_sin_16
-        float32 lanes_sin_17[LANES]
+        float32 lanes_sin_7[LANES]
         char* at_sin_17
-        float32 lanes_sin_18[LANES]
+        float32 lanes_sin_8[LANES]
         char* at_sin_18
-        float32 lanes_sin_19[LANES]
+        float32 lanes_sin_9[LANES]
         char* at_sin_19
         float32 v_grad_turned_16
-        float64 v_sum_34
+        float64 v_sum_24
         float32 v_grad_turned_17
         float32 v_grad_turned_18
-        float64 v_sum_35
+        float64 v_sum_25
         float32 v_grad_turned_19
         int64 v_repeat_12
         float64 out_sum_14[LANES]
-        int64 v_sum_36
+        int64 v_sum_26
         char* at_grad_y_30
         const float32* in_grad_y_30
-        Lanes room_grad_y_30[19]
-        float32 lanes_sin_20[LANES]
+        Lanes room_grad_y_30[17]
+        float32 lanes_sin_10[LANES]
         char* at_sin_20
         float32 v_grad_turned_20
         boolean v_test_7
@@ -8345,7 +8022,7 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_37
+        float64 v_sum_27
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
@@ -8361,7 +8038,7 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 608)
+            count_j = min(stop_j - v_j, 544)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -8374,9 +8051,9 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
             v_sum_3 = <int64>-1 + (<int64>2 * v_j)
             v_test = v_sum_3 < v_d
             v_test_2 = v_sum_3 >= <int64>0
-            v_sum_11 = <int64>1 + (<int64>2 * v_j)
-            v_test_3 = v_sum_11 < v_d
-            v_test_4 = v_sum_11 >= <int64>0
+            v_sum_13 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_13 < v_d
+            v_test_4 = v_sum_13 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
                 far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
@@ -8484,62 +8161,48 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                     for lane in range(LANES):
                         out_constant_3[lane] = <float64>0.0
                     og_put(all_sum_3 + block, out_constant_3)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_11 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_5 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_5, 4):
                         return
-                    v_sum_12 = (v_repeat_5 + <int64>3) + v_product
-                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_12)
-                    in_grad_y_11 = <const float32*>og_window(room_grad_y_11, count_j, LANES, 4, at_grad_y_11, axis_grad_y_0, v_sum_11, <int64>2)
-                    v_sum_13 = (v_repeat_5 + <int64>2) + v_product
-                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_13)
-                    in_grad_y_12 = <const float32*>og_window(room_grad_y_12, count_j, LANES, 4, at_grad_y_12, axis_grad_y_0, v_sum_11, <int64>2)
-                    v_sum_14 = (v_repeat_5 + <int64>1) + v_product
-                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_14)
-                    in_grad_y_13 = <const float32*>og_window(room_grad_y_13, count_j, LANES, 4, at_grad_y_13, axis_grad_y_0, v_sum_11, <int64>2)
-                    v_sum_15 = v_repeat_5 + v_product
-                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_15)
-                    in_grad_y_14 = <const float32*>og_window(room_grad_y_14, count_j, LANES, 4, at_grad_y_14, axis_grad_y_0, v_sum_11, <int64>2)
-                    at_sin_6 = og_next_row(&cursor_sin, view_sin, v_sum_15)
-                    at_sin_7 = og_next_row(&cursor_sin, view_sin, v_sum_14)
-                    at_sin_8 = og_next_row(&cursor_sin, view_sin, v_sum_13)
-                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_sum_12)
+                    at_sin_6 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>3) + v_product)
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin_6, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_11 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>3) + v_product)
+                    in_grad_y_11 = <const float32*>og_window(room_grad_y_11, count_j, LANES, 4, at_grad_y_11, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_7 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>2) + v_product)
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_7, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_12 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>2) + v_product)
+                    in_grad_y_12 = <const float32*>og_window(room_grad_y_12, count_j, LANES, 4, at_grad_y_12, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_8 = og_next_row(&cursor_sin, view_sin, (v_repeat_5 + <int64>1) + v_product)
+                    in_sin_3 = <const float32*>og_window(room_sin_3, count_j, LANES, 4, at_sin_8, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_13 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_5 + <int64>1) + v_product)
+                    in_grad_y_13 = <const float32*>og_window(room_grad_y_13, count_j, LANES, 4, at_grad_y_13, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    at_sin_9 = og_next_row(&cursor_sin, view_sin, v_repeat_5 + v_product)
+                    in_sin_4 = <const float32*>og_window(room_sin_4, count_j, LANES, 4, at_sin_9, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_14 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product)
+                    in_grad_y_14 = <const float32*>og_window(room_grad_y_14, count_j, LANES, 4, at_grad_y_14, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_7[lane] = (<const float32*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_8[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_9[lane] = (<const float32*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_6 = (in_grad_y_14[block + lane]) * lanes_sin_6[lane]
-                            v_sum_16 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
-                            v_grad_turned_7 = (in_grad_y_13[block + lane]) * lanes_sin_7[lane]
-                            v_grad_turned_8 = (in_grad_y_12[block + lane]) * lanes_sin_8[lane]
-                            v_sum_17 = (v_sum_16 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
-                            v_grad_turned_9 = (in_grad_y_11[block + lane]) * lanes_sin_9[lane]
-                            out_sum_6[lane] = v_sum_17 + <float64>v_grad_turned_9
+                            v_grad_turned_6 = (in_grad_y_14[block + lane]) * (in_sin_4[block + lane])
+                            v_sum_11 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = (in_grad_y_13[block + lane]) * (in_sin_3[block + lane])
+                            v_grad_turned_8 = (in_grad_y_12[block + lane]) * (in_sin_2[block + lane])
+                            v_sum_12 = (v_sum_11 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = (in_grad_y_11[block + lane]) * (in_sin[block + lane])
+                            out_sum_6[lane] = v_sum_12 + <float64>v_grad_turned_9
                         og_put(all_sum_3 + block, out_sum_6)
                 for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_18 = v_repeat_6 + v_product
-                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_18)
-                    in_grad_y_15 = <const float32*>og_window(room_grad_y_15, count_j, LANES, 4, at_grad_y_15, axis_grad_y_0, v_sum_11, <int64>2)
-                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_sum_18)
+                    at_sin_10 = og_next_row(&cursor_sin, view_sin, v_repeat_6 + v_product)
+                    in_sin_5 = <const float32*>og_window(room_sin_5, count_j, LANES, 4, at_sin_10, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_15 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_6 + v_product)
+                    in_grad_y_15 = <const float32*>og_window(room_grad_y_15, count_j, LANES, 4, at_grad_y_15, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_10 = (in_grad_y_15[block + lane]) * lanes_sin_10[lane]
+                            v_grad_turned_10 = (in_grad_y_15[block + lane]) * (in_sin_5[block + lane])
                             out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
                         og_put(all_sum_3 + block, out_sum_7)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and = (v_sum_11 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and = (v_sum_13 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_2 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
                         v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
                         v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
@@ -8547,19 +8210,19 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                         v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
                         v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
                         v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                        v_sum_19 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
-                        out_sum[lane] = <float32>v_sum_19
+                        v_sum_14 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = <float32>v_sum_14
                     og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float32*>room_grad_x:
                     og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
             v_product_12 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product_12 >= <int64>0
-            v_sum_29 = <int64>2 + (<int64>2 * v_j)
-            v_test_7 = v_sum_29 < v_d
-            v_test_8 = v_sum_29 >= <int64>0
+            v_sum_19 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_19 < v_d
+            v_test_8 = v_sum_19 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_1, v_sum_11, <int64>2)
+                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_1, v_sum_13, <int64>2)
                 far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -8571,34 +8234,34 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                     at_cos_6 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>3) + v_product)
                     in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_j, <int64>1)
                     at_grad_y_16 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>3) + v_product)
-                    in_grad_y_16 = <const float32*>og_window(room_grad_y_16, count_j, LANES, 4, at_grad_y_16, axis_grad_y_0, v_sum_11, <int64>2)
+                    in_grad_y_16 = <const float32*>og_window(room_grad_y_16, count_j, LANES, 4, at_grad_y_16, axis_grad_y_0, v_sum_13, <int64>2)
                     at_cos_7 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>2) + v_product)
                     in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_j, <int64>1)
                     at_grad_y_17 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>2) + v_product)
-                    in_grad_y_17 = <const float32*>og_window(room_grad_y_17, count_j, LANES, 4, at_grad_y_17, axis_grad_y_0, v_sum_11, <int64>2)
+                    in_grad_y_17 = <const float32*>og_window(room_grad_y_17, count_j, LANES, 4, at_grad_y_17, axis_grad_y_0, v_sum_13, <int64>2)
                     at_cos_8 = og_next_row(&cursor_cos, view_cos, (v_repeat_7 + <int64>1) + v_product)
                     in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_j, <int64>1)
                     at_grad_y_18 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_7 + <int64>1) + v_product)
-                    in_grad_y_18 = <const float32*>og_window(room_grad_y_18, count_j, LANES, 4, at_grad_y_18, axis_grad_y_0, v_sum_11, <int64>2)
+                    in_grad_y_18 = <const float32*>og_window(room_grad_y_18, count_j, LANES, 4, at_grad_y_18, axis_grad_y_0, v_sum_13, <int64>2)
                     at_cos_9 = og_next_row(&cursor_cos, view_cos, v_repeat_7 + v_product)
                     in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_j, <int64>1)
                     at_grad_y_19 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_7 + v_product)
-                    in_grad_y_19 = <const float32*>og_window(room_grad_y_19, count_j, LANES, 4, at_grad_y_19, axis_grad_y_0, v_sum_11, <int64>2)
+                    in_grad_y_19 = <const float32*>og_window(room_grad_y_19, count_j, LANES, 4, at_grad_y_19, axis_grad_y_0, v_sum_13, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             v_product_7 = (in_grad_y_19[block + lane]) * (in_cos_9[block + lane])
-                            v_sum_20 = (all_sum_4[block + lane]) + <float64>v_product_7
+                            v_sum_15 = (all_sum_4[block + lane]) + <float64>v_product_7
                             v_product_8 = (in_grad_y_18[block + lane]) * (in_cos_8[block + lane])
                             v_product_9 = (in_grad_y_17[block + lane]) * (in_cos_7[block + lane])
-                            v_sum_21 = (v_sum_20 + <float64>v_product_8) + <float64>v_product_9
+                            v_sum_16 = (v_sum_15 + <float64>v_product_8) + <float64>v_product_9
                             v_product_10 = (in_grad_y_16[block + lane]) * (in_cos_6[block + lane])
-                            out_sum_9[lane] = v_sum_21 + <float64>v_product_10
+                            out_sum_9[lane] = v_sum_16 + <float64>v_product_10
                         og_put(all_sum_4 + block, out_sum_9)
                 for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
                     at_cos_10 = og_next_row(&cursor_cos, view_cos, v_repeat_8 + v_product)
                     in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_j, <int64>1)
                     at_grad_y_20 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_8 + v_product)
-                    in_grad_y_20 = <const float32*>og_window(room_grad_y_20, count_j, LANES, 4, at_grad_y_20, axis_grad_y_0, v_sum_11, <int64>2)
+                    in_grad_y_20 = <const float32*>og_window(room_grad_y_20, count_j, LANES, 4, at_grad_y_20, axis_grad_y_0, v_sum_13, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             v_product_11 = (in_grad_y_20[block + lane]) * (in_cos_10[block + lane])
@@ -8608,57 +8271,43 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                     for lane in range(LANES):
                         out_constant_5[lane] = <float64>0.0
                     og_put(all_sum_5 + block, out_constant_5)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_3[lane] = og_shift_right_int64(v_product_12 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_3 + block, out_shift_right_3)
                 for v_repeat_9 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_9, 4):
                         return
-                    v_sum_22 = (v_repeat_9 + <int64>3) + v_product
-                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
-                    in_grad_y_21 = <const float32*>og_window(room_grad_y_21, count_j, LANES, 4, at_grad_y_21, axis_grad_y_0, v_product_12, <int64>2)
-                    v_sum_23 = (v_repeat_9 + <int64>2) + v_product
-                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
-                    in_grad_y_22 = <const float32*>og_window(room_grad_y_22, count_j, LANES, 4, at_grad_y_22, axis_grad_y_0, v_product_12, <int64>2)
-                    v_sum_24 = (v_repeat_9 + <int64>1) + v_product
-                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_24)
-                    in_grad_y_23 = <const float32*>og_window(room_grad_y_23, count_j, LANES, 4, at_grad_y_23, axis_grad_y_0, v_product_12, <int64>2)
-                    v_sum_25 = v_repeat_9 + v_product
-                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_25)
-                    in_grad_y_24 = <const float32*>og_window(room_grad_y_24, count_j, LANES, 4, at_grad_y_24, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_11 = og_next_row(&cursor_sin, view_sin, v_sum_25)
-                    at_sin_12 = og_next_row(&cursor_sin, view_sin, v_sum_24)
-                    at_sin_13 = og_next_row(&cursor_sin, view_sin, v_sum_23)
-                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    at_sin_11 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>3) + v_product)
+                    in_sin_6 = <const float32*>og_window(room_sin_6, count_j, LANES, 4, at_sin_11, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_21 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>3) + v_product)
+                    in_grad_y_21 = <const float32*>og_window(room_grad_y_21, count_j, LANES, 4, at_grad_y_21, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_12 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>2) + v_product)
+                    in_sin_7 = <const float32*>og_window(room_sin_7, count_j, LANES, 4, at_sin_12, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_22 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>2) + v_product)
+                    in_grad_y_22 = <const float32*>og_window(room_grad_y_22, count_j, LANES, 4, at_grad_y_22, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_13 = og_next_row(&cursor_sin, view_sin, (v_repeat_9 + <int64>1) + v_product)
+                    in_sin_8 = <const float32*>og_window(room_sin_8, count_j, LANES, 4, at_sin_13, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_23 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_9 + <int64>1) + v_product)
+                    in_grad_y_23 = <const float32*>og_window(room_grad_y_23, count_j, LANES, 4, at_grad_y_23, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_sin_14 = og_next_row(&cursor_sin, view_sin, v_repeat_9 + v_product)
+                    in_sin_9 = <const float32*>og_window(room_sin_9, count_j, LANES, 4, at_sin_14, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_24 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_9 + v_product)
+                    in_grad_y_24 = <const float32*>og_window(room_grad_y_24, count_j, LANES, 4, at_grad_y_24, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_11[lane] = (<const float32*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_12[lane] = (<const float32*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_13[lane] = (<const float32*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_14[lane] = (<const float32*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_11 = (in_grad_y_24[block + lane]) * lanes_sin_11[lane]
-                            v_sum_26 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
-                            v_grad_turned_12 = (in_grad_y_23[block + lane]) * lanes_sin_12[lane]
-                            v_grad_turned_13 = (in_grad_y_22[block + lane]) * lanes_sin_13[lane]
-                            v_sum_27 = (v_sum_26 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
-                            v_grad_turned_14 = (in_grad_y_21[block + lane]) * lanes_sin_14[lane]
-                            out_sum_11[lane] = v_sum_27 + (<float64>(-v_grad_turned_14))
+                            v_grad_turned_11 = (in_grad_y_24[block + lane]) * (in_sin_9[block + lane])
+                            v_sum_17 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = (in_grad_y_23[block + lane]) * (in_sin_8[block + lane])
+                            v_grad_turned_13 = (in_grad_y_22[block + lane]) * (in_sin_7[block + lane])
+                            v_sum_18 = (v_sum_17 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = (in_grad_y_21[block + lane]) * (in_sin_6[block + lane])
+                            out_sum_11[lane] = v_sum_18 + (<float64>(-v_grad_turned_14))
                         og_put(all_sum_5 + block, out_sum_11)
                 for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_28 = v_repeat_10 + v_product
-                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_28)
-                    in_grad_y_25 = <const float32*>og_window(room_grad_y_25, count_j, LANES, 4, at_grad_y_25, axis_grad_y_0, v_product_12, <int64>2)
-                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_sum_28)
+                    at_sin_15 = og_next_row(&cursor_sin, view_sin, v_repeat_10 + v_product)
+                    in_sin_10 = <const float32*>og_window(room_sin_10, count_j, LANES, 4, at_sin_15, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_25 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_10 + v_product)
+                    in_grad_y_25 = <const float32*>og_window(room_grad_y_25, count_j, LANES, 4, at_grad_y_25, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_15[lane] = (<const float32*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_15 = (in_grad_y_25[block + lane]) * lanes_sin_15[lane]
+                            v_grad_turned_15 = (in_grad_y_25[block + lane]) * (in_sin_10[block + lane])
                             out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
                         og_put(all_sum_5 + block, out_sum_12)
                 for block in range(0, count_j, 32):
@@ -8667,60 +8316,60 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                     og_put(all_sum_6 + block, out_constant_6)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_29 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_19 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_11 in range(0, v_argument - 3, 4):
                     if og_is_cancelled(frame, worker, v_repeat_11, 4):
                         return
-                    v_sum_30 = (v_repeat_11 + <int64>3) + v_product
-                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_30)
-                    in_grad_y_26 = <const float32*>og_window(room_grad_y_26, count_j, LANES, 4, at_grad_y_26, axis_grad_y_0, v_sum_29, <int64>2)
-                    v_sum_31 = (v_repeat_11 + <int64>2) + v_product
-                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_31)
-                    in_grad_y_27 = <const float32*>og_window(room_grad_y_27, count_j, LANES, 4, at_grad_y_27, axis_grad_y_0, v_sum_29, <int64>2)
-                    v_sum_32 = (v_repeat_11 + <int64>1) + v_product
-                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_32)
-                    in_grad_y_28 = <const float32*>og_window(room_grad_y_28, count_j, LANES, 4, at_grad_y_28, axis_grad_y_0, v_sum_29, <int64>2)
-                    v_sum_33 = v_repeat_11 + v_product
-                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_33)
-                    in_grad_y_29 = <const float32*>og_window(room_grad_y_29, count_j, LANES, 4, at_grad_y_29, axis_grad_y_0, v_sum_29, <int64>2)
-                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_33)
-                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_32)
-                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_31)
-                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_30)
+                    v_sum_20 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
+                    in_grad_y_26 = <const float32*>og_window(room_grad_y_26, count_j, LANES, 4, at_grad_y_26, axis_grad_y_0, v_sum_19, <int64>2)
+                    v_sum_21 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_21)
+                    in_grad_y_27 = <const float32*>og_window(room_grad_y_27, count_j, LANES, 4, at_grad_y_27, axis_grad_y_0, v_sum_19, <int64>2)
+                    v_sum_22 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
+                    in_grad_y_28 = <const float32*>og_window(room_grad_y_28, count_j, LANES, 4, at_grad_y_28, axis_grad_y_0, v_sum_19, <int64>2)
+                    v_sum_23 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_23)
+                    in_grad_y_29 = <const float32*>og_window(room_grad_y_29, count_j, LANES, 4, at_grad_y_29, axis_grad_y_0, v_sum_19, <int64>2)
+                    at_sin_16 = og_next_row(&cursor_sin, view_sin, v_sum_23)
+                    at_sin_17 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    at_sin_18 = og_next_row(&cursor_sin, view_sin, v_sum_21)
+                    at_sin_19 = og_next_row(&cursor_sin, view_sin, v_sum_20)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_16[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_17[lane] = (<const float32*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_7[lane] = (<const float32*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_18[lane] = (<const float32*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_8[lane] = (<const float32*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            lanes_sin_19[lane] = (<const float32*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_9[lane] = (<const float32*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_16 = (in_grad_y_29[block + lane]) * lanes_sin_16[lane]
-                            v_sum_34 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
-                            v_grad_turned_17 = (in_grad_y_28[block + lane]) * lanes_sin_17[lane]
-                            v_grad_turned_18 = (in_grad_y_27[block + lane]) * lanes_sin_18[lane]
-                            v_sum_35 = (v_sum_34 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
-                            v_grad_turned_19 = (in_grad_y_26[block + lane]) * lanes_sin_19[lane]
-                            out_sum_13[lane] = v_sum_35 + <float64>v_grad_turned_19
+                            v_grad_turned_16 = (in_grad_y_29[block + lane]) * lanes_sin_6[lane]
+                            v_sum_24 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = (in_grad_y_28[block + lane]) * lanes_sin_7[lane]
+                            v_grad_turned_18 = (in_grad_y_27[block + lane]) * lanes_sin_8[lane]
+                            v_sum_25 = (v_sum_24 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = (in_grad_y_26[block + lane]) * lanes_sin_9[lane]
+                            out_sum_13[lane] = v_sum_25 + <float64>v_grad_turned_19
                         og_put(all_sum_6 + block, out_sum_13)
                 for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
-                    v_sum_36 = v_repeat_12 + v_product
-                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_36)
-                    in_grad_y_30 = <const float32*>og_window(room_grad_y_30, count_j, LANES, 4, at_grad_y_30, axis_grad_y_0, v_sum_29, <int64>2)
-                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_36)
+                    v_sum_26 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_26)
+                    in_grad_y_30 = <const float32*>og_window(room_grad_y_30, count_j, LANES, 4, at_grad_y_30, axis_grad_y_0, v_sum_19, <int64>2)
+                    at_sin_20 = og_next_row(&cursor_sin, view_sin, v_sum_26)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_20[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_20 = (in_grad_y_30[block + lane]) * lanes_sin_20[lane]
+                            v_grad_turned_20 = (in_grad_y_30[block + lane]) * lanes_sin_10[lane]
                             out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
                         og_put(all_sum_6 + block, out_sum_14)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_29 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_3 = (v_sum_19 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_4 = (v_product_12 + <int64>2 * (block + lane)) & <int64>1
                         v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
                         v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
@@ -8728,11 +8377,11 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
                         v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
                         v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
                         v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                        v_sum_37 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
-                        out_sum_8[lane] = <float32>v_sum_37
+                        v_sum_27 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = <float32>v_sum_27
                     og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float32*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_1, v_sum_11, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_1, v_sum_13, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -8775,7 +8424,7 @@ cdef void run_sum_grad_x_float32_case1(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
-    v_product_3 = (<float64>1.06 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.04 * v_float64) * v_float64_2
     v_product_4 = (<float64>1.52 * v_float64_2) * v_product
     v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
     frame.counts[0] = v_argument
@@ -9472,50 +9121,56 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_grad_x = views + 0
-        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
-        char* at_grad_x
-        og_axis axis_grad_x_0
+        boolean v_test_2
         Lanes room_grad_x[32]
-        float64* to_grad_x
-        bint far_grad_x
+        Lanes room_grad_x_2[32]
         float64 out_sum[LANES]
-        og_view* view_cos = views + 1
+        float64 out_sum_2[LANES]
+        og_view* view_cos = views + 0
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
-        og_view* view_grad_y = views + 2
+        og_view* view_grad_y = views + 1
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
+        og_view* view_sin = views + 2
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
+        char* at_sin
+        og_axis axis_sin_0
+        const float32* in_sin
+        Lanes room_sin[32]
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        int64 v_product
+        boolean v_test_3
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum
-        const float64* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_2
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
         boolean v_test_4
         boolean v_test_5
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_2
+        const float64* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        boolean v_test_6
+        boolean v_test_7
+        int64 v_sum_3
+        boolean v_test_8
         float32 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
-        char* at_sin
-        og_axis axis_sin_0
         float32 lanes_sin_2[LANES]
-        float64 v_product
+        float64 v_float64
         int64 v_bit_and
+        float64 v_float64_2
         float64 v_grad_turned
         int64 v_bit_and_2
         float64 v_grad_turned_2
@@ -9525,32 +9180,6 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        Lanes room_grad_x_2[32]
-        float64* to_grad_x_2
-        bint far_grad_x_2
-        float64 out_sum_2[LANES]
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        const float64* in_grad_y_4
-        Lanes room_grad_y_4[32]
-        Lanes room_shift_right_3[32]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_2
-        const float64* in_grad_y_5
-        Lanes room_grad_y_5[32]
-        boolean v_test_6
-        Lanes room_shift_right_4[32]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_3
-        const float64* in_grad_y_6
-        Lanes room_grad_y_6[32]
-        boolean v_test_7
-        boolean v_test_8
-        float32 lanes_sin_3[LANES]
-        float32 lanes_sin_4[LANES]
-        float64 v_product_3
         int64 v_bit_and_3
         float64 v_grad_turned_3
         int64 v_bit_and_4
@@ -9561,14 +9190,18 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
+        og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
+        char* at_grad_x
+        og_axis axis_grad_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -9583,94 +9216,69 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_d
-            v_sum = <int64>-1 + (<int64>2 * v_j)
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            v_product = <int64>2 * v_j
+            v_test_3 = v_product >= <int64>0
+            v_sum = <int64>2 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            v_test_2 = v_sum < v_d
-            v_test_3 = v_sum >= <int64>0
-            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            v_test_4 = v_sum < v_d
+            v_test_5 = v_sum >= <int64>0
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right_2 + block, out_shift_right_2)
-            v_test_4 = v_sum_2 < v_d
-            v_test_5 = v_sum_2 >= <int64>0
-            v_product_2 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            v_test_6 = v_product_2 >= <int64>0
-            v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            v_test_7 = v_sum_3 < v_d
+            v_test_6 = v_sum_2 < v_d
+            v_test_7 = v_sum_2 >= <int64>0
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
             v_test_8 = v_sum_3 >= <int64>0
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
                 at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
-                if (v_test):
-                    to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_product = (in_grad_y[block + lane]) * (<float64>(in_cos[block + lane]))
-                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned = (in_grad_y_3[block + lane]) * (<float64>lanes_sin[lane])
-                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_2 = (in_grad_y_2[block + lane]) * (<float64>lanes_sin_2[lane])
-                            v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
-                            v_choice_2 = og_select_float64(v_test_4, v_choice, <float64>0.0)
-                            v_choice_3 = og_select_float64(v_test_5, v_choice_2, <float64>0.0)
-                            v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
-                            v_choice_5 = og_select_float64(v_test_2, v_choice_4, <float64>0.0)
-                            v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
-                            out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
-                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                    if to_grad_x == <float64*>room_grad_x:
-                        og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_4):
-                    to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
-                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_product_3 = (in_grad_y_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
-                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_3 = (in_grad_y_6[block + lane]) * (<float64>lanes_sin_3[lane])
-                            v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_4 = (in_grad_y_5[block + lane]) * (<float64>lanes_sin_4[lane])
-                            v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
-                            v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                            v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                            v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
-                            v_choice_11 = og_select_float64(v_test, v_choice_10, <float64>0.0)
-                            v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                            out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
-                        og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
-                    if to_grad_x_2 == <float64*>room_grad_x_2:
-                        og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_float64 = <float64>(in_cos[block + lane])
+                        v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_float64_2 = <float64>(in_sin[block + lane])
+                        v_grad_turned = (in_grad_y[block + lane]) * v_float64_2
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = (in_grad_y_4[block + lane]) * (<float64>lanes_sin[lane])
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float64(v_test_2, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_8, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_6, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_7, v_choice_5, <float64>0.0)
+                        v_bit_and_3 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = (in_grad_y_3[block + lane]) * (<float64>lanes_sin_2[lane])
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = (in_grad_y_2[block + lane]) * v_float64_2
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float64(v_test_4, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_5, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_3, v_choice_11, <float64>0.0)
+                        out_sum[lane] = (v_choice_3 + v_choice_6) + ((in_grad_y_2[block + lane]) * v_float64)
+                        out_sum_2[lane] = (v_choice_9 + v_choice_12) + ((in_grad_y[block + lane]) * v_float64)
+                    og_put((<float64*>room_grad_x) + block, out_sum)
+                    og_put((<float64*>room_grad_x_2) + block, out_sum_2)
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                og_drain_pairs(room_grad_x, room_grad_x_2, (v_test), (v_test_2), count_j, 8, at_grad_x, axis_grad_x_0, v_product, view_grad_x)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -9690,10 +9298,10 @@ cdef void run_grad_x_float64_float32_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 0, 4, 1, 8)  # grad_x
-    og_bind(frame, 1, 1, 1, 4)  # cos
-    og_bind(frame, 2, 3, 1, 8)  # grad_y
-    og_bind(frame, 3, 2, 1, 4)  # sin
+    og_bind(frame, 0, 1, 1, 4)  # cos
+    og_bind(frame, 1, 3, 1, 8)  # grad_y
+    og_bind(frame, 2, 2, 1, 4)  # sin
+    og_bind(frame, 3, 4, 1, 8)  # grad_x
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
@@ -9705,7 +9313,7 @@ cdef void run_grad_x_float64_float32_case1(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>2.18 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>2.08 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
     og_share(frame, write_grad_x_grad_x_float64_float32_case1, 2, LANES, False, v_sum)
@@ -9810,26 +9418,23 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         int64 v_repeat_3
         float64 out_sum_6[LANES]
         float64 out_sum_7[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_9
-        int64 v_sum_10
+        char* at_sin_2
+        const float32* in_sin
+        Lanes room_sin[32]
         char* at_grad_y_3
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
-        float32 lanes_sin_2[LANES]
-        char* at_sin_2
         float64 v_grad_turned_2
-        float64 v_sum_11
+        float64 v_sum_9
         float64 v_difference_8
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
-        float64 v_sum_12
+        float64 v_sum_10
         float64 out_choice_3[LANES]
         boolean v_test_5
-        float64 v_sum_13
+        float64 v_sum_11
+        int64 v_sum_12
         boolean v_test_6
         boolean v_test_7
         int64 v_bit_and
@@ -9860,15 +9465,15 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         const float64* in_grad_y_4
         Lanes room_grad_y_4[32]
         float64 v_product_3
-        float64 v_sum_14
+        float64 v_sum_13
         float64 v_difference_12
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
-        float64 v_sum_15
+        float64 v_sum_14
         float64 out_choice_4[LANES]
         boolean v_test_8
-        float64 v_sum_16
+        float64 v_sum_15
         Lanes room_sum_9[32]
         float64* all_sum_9 = <float64*>room_sum_9
         Lanes room_sum_10[32]
@@ -9878,27 +9483,24 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         int64 v_repeat_5
         float64 out_sum_11[LANES]
         float64 out_sum_12[LANES]
-        Lanes room_shift_right_3[32]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_4
-        int64 v_sum_17
+        char* at_sin_3
+        const float32* in_sin_2
+        Lanes room_sin_2[32]
         char* at_grad_y_5
         const float64* in_grad_y_5
         Lanes room_grad_y_5[32]
-        float32 lanes_sin_3[LANES]
-        char* at_sin_3
         float64 v_grad_turned_3
         float64 v_negated_2
-        float64 v_sum_18
+        float64 v_sum_16
         float64 v_difference_16
         float64 v_difference_17
         float64 v_difference_18
         float64 v_difference_19
-        float64 v_sum_19
+        float64 v_sum_17
         float64 out_choice_5[LANES]
         boolean v_test_9
-        float64 v_sum_20
+        float64 v_sum_18
+        int64 v_product_4
         boolean v_test_10
         boolean v_test_11
         Lanes room_sum_11[32]
@@ -9910,26 +9512,26 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         int64 v_repeat_6
         float64 out_sum_13[LANES]
         float64 out_sum_14[LANES]
-        Lanes room_shift_right_4[32]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_21
-        int64 v_sum_22
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_19
+        int64 v_sum_20
         char* at_grad_y_6
         const float64* in_grad_y_6
         Lanes room_grad_y_6[32]
-        float32 lanes_sin_4[LANES]
+        float32 lanes_sin_2[LANES]
         char* at_sin_4
         float64 v_grad_turned_4
-        float64 v_sum_23
+        float64 v_sum_21
         float64 v_difference_20
         float64 v_difference_21
         float64 v_difference_22
         float64 v_difference_23
-        float64 v_sum_24
+        float64 v_sum_22
         float64 out_choice_6[LANES]
         boolean v_test_12
-        float64 v_sum_25
+        float64 v_sum_23
         boolean v_test_13
         boolean v_test_14
         int64 v_bit_and_3
@@ -9968,9 +9570,9 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
             v_sum_4 = <int64>-1 + (<int64>2 * v_j)
             v_test_3 = v_sum_4 < v_d
             v_test_4 = v_sum_4 >= <int64>0
-            v_sum_9 = <int64>1 + (<int64>2 * v_j)
-            v_test_6 = v_sum_9 < v_d
-            v_test_7 = v_sum_9 >= <int64>0
+            v_sum_12 = <int64>1 + (<int64>2 * v_j)
+            v_test_6 = v_sum_12 < v_d
+            v_test_7 = v_sum_12 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
                 far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
@@ -10050,41 +9652,35 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                         out_constant_6[lane] = <float64>0.0
                     og_put(all_sum_5 + block, out_constant_5)
                     og_put(all_sum_6 + block, out_constant_6)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_9 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_3 in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat_3, 1):
                         return
-                    v_sum_10 = v_repeat_3 + v_product
-                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_10)
-                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_sum_9, <int64>2)
-                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_sum_10)
+                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_repeat_3 + v_product)
+                    in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin_2, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
+                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_2 = (in_grad_y_3[block + lane]) * (<float64>lanes_sin_2[lane])
-                            v_sum_11 = (all_sum_5[block + lane]) + v_grad_turned_2
-                            v_difference_8 = v_sum_11 - (all_sum_5[block + lane])
-                            v_difference_9 = og_less_by_fma_float64(v_sum_11, v_difference_8)
+                            v_grad_turned_2 = (in_grad_y_3[block + lane]) * (<float64>(in_sin[block + lane]))
+                            v_sum_9 = (all_sum_5[block + lane]) + v_grad_turned_2
+                            v_difference_8 = v_sum_9 - (all_sum_5[block + lane])
+                            v_difference_9 = og_less_by_fma_float64(v_sum_9, v_difference_8)
                             v_difference_10 = og_less_by_fma_float64(all_sum_5[block + lane], v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(v_grad_turned_2, v_difference_8)
-                            v_sum_12 = (all_sum_6[block + lane]) + (v_difference_10 + v_difference_11)
-                            out_sum_6[lane] = v_sum_11
-                            out_sum_7[lane] = v_sum_12
+                            v_sum_10 = (all_sum_6[block + lane]) + (v_difference_10 + v_difference_11)
+                            out_sum_6[lane] = v_sum_9
+                            out_sum_7[lane] = v_sum_10
                         og_put(all_sum_5 + block, out_sum_6)
                         og_put(all_sum_6 + block, out_sum_7)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_test_5 = og_abs_float64(all_sum_6[block + lane]) > <float64>0.0
-                        v_sum_13 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
-                        out_choice_3[lane] = og_select_float64(v_test_5, v_sum_13, all_sum_5[block + lane])
+                        v_sum_11 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
+                        out_choice_3[lane] = og_select_float64(v_test_5, v_sum_11, all_sum_5[block + lane])
                     og_put(all_sum_5 + block, out_choice_3)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and = (v_sum_9 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and = (v_sum_12 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_2 = (v_sum_4 + <int64>2 * (block + lane)) & <int64>1
                         v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_5[block + lane])
                         v_choice_2 = og_select_float64(v_test_6, v_choice, <float64>0.0)
@@ -10099,11 +9695,11 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
             v_product_4 = <int64>2 * v_j
             v_test_10 = (<int64>2 * v_j) < v_d
             v_test_11 = v_product_4 >= <int64>0
-            v_sum_21 = <int64>2 + (<int64>2 * v_j)
-            v_test_13 = v_sum_21 < v_d
-            v_test_14 = v_sum_21 >= <int64>0
+            v_sum_19 = <int64>2 + (<int64>2 * v_j)
+            v_test_13 = v_sum_19 < v_d
+            v_test_14 = v_sum_19 >= <int64>0
             if (v_test_6):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_9, <int64>2)
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
                 far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -10117,25 +9713,25 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                     at_cos_2 = og_next_row(&cursor_cos, view_cos, v_repeat_4 + v_product)
                     in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
                     at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product)
-                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_sum_9, <int64>2)
+                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             v_product_3 = (in_grad_y_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
-                            v_sum_14 = (all_sum_7[block + lane]) + v_product_3
-                            v_difference_12 = v_sum_14 - (all_sum_7[block + lane])
-                            v_difference_13 = og_less_by_fma_float64(v_sum_14, v_difference_12)
+                            v_sum_13 = (all_sum_7[block + lane]) + v_product_3
+                            v_difference_12 = v_sum_13 - (all_sum_7[block + lane])
+                            v_difference_13 = og_less_by_fma_float64(v_sum_13, v_difference_12)
                             v_difference_14 = og_less_by_fma_float64(all_sum_7[block + lane], v_difference_13)
                             v_difference_15 = og_less_by_fma_float64(v_product_3, v_difference_12)
-                            v_sum_15 = (all_sum_8[block + lane]) + (v_difference_14 + v_difference_15)
-                            out_sum_9[lane] = v_sum_14
-                            out_sum_10[lane] = v_sum_15
+                            v_sum_14 = (all_sum_8[block + lane]) + (v_difference_14 + v_difference_15)
+                            out_sum_9[lane] = v_sum_13
+                            out_sum_10[lane] = v_sum_14
                         og_put(all_sum_7 + block, out_sum_9)
                         og_put(all_sum_8 + block, out_sum_10)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_test_8 = og_abs_float64(all_sum_8[block + lane]) > <float64>0.0
-                        v_sum_16 = (all_sum_7[block + lane]) + (all_sum_8[block + lane])
-                        out_choice_4[lane] = og_select_float64(v_test_8, v_sum_16, all_sum_7[block + lane])
+                        v_sum_15 = (all_sum_7[block + lane]) + (all_sum_8[block + lane])
+                        out_choice_4[lane] = og_select_float64(v_test_8, v_sum_15, all_sum_7[block + lane])
                     og_put(all_sum_7 + block, out_choice_4)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -10143,38 +9739,32 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                         out_constant_10[lane] = <float64>0.0
                     og_put(all_sum_9 + block, out_constant_9)
                     og_put(all_sum_10 + block, out_constant_10)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_3 + block, out_shift_right_3)
                 for v_repeat_5 in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat_5, 1):
                         return
-                    v_sum_17 = v_repeat_5 + v_product
-                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
-                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y_5, axis_grad_y_0, v_product_4, <int64>2)
-                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_sum_17)
+                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_repeat_5 + v_product)
+                    in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_3, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product)
+                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_3 = (in_grad_y_5[block + lane]) * (<float64>lanes_sin_3[lane])
+                            v_grad_turned_3 = (in_grad_y_5[block + lane]) * (<float64>(in_sin_2[block + lane]))
                             v_negated_2 = -v_grad_turned_3
-                            v_sum_18 = (all_sum_9[block + lane]) + v_negated_2
-                            v_difference_16 = v_sum_18 - (all_sum_9[block + lane])
-                            v_difference_17 = og_less_by_fma_float64(v_sum_18, v_difference_16)
+                            v_sum_16 = (all_sum_9[block + lane]) + v_negated_2
+                            v_difference_16 = v_sum_16 - (all_sum_9[block + lane])
+                            v_difference_17 = og_less_by_fma_float64(v_sum_16, v_difference_16)
                             v_difference_18 = og_less_by_fma_float64(all_sum_9[block + lane], v_difference_17)
                             v_difference_19 = og_less_by_fma_float64(v_negated_2, v_difference_16)
-                            v_sum_19 = (all_sum_10[block + lane]) + (v_difference_18 + v_difference_19)
-                            out_sum_11[lane] = v_sum_18
-                            out_sum_12[lane] = v_sum_19
+                            v_sum_17 = (all_sum_10[block + lane]) + (v_difference_18 + v_difference_19)
+                            out_sum_11[lane] = v_sum_16
+                            out_sum_12[lane] = v_sum_17
                         og_put(all_sum_9 + block, out_sum_11)
                         og_put(all_sum_10 + block, out_sum_12)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_test_9 = og_abs_float64(all_sum_10[block + lane]) > <float64>0.0
-                        v_sum_20 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
-                        out_choice_5[lane] = og_select_float64(v_test_9, v_sum_20, all_sum_9[block + lane])
+                        v_sum_18 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
+                        out_choice_5[lane] = og_select_float64(v_test_9, v_sum_18, all_sum_9[block + lane])
                     og_put(all_sum_9 + block, out_choice_5)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -10184,39 +9774,39 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                     og_put(all_sum_12 + block, out_constant_12)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_21 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_19 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_6 in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat_6, 1):
                         return
-                    v_sum_22 = v_repeat_6 + v_product
-                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
-                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y_6, axis_grad_y_0, v_sum_21, <int64>2)
-                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    v_sum_20 = v_repeat_6 + v_product
+                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
+                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y_6, axis_grad_y_0, v_sum_19, <int64>2)
+                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_20)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_4 = (in_grad_y_6[block + lane]) * (<float64>lanes_sin_4[lane])
-                            v_sum_23 = (all_sum_11[block + lane]) + v_grad_turned_4
-                            v_difference_20 = v_sum_23 - (all_sum_11[block + lane])
-                            v_difference_21 = og_less_by_fma_float64(v_sum_23, v_difference_20)
+                            v_grad_turned_4 = (in_grad_y_6[block + lane]) * (<float64>lanes_sin_2[lane])
+                            v_sum_21 = (all_sum_11[block + lane]) + v_grad_turned_4
+                            v_difference_20 = v_sum_21 - (all_sum_11[block + lane])
+                            v_difference_21 = og_less_by_fma_float64(v_sum_21, v_difference_20)
                             v_difference_22 = og_less_by_fma_float64(all_sum_11[block + lane], v_difference_21)
                             v_difference_23 = og_less_by_fma_float64(v_grad_turned_4, v_difference_20)
-                            v_sum_24 = (all_sum_12[block + lane]) + (v_difference_22 + v_difference_23)
-                            out_sum_13[lane] = v_sum_23
-                            out_sum_14[lane] = v_sum_24
+                            v_sum_22 = (all_sum_12[block + lane]) + (v_difference_22 + v_difference_23)
+                            out_sum_13[lane] = v_sum_21
+                            out_sum_14[lane] = v_sum_22
                         og_put(all_sum_11 + block, out_sum_13)
                         og_put(all_sum_12 + block, out_sum_14)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_test_12 = og_abs_float64(all_sum_12[block + lane]) > <float64>0.0
-                        v_sum_25 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
-                        out_choice_6[lane] = og_select_float64(v_test_12, v_sum_25, all_sum_11[block + lane])
+                        v_sum_23 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
+                        out_choice_6[lane] = og_select_float64(v_test_12, v_sum_23, all_sum_11[block + lane])
                     og_put(all_sum_11 + block, out_choice_6)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_21 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_3 = (v_sum_19 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
                         v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_11[block + lane])
                         v_choice_8 = og_select_float64(v_test_13, v_choice_7, <float64>0.0)
@@ -10227,7 +9817,7 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
                         out_sum_8[lane] = (v_choice_9 + v_choice_12) + (all_sum_7[block + lane])
                     og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_9, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -10270,7 +9860,7 @@ cdef void run_sum_grad_x_float64_float32_case1(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
-    v_product_3 = (<float64>1.22 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.12 * v_float64) * v_float64_2
     v_product_4 = (<float64>1.44 * v_float64_2) * v_product
     v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
     frame.counts[0] = v_argument
@@ -10841,49 +10431,54 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         int64 v_d
         int64 v_row
         boolean v_test
-        og_view* view_grad_x = views + 0
-        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
-        char* at_grad_x
-        og_axis axis_grad_x_0
+        boolean v_test_2
         Lanes room_grad_x[32]
-        float64* to_grad_x
-        bint far_grad_x
+        Lanes room_grad_x_2[32]
         float64 out_sum[LANES]
-        og_view* view_cos = views + 1
+        float64 out_sum_2[LANES]
+        og_view* view_cos = views + 0
         og_cursor cursor_cos = og_cursor(NULL, 0, 0, 0)
         char* at_cos
         og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
-        og_view* view_grad_y = views + 2
+        og_view* view_grad_y = views + 1
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
+        og_view* view_sin = views + 2
+        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
+        char* at_sin
+        og_axis axis_sin_0
+        const float64* in_sin
+        Lanes room_sin[32]
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        int64 v_product
+        boolean v_test_3
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
         int64 v_sum
-        const float64* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_2
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
         boolean v_test_4
         boolean v_test_5
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_2
+        const float64* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        boolean v_test_6
+        boolean v_test_7
+        int64 v_sum_3
+        boolean v_test_8
         float64 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        og_cursor cursor_sin = og_cursor(NULL, 0, 0, 0)
-        char* at_sin
-        og_axis axis_sin_0
         float64 lanes_sin_2[LANES]
-        float64 v_product
+        float64 v_product_2
         int64 v_bit_and
         float64 v_grad_turned
         int64 v_bit_and_2
@@ -10894,31 +10489,6 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        Lanes room_grad_x_2[32]
-        float64* to_grad_x_2
-        bint far_grad_x_2
-        float64 out_sum_2[LANES]
-        const float64* in_cos_2
-        Lanes room_cos_2[32]
-        const float64* in_grad_y_4
-        Lanes room_grad_y_4[32]
-        Lanes room_shift_right_3[32]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_2
-        const float64* in_grad_y_5
-        Lanes room_grad_y_5[32]
-        boolean v_test_6
-        Lanes room_shift_right_4[32]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_3
-        const float64* in_grad_y_6
-        Lanes room_grad_y_6[32]
-        boolean v_test_7
-        boolean v_test_8
-        float64 lanes_sin_3[LANES]
-        float64 lanes_sin_4[LANES]
         float64 v_product_3
         int64 v_bit_and_3
         float64 v_grad_turned_3
@@ -10930,14 +10500,18 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
+        og_view* view_grad_x = views + 3
+        og_cursor cursor_grad_x = og_cursor(NULL, 0, 0, 0)
+        char* at_grad_x
+        og_axis axis_grad_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     axis_cos_0 = og_axis_of(view_cos, 0)
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -10952,94 +10526,69 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_test = (<int64>2 * v_j) < v_d
-            v_sum = <int64>-1 + (<int64>2 * v_j)
+            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_d
+            v_product = <int64>2 * v_j
+            v_test_3 = v_product >= <int64>0
+            v_sum = <int64>2 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            v_test_2 = v_sum < v_d
-            v_test_3 = v_sum >= <int64>0
-            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            v_test_4 = v_sum < v_d
+            v_test_5 = v_sum >= <int64>0
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right_2 + block, out_shift_right_2)
-            v_test_4 = v_sum_2 < v_d
-            v_test_5 = v_sum_2 >= <int64>0
-            v_product_2 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            v_test_6 = v_product_2 >= <int64>0
-            v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            v_test_7 = v_sum_3 < v_d
+            v_test_6 = v_sum_2 < v_d
+            v_test_7 = v_sum_2 >= <int64>0
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
             v_test_8 = v_sum_3 >= <int64>0
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
                 at_cos = og_next_row(&cursor_cos, view_cos, v_row)
+                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
                 at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 at_sin = og_next_row(&cursor_sin, view_sin, v_row)
-                if (v_test):
-                    to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                    far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
-                    in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
-                    in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
-                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
-                            v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
-                            v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
-                            v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
-                            v_choice_2 = og_select_float64(v_test_4, v_choice, <float64>0.0)
-                            v_choice_3 = og_select_float64(v_test_5, v_choice_2, <float64>0.0)
-                            v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
-                            v_choice_5 = og_select_float64(v_test_2, v_choice_4, <float64>0.0)
-                            v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
-                            out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
-                        og_put_out(to_grad_x + block, out_sum, far_grad_x)
-                    if to_grad_x == <float64*>room_grad_x:
-                        og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_4):
-                    to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
-                    far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
-                    in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
-                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
-                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
-                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_4[block + lane])))[0]
-                        for lane in range(LANES):
-                            lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
-                            v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_3 = (in_grad_y_6[block + lane]) * lanes_sin_3[lane]
-                            v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                            v_grad_turned_4 = (in_grad_y_5[block + lane]) * lanes_sin_4[lane]
-                            v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
-                            v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                            v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                            v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
-                            v_choice_11 = og_select_float64(v_test, v_choice_10, <float64>0.0)
-                            v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                            out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
-                        og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
-                    if to_grad_x_2 == <float64*>room_grad_x_2:
-                        og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
+                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_product_2 = (in_grad_y_2[block + lane]) * (in_cos[block + lane])
+                        v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = (in_grad_y[block + lane]) * (in_sin[block + lane])
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = (in_grad_y_4[block + lane]) * lanes_sin[lane]
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float64(v_test_2, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_8, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_6, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_7, v_choice_5, <float64>0.0)
+                        v_product_3 = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                        v_bit_and_3 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = (in_grad_y_3[block + lane]) * lanes_sin_2[lane]
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = (in_grad_y_2[block + lane]) * (in_sin[block + lane])
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float64(v_test_4, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_5, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_3, v_choice_11, <float64>0.0)
+                        out_sum[lane] = (v_choice_3 + v_choice_6) + v_product_2
+                        out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                    og_put((<float64*>room_grad_x) + block, out_sum)
+                    og_put((<float64*>room_grad_x_2) + block, out_sum_2)
+                at_grad_x = og_next_row(&cursor_grad_x, view_grad_x, v_row)
+                og_drain_pairs(room_grad_x, room_grad_x_2, (v_test), (v_test_2), count_j, 8, at_grad_x, axis_grad_x_0, v_product, view_grad_x)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -11059,10 +10608,10 @@ cdef void run_grad_x_float64_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 0, 4, 1, 8)  # grad_x
-    og_bind(frame, 1, 1, 1, 8)  # cos
-    og_bind(frame, 2, 3, 1, 8)  # grad_y
-    og_bind(frame, 3, 2, 1, 8)  # sin
+    og_bind(frame, 0, 1, 1, 8)  # cos
+    og_bind(frame, 1, 3, 1, 8)  # grad_y
+    og_bind(frame, 2, 2, 1, 8)  # sin
+    og_bind(frame, 3, 4, 1, 8)  # grad_x
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
@@ -11074,7 +10623,7 @@ cdef void run_grad_x_float64_case1(Job* job) noexcept nogil:
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.88 * v_float64) * v_product)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.84 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
     og_share(frame, write_grad_x_grad_x_float64_case1, 2, LANES, False, v_sum)
@@ -11179,26 +10728,23 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         int64 v_repeat_3
         float64 out_sum_6[LANES]
         float64 out_sum_7[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_9
-        int64 v_sum_10
+        char* at_sin_2
+        const float64* in_sin
+        Lanes room_sin[32]
         char* at_grad_y_3
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
-        float64 lanes_sin_2[LANES]
-        char* at_sin_2
         float64 v_grad_turned_2
-        float64 v_sum_11
+        float64 v_sum_9
         float64 v_difference_8
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
-        float64 v_sum_12
+        float64 v_sum_10
         float64 out_choice_3[LANES]
         boolean v_test_5
-        float64 v_sum_13
+        float64 v_sum_11
+        int64 v_sum_12
         boolean v_test_6
         boolean v_test_7
         int64 v_bit_and
@@ -11229,15 +10775,15 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         const float64* in_grad_y_4
         Lanes room_grad_y_4[32]
         float64 v_product_3
-        float64 v_sum_14
+        float64 v_sum_13
         float64 v_difference_12
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
-        float64 v_sum_15
+        float64 v_sum_14
         float64 out_choice_4[LANES]
         boolean v_test_8
-        float64 v_sum_16
+        float64 v_sum_15
         Lanes room_sum_9[32]
         float64* all_sum_9 = <float64*>room_sum_9
         Lanes room_sum_10[32]
@@ -11247,27 +10793,24 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         int64 v_repeat_5
         float64 out_sum_11[LANES]
         float64 out_sum_12[LANES]
-        Lanes room_shift_right_3[32]
-        int64* all_shift_right_3 = <int64*>room_shift_right_3
-        int64 out_shift_right_3[LANES]
-        int64 v_product_4
-        int64 v_sum_17
+        char* at_sin_3
+        const float64* in_sin_2
+        Lanes room_sin_2[32]
         char* at_grad_y_5
         const float64* in_grad_y_5
         Lanes room_grad_y_5[32]
-        float64 lanes_sin_3[LANES]
-        char* at_sin_3
         float64 v_grad_turned_3
         float64 v_negated_2
-        float64 v_sum_18
+        float64 v_sum_16
         float64 v_difference_16
         float64 v_difference_17
         float64 v_difference_18
         float64 v_difference_19
-        float64 v_sum_19
+        float64 v_sum_17
         float64 out_choice_5[LANES]
         boolean v_test_9
-        float64 v_sum_20
+        float64 v_sum_18
+        int64 v_product_4
         boolean v_test_10
         boolean v_test_11
         Lanes room_sum_11[32]
@@ -11279,26 +10822,26 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         int64 v_repeat_6
         float64 out_sum_13[LANES]
         float64 out_sum_14[LANES]
-        Lanes room_shift_right_4[32]
-        int64* all_shift_right_4 = <int64*>room_shift_right_4
-        int64 out_shift_right_4[LANES]
-        int64 v_sum_21
-        int64 v_sum_22
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_19
+        int64 v_sum_20
         char* at_grad_y_6
         const float64* in_grad_y_6
         Lanes room_grad_y_6[32]
-        float64 lanes_sin_4[LANES]
+        float64 lanes_sin_2[LANES]
         char* at_sin_4
         float64 v_grad_turned_4
-        float64 v_sum_23
+        float64 v_sum_21
         float64 v_difference_20
         float64 v_difference_21
         float64 v_difference_22
         float64 v_difference_23
-        float64 v_sum_24
+        float64 v_sum_22
         float64 out_choice_6[LANES]
         boolean v_test_12
-        float64 v_sum_25
+        float64 v_sum_23
         boolean v_test_13
         boolean v_test_14
         int64 v_bit_and_3
@@ -11337,9 +10880,9 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
             v_sum_4 = <int64>-1 + (<int64>2 * v_j)
             v_test_3 = v_sum_4 < v_d
             v_test_4 = v_sum_4 >= <int64>0
-            v_sum_9 = <int64>1 + (<int64>2 * v_j)
-            v_test_6 = v_sum_9 < v_d
-            v_test_7 = v_sum_9 >= <int64>0
+            v_sum_12 = <int64>1 + (<int64>2 * v_j)
+            v_test_6 = v_sum_12 < v_d
+            v_test_7 = v_sum_12 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
                 far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
@@ -11419,41 +10962,35 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                         out_constant_6[lane] = <float64>0.0
                     og_put(all_sum_5 + block, out_constant_5)
                     og_put(all_sum_6 + block, out_constant_6)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_9 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_3 in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat_3, 1):
                         return
-                    v_sum_10 = v_repeat_3 + v_product
-                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_10)
-                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_sum_9, <int64>2)
-                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_sum_10)
+                    at_sin_2 = og_next_row(&cursor_sin, view_sin, v_repeat_3 + v_product)
+                    in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin_2, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
+                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right_2[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_2 = (in_grad_y_3[block + lane]) * lanes_sin_2[lane]
-                            v_sum_11 = (all_sum_5[block + lane]) + v_grad_turned_2
-                            v_difference_8 = v_sum_11 - (all_sum_5[block + lane])
-                            v_difference_9 = og_less_by_fma_float64(v_sum_11, v_difference_8)
+                            v_grad_turned_2 = (in_grad_y_3[block + lane]) * (in_sin[block + lane])
+                            v_sum_9 = (all_sum_5[block + lane]) + v_grad_turned_2
+                            v_difference_8 = v_sum_9 - (all_sum_5[block + lane])
+                            v_difference_9 = og_less_by_fma_float64(v_sum_9, v_difference_8)
                             v_difference_10 = og_less_by_fma_float64(all_sum_5[block + lane], v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(v_grad_turned_2, v_difference_8)
-                            v_sum_12 = (all_sum_6[block + lane]) + (v_difference_10 + v_difference_11)
-                            out_sum_6[lane] = v_sum_11
-                            out_sum_7[lane] = v_sum_12
+                            v_sum_10 = (all_sum_6[block + lane]) + (v_difference_10 + v_difference_11)
+                            out_sum_6[lane] = v_sum_9
+                            out_sum_7[lane] = v_sum_10
                         og_put(all_sum_5 + block, out_sum_6)
                         og_put(all_sum_6 + block, out_sum_7)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_test_5 = og_abs_float64(all_sum_6[block + lane]) > <float64>0.0
-                        v_sum_13 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
-                        out_choice_3[lane] = og_select_float64(v_test_5, v_sum_13, all_sum_5[block + lane])
+                        v_sum_11 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
+                        out_choice_3[lane] = og_select_float64(v_test_5, v_sum_11, all_sum_5[block + lane])
                     og_put(all_sum_5 + block, out_choice_3)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and = (v_sum_9 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and = (v_sum_12 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_2 = (v_sum_4 + <int64>2 * (block + lane)) & <int64>1
                         v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_5[block + lane])
                         v_choice_2 = og_select_float64(v_test_6, v_choice, <float64>0.0)
@@ -11468,11 +11005,11 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
             v_product_4 = <int64>2 * v_j
             v_test_10 = (<int64>2 * v_j) < v_d
             v_test_11 = v_product_4 >= <int64>0
-            v_sum_21 = <int64>2 + (<int64>2 * v_j)
-            v_test_13 = v_sum_21 < v_d
-            v_test_14 = v_sum_21 >= <int64>0
+            v_sum_19 = <int64>2 + (<int64>2 * v_j)
+            v_test_13 = v_sum_19 < v_d
+            v_test_14 = v_sum_19 >= <int64>0
             if (v_test_6):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_9, <int64>2)
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
                 far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -11486,25 +11023,25 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                     at_cos_2 = og_next_row(&cursor_cos, view_cos, v_repeat_4 + v_product)
                     in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos_2, axis_cos_0, v_j, <int64>1)
                     at_grad_y_4 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_4 + v_product)
-                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_sum_9, <int64>2)
+                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_sum_12, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
                             v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
-                            v_sum_14 = (all_sum_7[block + lane]) + v_product_3
-                            v_difference_12 = v_sum_14 - (all_sum_7[block + lane])
-                            v_difference_13 = og_less_by_fma_float64(v_sum_14, v_difference_12)
+                            v_sum_13 = (all_sum_7[block + lane]) + v_product_3
+                            v_difference_12 = v_sum_13 - (all_sum_7[block + lane])
+                            v_difference_13 = og_less_by_fma_float64(v_sum_13, v_difference_12)
                             v_difference_14 = og_less_by_fma_float64(all_sum_7[block + lane], v_difference_13)
                             v_difference_15 = og_less_by_fma_float64(v_product_3, v_difference_12)
-                            v_sum_15 = (all_sum_8[block + lane]) + (v_difference_14 + v_difference_15)
-                            out_sum_9[lane] = v_sum_14
-                            out_sum_10[lane] = v_sum_15
+                            v_sum_14 = (all_sum_8[block + lane]) + (v_difference_14 + v_difference_15)
+                            out_sum_9[lane] = v_sum_13
+                            out_sum_10[lane] = v_sum_14
                         og_put(all_sum_7 + block, out_sum_9)
                         og_put(all_sum_8 + block, out_sum_10)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_test_8 = og_abs_float64(all_sum_8[block + lane]) > <float64>0.0
-                        v_sum_16 = (all_sum_7[block + lane]) + (all_sum_8[block + lane])
-                        out_choice_4[lane] = og_select_float64(v_test_8, v_sum_16, all_sum_7[block + lane])
+                        v_sum_15 = (all_sum_7[block + lane]) + (all_sum_8[block + lane])
+                        out_choice_4[lane] = og_select_float64(v_test_8, v_sum_15, all_sum_7[block + lane])
                     og_put(all_sum_7 + block, out_choice_4)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -11512,38 +11049,32 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                         out_constant_10[lane] = <float64>0.0
                     og_put(all_sum_9 + block, out_constant_9)
                     og_put(all_sum_10 + block, out_constant_10)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_3 + block, out_shift_right_3)
                 for v_repeat_5 in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat_5, 1):
                         return
-                    v_sum_17 = v_repeat_5 + v_product
-                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_17)
-                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y_5, axis_grad_y_0, v_product_4, <int64>2)
-                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_sum_17)
+                    at_sin_3 = og_next_row(&cursor_sin, view_sin, v_repeat_5 + v_product)
+                    in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin_3, axis_sin_0, v_j, <int64>1)
+                    at_grad_y_5 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_5 + v_product)
+                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right_3[block + lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_turned_3 = (in_grad_y_5[block + lane]) * lanes_sin_3[lane]
+                            v_grad_turned_3 = (in_grad_y_5[block + lane]) * (in_sin_2[block + lane])
                             v_negated_2 = -v_grad_turned_3
-                            v_sum_18 = (all_sum_9[block + lane]) + v_negated_2
-                            v_difference_16 = v_sum_18 - (all_sum_9[block + lane])
-                            v_difference_17 = og_less_by_fma_float64(v_sum_18, v_difference_16)
+                            v_sum_16 = (all_sum_9[block + lane]) + v_negated_2
+                            v_difference_16 = v_sum_16 - (all_sum_9[block + lane])
+                            v_difference_17 = og_less_by_fma_float64(v_sum_16, v_difference_16)
                             v_difference_18 = og_less_by_fma_float64(all_sum_9[block + lane], v_difference_17)
                             v_difference_19 = og_less_by_fma_float64(v_negated_2, v_difference_16)
-                            v_sum_19 = (all_sum_10[block + lane]) + (v_difference_18 + v_difference_19)
-                            out_sum_11[lane] = v_sum_18
-                            out_sum_12[lane] = v_sum_19
+                            v_sum_17 = (all_sum_10[block + lane]) + (v_difference_18 + v_difference_19)
+                            out_sum_11[lane] = v_sum_16
+                            out_sum_12[lane] = v_sum_17
                         og_put(all_sum_9 + block, out_sum_11)
                         og_put(all_sum_10 + block, out_sum_12)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_test_9 = og_abs_float64(all_sum_10[block + lane]) > <float64>0.0
-                        v_sum_20 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
-                        out_choice_5[lane] = og_select_float64(v_test_9, v_sum_20, all_sum_9[block + lane])
+                        v_sum_18 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
+                        out_choice_5[lane] = og_select_float64(v_test_9, v_sum_18, all_sum_9[block + lane])
                     og_put(all_sum_9 + block, out_choice_5)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
@@ -11553,39 +11084,39 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                     og_put(all_sum_12 + block, out_constant_12)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_21 + <int64>2 * (block + lane), <int64>1)
-                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_19 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
                 for v_repeat_6 in range(0, v_argument):
                     if og_is_cancelled(frame, worker, v_repeat_6, 1):
                         return
-                    v_sum_22 = v_repeat_6 + v_product
-                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_22)
-                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y_6, axis_grad_y_0, v_sum_21, <int64>2)
-                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_22)
+                    v_sum_20 = v_repeat_6 + v_product
+                    at_grad_y_6 = og_next_row(&cursor_grad_y, view_grad_y, v_sum_20)
+                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y_6, axis_grad_y_0, v_sum_19, <int64>2)
+                    at_sin_4 = og_next_row(&cursor_sin, view_sin, v_sum_20)
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                            lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right_2[block + lane])))[0]
                         for lane in range(LANES):
-                            v_grad_turned_4 = (in_grad_y_6[block + lane]) * lanes_sin_4[lane]
-                            v_sum_23 = (all_sum_11[block + lane]) + v_grad_turned_4
-                            v_difference_20 = v_sum_23 - (all_sum_11[block + lane])
-                            v_difference_21 = og_less_by_fma_float64(v_sum_23, v_difference_20)
+                            v_grad_turned_4 = (in_grad_y_6[block + lane]) * lanes_sin_2[lane]
+                            v_sum_21 = (all_sum_11[block + lane]) + v_grad_turned_4
+                            v_difference_20 = v_sum_21 - (all_sum_11[block + lane])
+                            v_difference_21 = og_less_by_fma_float64(v_sum_21, v_difference_20)
                             v_difference_22 = og_less_by_fma_float64(all_sum_11[block + lane], v_difference_21)
                             v_difference_23 = og_less_by_fma_float64(v_grad_turned_4, v_difference_20)
-                            v_sum_24 = (all_sum_12[block + lane]) + (v_difference_22 + v_difference_23)
-                            out_sum_13[lane] = v_sum_23
-                            out_sum_14[lane] = v_sum_24
+                            v_sum_22 = (all_sum_12[block + lane]) + (v_difference_22 + v_difference_23)
+                            out_sum_13[lane] = v_sum_21
+                            out_sum_14[lane] = v_sum_22
                         og_put(all_sum_11 + block, out_sum_13)
                         og_put(all_sum_12 + block, out_sum_14)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_test_12 = og_abs_float64(all_sum_12[block + lane]) > <float64>0.0
-                        v_sum_25 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
-                        out_choice_6[lane] = og_select_float64(v_test_12, v_sum_25, all_sum_11[block + lane])
+                        v_sum_23 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
+                        out_choice_6[lane] = og_select_float64(v_test_12, v_sum_23, all_sum_11[block + lane])
                     og_put(all_sum_11 + block, out_choice_6)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_bit_and_3 = (v_sum_21 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_3 = (v_sum_19 + <int64>2 * (block + lane)) & <int64>1
                         v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
                         v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_11[block + lane])
                         v_choice_8 = og_select_float64(v_test_13, v_choice_7, <float64>0.0)
@@ -11596,7 +11127,7 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
                         out_sum_8[lane] = (v_choice_9 + v_choice_12) + (all_sum_7[block + lane])
                     og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_9, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_12, <int64>2)
             v_j += count_j
     og_fence(view_grad_x)
 
@@ -11639,7 +11170,7 @@ cdef void run_sum_grad_x_float64_case1(Job* job) noexcept nogil:
     v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
-    v_product_3 = (<float64>0.92 * v_float64) * v_float64_2
+    v_product_3 = (<float64>0.88 * v_float64) * v_float64_2
     v_product_4 = (<float64>1.44 * v_float64_2) * v_product
     v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
     frame.counts[0] = v_argument

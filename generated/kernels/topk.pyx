@@ -12,6 +12,7 @@ cdef extern from *:
 cdef enum:
     TOPK_BLOCK = 32
     TOPK_TASK = 16384  # elements that are worth a task
+    TOPK_ROW = 480  # and those that take as long as a row's own work
 
 # An element's bits, or its key: an integer that is larger the earlier the element comes.
 ctypedef fused topk_word:
@@ -190,7 +191,7 @@ cdef void run_bool(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -245,7 +246,7 @@ cdef void run_int8(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -300,7 +301,7 @@ cdef void run_uint8(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -355,7 +356,7 @@ cdef void run_int16(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -410,7 +411,7 @@ cdef void run_uint16(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -465,7 +466,7 @@ cdef void run_int32(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -520,7 +521,7 @@ cdef void run_uint32(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -575,7 +576,7 @@ cdef void run_int64(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -630,7 +631,7 @@ cdef void run_uint64(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -685,7 +686,7 @@ cdef void run_float16(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -740,7 +741,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -795,7 +796,7 @@ cdef void run_float32(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):
@@ -850,7 +851,7 @@ cdef void run_float64(Job* job) noexcept nogil:
         return
     work.order, work.x, work.size = topk_order(T, size, largest), <const char*>x, size
     work.rows, work.count, work.k, work.parts = rows, count, k, parts
-    work.rows_per_task, work.room = max(1, TOPK_TASK // count), topk_room(count, k)
+    work.rows_per_task, work.room = max(1, TOPK_TASK // (count + TOPK_ROW)), topk_room(count, k)
     work.places, work.chosen = <int64*>workspace, workspace + topk_lines(8 * rows * width)
     work.candidates = <int64*>(workspace + span * min(parts, 2))
     if parallel(team, ((rows - 1) // work.rows_per_task + 1) * parts, topk_task, &work):

@@ -21,6 +21,7 @@ cdef extern from *:
 cdef enum:
     TOPK_BLOCK = 32
     TOPK_TASK = 16384  # elements that are worth a task
+    TOPK_ROW = 480  # and those that take as long as a row's own work
 
 # An element's bits, or its key: an integer that is larger the earlier the element comes.
 ctypedef fused topk_word:

@@ -77,34 +77,28 @@ cdef void write_x_int4(void* context, int64 task, int worker) noexcept nogil:
         int64 v_count
         int64 v_row
         boolean v_test
-        og_view* view_x = views + 0
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
+        boolean v_test_2
         Lanes room_x[32]
-        int4* to_x
-        bint far_x
+        Lanes room_x_2[32]
         int4 out_bit_and[LANES]
-        og_view* view_y = views + 1
+        int4 out_shift_right[LANES]
+        og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
-        boolean v_test_2
-        Lanes room_x_2[32]
-        int4* to_x_2
-        bint far_x_2
-        int4 out_shift_right[LANES]
-        const uint8* in_y_2
-        Lanes room_y_2[32]
         uint8 v_shift_right
+        og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_count = frame.job.call[0].as_int64
-    axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -115,29 +109,17 @@ cdef void write_x_int4(void* context, int64 task, int worker) noexcept nogil:
             v_test = (<int64>2 * v_j) < v_count
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_count
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
                 at_y = og_next_row(&cursor_y, view_y, v_row)
-                if (v_test):
-                    to_x = <int4*>og_outlet(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    far_x = og_is_uncached(view_x, to_x, room_x)
-                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            out_bit_and[lane] = <int4>(<uint8>((in_y[block + lane]) & <uint8>15))
-                        og_put_out(to_x + block, out_bit_and, far_x)
-                    if to_x == <int4*>room_x:
-                        og_drain(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_x_2 = <int4*>og_outlet(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_shift_right = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                            out_shift_right[lane] = <int4>v_shift_right
-                        og_put_out(to_x_2 + block, out_shift_right, far_x_2)
-                    if to_x_2 == <int4*>room_x_2:
-                        og_drain(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_shift_right = og_shift_right_uint8(in_y[block + lane], <uint8>4)
+                        out_bit_and[lane] = <int4>(<uint8>((in_y[block + lane]) & <uint8>15))
+                        out_shift_right[lane] = <int4>v_shift_right
+                    og_put((<int4*>room_x) + block, out_bit_and)
+                    og_put((<int4*>room_x_2) + block, out_shift_right)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                og_drain_pairs(room_x, room_x_2, (v_test), (v_test_2), count_j, 1, at_x, axis_x_0, <int64>2 * v_j, view_x)
             v_j += count_j
     og_fence(view_x)
 
@@ -154,8 +136,8 @@ cdef void run_int4(Job* job) noexcept nogil:
         float64 v_sum
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
-    og_bind(frame, 0, 1, 1, 1)  # x
-    og_bind(frame, 1, 0, 1, 1)  # y
+    og_bind(frame, 0, 0, 1, 1)  # y
+    og_bind(frame, 1, 1, 1, 1)  # x
     og_share(frame, check_y_int4, 0, 1, False, 0)
     og_share(frame, check_y_int4_2, 0, 1, False, 0)
     v_rows = frame.job.rows
@@ -188,34 +170,28 @@ cdef void write_x_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
         int64 v_count
         int64 v_row
         boolean v_test
-        og_view* view_x = views + 0
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
+        boolean v_test_2
         Lanes room_x[32]
-        float4_e2m1fn* to_x
-        bint far_x
+        Lanes room_x_2[32]
         float4_e2m1fn out_bit_and[LANES]
-        og_view* view_y = views + 1
+        float4_e2m1fn out_shift_right[LANES]
+        og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
-        boolean v_test_2
-        Lanes room_x_2[32]
-        float4_e2m1fn* to_x_2
-        bint far_x_2
-        float4_e2m1fn out_shift_right[LANES]
-        const uint8* in_y_2
-        Lanes room_y_2[32]
         uint8 v_shift_right
+        og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_count = frame.job.call[0].as_int64
-    axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -226,29 +202,17 @@ cdef void write_x_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
             v_test = (<int64>2 * v_j) < v_count
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_count
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
                 at_y = og_next_row(&cursor_y, view_y, v_row)
-                if (v_test):
-                    to_x = <float4_e2m1fn*>og_outlet(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    far_x = og_is_uncached(view_x, to_x, room_x)
-                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            out_bit_and[lane] = <float4_e2m1fn>(<uint8>((in_y[block + lane]) & <uint8>15))
-                        og_put_out(to_x + block, out_bit_and, far_x)
-                    if to_x == <float4_e2m1fn*>room_x:
-                        og_drain(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_x_2 = <float4_e2m1fn*>og_outlet(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_shift_right = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                            out_shift_right[lane] = <float4_e2m1fn>v_shift_right
-                        og_put_out(to_x_2 + block, out_shift_right, far_x_2)
-                    if to_x_2 == <float4_e2m1fn*>room_x_2:
-                        og_drain(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_shift_right = og_shift_right_uint8(in_y[block + lane], <uint8>4)
+                        out_bit_and[lane] = <float4_e2m1fn>(<uint8>((in_y[block + lane]) & <uint8>15))
+                        out_shift_right[lane] = <float4_e2m1fn>v_shift_right
+                    og_put((<float4_e2m1fn*>room_x) + block, out_bit_and)
+                    og_put((<float4_e2m1fn*>room_x_2) + block, out_shift_right)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                og_drain_pairs(room_x, room_x_2, (v_test), (v_test_2), count_j, 1, at_x, axis_x_0, <int64>2 * v_j, view_x)
             v_j += count_j
     og_fence(view_x)
 
@@ -265,8 +229,8 @@ cdef void run_float4_e2m1fn(Job* job) noexcept nogil:
         float64 v_sum
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
-    og_bind(frame, 0, 1, 1, 1)  # x
-    og_bind(frame, 1, 0, 1, 1)  # y
+    og_bind(frame, 0, 0, 1, 1)  # y
+    og_bind(frame, 1, 1, 1, 1)  # x
     og_share(frame, check_y_int4, 0, 1, False, 0)
     og_share(frame, check_y_int4_2, 0, 1, False, 0)
     v_rows = frame.job.rows
@@ -299,34 +263,28 @@ cdef void write_x_uint8(void* context, int64 task, int worker) noexcept nogil:
         int64 v_count
         int64 v_row
         boolean v_test
-        og_view* view_x = views + 0
-        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
-        char* at_x
-        og_axis axis_x_0
+        boolean v_test_2
         Lanes room_x[32]
-        uint8* to_x
-        bint far_x
+        Lanes room_x_2[32]
         uint8 out_bit_and[LANES]
-        og_view* view_y = views + 1
+        uint8 out_shift_right[LANES]
+        og_view* view_y = views + 0
         og_cursor cursor_y = og_cursor(NULL, 0, 0, 0)
         char* at_y
         og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
-        boolean v_test_2
-        Lanes room_x_2[32]
-        uint8* to_x_2
-        bint far_x_2
-        uint8 out_shift_right[LANES]
-        const uint8* in_y_2
-        Lanes room_y_2[32]
         uint8 v_shift_right
+        og_view* view_x = views + 1
+        og_cursor cursor_x = og_cursor(NULL, 0, 0, 0)
+        char* at_x
+        og_axis axis_x_0
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_count = frame.job.call[0].as_int64
-    axis_x_0 = og_axis_of(view_x, 0)
     axis_y_0 = og_axis_of(view_y, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for first_row in range(first[0], stop_row, 16):
         v_j = first[1]
         while v_j < stop_j:
@@ -337,29 +295,17 @@ cdef void write_x_uint8(void* context, int64 task, int worker) noexcept nogil:
             v_test = (<int64>2 * v_j) < v_count
             v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_count
             for v_row in range(first_row, min(first_row + 16, stop_row)):
-                at_x = og_next_row(&cursor_x, view_x, v_row)
                 at_y = og_next_row(&cursor_y, view_y, v_row)
-                if (v_test):
-                    to_x = <uint8*>og_outlet(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                    far_x = og_is_uncached(view_x, to_x, room_x)
-                    in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            out_bit_and[lane] = <uint8>(<uint8>((in_y[block + lane]) & <uint8>15))
-                        og_put_out(to_x + block, out_bit_and, far_x)
-                    if to_x == <uint8*>room_x:
-                        og_drain(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
-                if (v_test_2):
-                    to_x_2 = <uint8*>og_outlet(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                    far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
-                    in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_shift_right = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
-                            out_shift_right[lane] = <uint8>v_shift_right
-                        og_put_out(to_x_2 + block, out_shift_right, far_x_2)
-                    if to_x_2 == <uint8*>room_x_2:
-                        og_drain(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_shift_right = og_shift_right_uint8(in_y[block + lane], <uint8>4)
+                        out_bit_and[lane] = <uint8>(<uint8>((in_y[block + lane]) & <uint8>15))
+                        out_shift_right[lane] = <uint8>v_shift_right
+                    og_put((<uint8*>room_x) + block, out_bit_and)
+                    og_put((<uint8*>room_x_2) + block, out_shift_right)
+                at_x = og_next_row(&cursor_x, view_x, v_row)
+                og_drain_pairs(room_x, room_x_2, (v_test), (v_test_2), count_j, 1, at_x, axis_x_0, <int64>2 * v_j, view_x)
             v_j += count_j
     og_fence(view_x)
 
@@ -376,8 +322,8 @@ cdef void run_uint8(Job* job) noexcept nogil:
         float64 v_sum
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
-    og_bind(frame, 0, 1, 1, 1)  # x
-    og_bind(frame, 1, 0, 1, 1)  # y
+    og_bind(frame, 0, 0, 1, 1)  # y
+    og_bind(frame, 1, 1, 1, 1)  # x
     og_share(frame, check_y_int4, 0, 1, False, 0)
     og_share(frame, check_y_int4_2, 0, 1, False, 0)
     v_rows = frame.job.rows

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from opgen.cpu import steps
 from opgen.cpu.expressions import Externs
-from opgen.cpu.nests.kernel import Entry
-from opgen.cpu.nests.plan import planned
+from opgen.cpu.nests.planning.plan import planned
+from opgen.cpu.nests.writing.kernel import Entry
 from opgen.cpu.passes import PassFunction, pass_function
 from opgen.cpu.schedule import Schedule, Sweep, schedules
 from opgen.cpu.slots import Slots, accumulators

@@ -25,7 +25,8 @@ class Phase:
     along: list[str] = field(default_factory=list)  # a scan's step, from lane to lane
     is_cut_short: bool = False  # whether it must stop at the row's end, for a total's sake
     padding: list[str] = field(default_factory=list)  # gives the lanes after the last a value
-    across: list[str] = field(default_factory=list)  # the same step, each lane for itself
+    # The same step, each lane for itself: the header of each branch after `along`, and its lines.
+    across: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -288,9 +289,15 @@ class _PassWriter:
         self.known |= {
             n: f"{a}[lane]" for n, a in self.arrays.items() if not isinstance(n, Constant)
         }
+        steps = reachable([node for fold in scans for node in fold.step], self.operands)
+        beats = [node for node in steps if isinstance(node, Beat)]
+        # No two beats fall together, and across the rows a whole block has the same one.
+        for beat in [*beats, None] if scans else ():
+            truths: dict[Node, str] = {own: str(own is beat) for own in beats}
+            lines = [line for fold in scans for line in self.scan_step(fold, "lane", truths)]
+            phase.across[f"elif {self.known[beat]}:" if beat else "else:"] = lines
         for fold in scans:
-            phase.along += self.scan_step(fold, "0")
-            phase.across += self.scan_step(fold, "lane")
+            phase.along += self.scan_step(fold, "0", {own: _beat(own, "lane") for own in beats})
             phase.is_cut_short |= not self.running(fold)
             phase.padding += [
                 f"{self.arrays[n]}[lane] = {self.arrays[n]}[0]" for n in self.running(fold)
@@ -300,11 +307,11 @@ class _PassWriter:
     def running(self, fold: Fold) -> list[Running]:
         return [node for node in self.arrays if isinstance(node, Running) and node.fold == fold]
 
-    def scan_step(self, fold: Fold, lane: str) -> list[str]:
+    def scan_step(self, fold: Fold, lane: str, beats: dict[Node, str]) -> list[str]:
         states = {state: f"{self.arrays[state]}[{lane}]" for state in fold.state}
         targets = list(zip(states.values(), fold.step, strict=True))
-        beats = {n: _beat(n, "lane") for n in self.known if isinstance(n, Beat) and lane == "0"}
-        lines = assignments(targets, self.known | states | beats, self.variables, self.externs)
+        known = self.known | states | beats
+        lines = assignments(targets, known, self.variables, self.externs)
         running = self.running(fold)
         return lines + [f"{self.arrays[n]}[lane] = {states[fold.state[n.field]]}" for n in running]
 

@@ -10,12 +10,13 @@ from opgen.cpu.nodes import Level, level
 from opgen.cpu.passes import hoisted
 from opgen.cpu.schedule import Stage, Sweep
 from opgen.cpu.slots import Slots, accumulators
-from opgen.dtypes import FLOAT32, FLOAT64
+from opgen.dtypes import FLOAT32, FLOAT64, INT32
 from opgen.graph.nodes import Argument, Final, Fold, Node, Primitive, reachable
 
 # The order in which a row's lanes are merged. The driver merges rows side by side in the same one.
 FOLD_WIDTHS = (16, 8, 4, 2, 1)
 _HALVED = {(name, dtype) for name in ("add", "min") for dtype in (FLOAT32, FLOAT64)}
+_HALVED |= {("min", INT32), ("max", INT32)}
 
 
 def halving(fold: Fold, field: int, externs: Externs) -> str | None:

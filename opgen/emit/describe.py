@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from opgen.cpu.module import scheduled
 from opgen.cpu.nests.model import Record, Refuse, made
-from opgen.cpu.nests.plan import planned
-from opgen.cpu.nests.tasks import shared_loops
+from opgen.cpu.nests.planning.plan import planned
+from opgen.cpu.nests.writing.loops import shared_loops
 from opgen.cpu.nodes import Level, Read, level
 from opgen.cpu.schedule import Schedule, Stage
 from opgen.emit.wrapper import declared_type, dtype_table

@@ -52,6 +52,8 @@ cdef extern from "og_scatter.h" nogil:
     const void* og_window_of_two(void*, int64, int, int, char*, og_axis, og_axis, int64 first)
     void* og_outlet_of_two(void*, int64, int, int, char*, og_axis, og_axis, int64 first)
     void og_drain_of_two(void*, int64, int, int, char*, og_axis, og_axis, int64 first)
+    const void* og_window_of_repeats(void*, int64, int, char*, og_axis, int64 first, int shift)
+    void og_drain_pairs(void*, void*, bint, bint, int64, int, char*, og_axis, int64 first, og_view*)
     void og_fetch_ahead(const void* window, int64 bytes, og_axis)
     void og_fetch_block(char* row, int64 element, int itemsize)
     bint og_is_uncached(og_view*, void* to, void* buffer)

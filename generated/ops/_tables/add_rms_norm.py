@@ -47,7 +47,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "residual", "weight"),
     ),
-    "342d61858314",
+    "50145600299d",
     (
         Kernel(
             sources=(

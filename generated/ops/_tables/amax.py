@@ -70,7 +70,7 @@ TABLE = Table(
         ),
         grad=("x",),
     ),
-    "65ce5383df73",
+    "f84be6cb0e79",
     (
         Kernel(
             sources=(Source("x", "bool"),),

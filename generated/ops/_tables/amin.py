@@ -70,7 +70,7 @@ TABLE = Table(
         ),
         grad=("x",),
     ),
-    "ec6d3c289d9d",
+    "2e93df108e09",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -19,7 +19,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "2800ae22607c",
+    "91887f96f444",
     (
         NestKernel(
             7,

@@ -38,7 +38,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "77bceccd1629",
+    "3f5c76f7a975",
     (
         BackwardKernel(
             (

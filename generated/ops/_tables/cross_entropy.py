@@ -29,7 +29,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "617229aae0b2",
+    "131367f1f6e6",
     (
         NestKernel(
             3,

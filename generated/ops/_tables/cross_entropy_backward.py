@@ -51,7 +51,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "ea54d81aa819",
+    "fc46d9052f72",
     (
         BackwardKernel(
             (

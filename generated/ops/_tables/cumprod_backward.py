@@ -39,7 +39,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "051207bd0238",
+    "cbd3e022eb9c",
     (
         BackwardKernel(
             (

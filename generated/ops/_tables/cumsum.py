@@ -55,7 +55,7 @@ TABLE = Table(
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         grad=("x",),
     ),
-    "c6b3b63ea452",
+    "69eb8717d45b",
     (
         Kernel(
             sources=(Source("x", "bool"),),

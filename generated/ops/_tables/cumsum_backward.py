@@ -90,7 +90,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "6be8778d82f1",
+    "913a8e36e15c",
     (
         BackwardKernel(
             (

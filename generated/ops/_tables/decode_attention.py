@@ -42,10 +42,10 @@ TABLE = Table(
         indexed=True,
         grad=("q", "keys", "values"),
     ),
-    "f83895ded29e",
+    "088d3598b0de",
     (
         NestKernel(
-            10,
+            11,
             (
                 Parameter("length", "int64"),
                 Parameter("s", "int64"),
@@ -57,7 +57,7 @@ TABLE = Table(
             faults=(Fault("keys", 0), Fault("values", 0), Fault("keys", 1), Fault("values", 1)),
         ),
         NestKernel(
-            13,
+            15,
             (
                 Parameter("length", "int64"),
                 Parameter("s", "int64"),
@@ -69,7 +69,7 @@ TABLE = Table(
             faults=(Fault("keys", 0), Fault("values", 0), Fault("keys", 1), Fault("values", 1)),
         ),
         NestKernel(
-            16,
+            18,
             (
                 Parameter("length", "int64"),
                 Parameter("s", "int64"),
@@ -81,7 +81,7 @@ TABLE = Table(
             faults=(Fault("keys", 0), Fault("values", 0), Fault("keys", 1), Fault("values", 1)),
         ),
         NestKernel(
-            19,
+            20,
             (
                 Parameter("length", "int64"),
                 Parameter("s", "int64"),
@@ -93,7 +93,7 @@ TABLE = Table(
             faults=(Fault("keys", 0), Fault("values", 0), Fault("keys", 1), Fault("values", 1)),
         ),
         NestKernel(
-            22,
+            23,
             (
                 Parameter("length", "int64"),
                 Parameter("s", "int64"),
@@ -105,7 +105,7 @@ TABLE = Table(
             faults=(Fault("keys", 0), Fault("values", 0), Fault("keys", 1), Fault("values", 1)),
         ),
         NestKernel(
-            28,
+            29,
             (
                 Parameter("length", "int64"),
                 Parameter("s", "int64"),

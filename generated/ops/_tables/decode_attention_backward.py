@@ -67,13 +67,13 @@ TABLE = Table(
             grad=("q", "keys", "values"),
         ),
     ),
-    "b7a15ca28360",
+    "acd09afa4f42",
     (
         BackwardKernel(
             (
                 StepKernel(
                     NestKernel(
-                        21,
+                        22,
                         (
                             Parameter("length", "int64"),
                             Parameter("s", "int64"),
@@ -107,7 +107,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        31,
+                        33,
                         (
                             Parameter("length", "int64"),
                             Parameter("s", "int64"),
@@ -141,7 +141,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        41,
+                        43,
                         (
                             Parameter("length", "int64"),
                             Parameter("s", "int64"),
@@ -175,7 +175,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        51,
+                        52,
                         (
                             Parameter("length", "int64"),
                             Parameter("s", "int64"),
@@ -209,7 +209,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        61,
+                        62,
                         (
                             Parameter("length", "int64"),
                             Parameter("s", "int64"),
@@ -243,7 +243,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        77,
+                        79,
                         (
                             Parameter("length", "int64"),
                             Parameter("s", "int64"),

@@ -32,7 +32,7 @@ TABLE = Table(
         axis=-1,
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
     ),
-    "fcdda053a258",
+    "33c4e1e020d0",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -31,7 +31,7 @@ TABLE = Table(
         order=("x", "groups", "weight", "bias", "eps"),
         grad=("x", "weight", "bias"),
     ),
-    "ebc5eb8b7f10",
+    "b5992cd73e3f",
     (
         NestKernel(
             7,

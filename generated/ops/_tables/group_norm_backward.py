@@ -53,7 +53,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "1e50d66185df",
+    "36a79baefa9b",
     (
         BackwardKernel(
             (

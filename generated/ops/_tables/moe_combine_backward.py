@@ -58,7 +58,7 @@ TABLE = Table(
             grad=("rows", "weights"),
         ),
     ),
-    "eaff9771b3a5",
+    "d6957a03c236",
     (
         BackwardKernel(
             (

@@ -33,7 +33,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "9905503eea95",
+    "632ad3929c19",
     (
         NestKernel(
             5,

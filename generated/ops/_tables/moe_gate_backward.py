@@ -45,7 +45,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "5d166cc236fe",
+    "9974f3841fee",
     (
         BackwardKernel(
             (

@@ -30,7 +30,7 @@ TABLE = Table(
         axis=-1,
         geometry=Geometry(pitch=32),
     ),
-    "b008bed05b1a",
+    "c94d58b8f266",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         packed=("y",),
     ),
-    "83fbe67a9be3",
+    "210f81017c73",
     (
         NestKernel(
             5,

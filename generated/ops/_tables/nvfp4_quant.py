@@ -19,10 +19,10 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "3991fe97c433",
+    "2d3b3862da4f",
     (
         NestKernel(
-            8,
+            7,
             (
                 Parameter("n // 16", "int64"),
                 Parameter("n", "int64"),
@@ -32,7 +32,7 @@ TABLE = Table(
             faults=(Fault("x", 0), Fault("scale", 0)),
         ),
         NestKernel(
-            11,
+            10,
             (
                 Parameter("n // 16", "int64"),
                 Parameter("n", "int64"),
@@ -42,7 +42,7 @@ TABLE = Table(
             faults=(Fault("x", 0), Fault("scale", 0)),
         ),
         NestKernel(
-            14,
+            13,
             (
                 Parameter("n // 16", "int64"),
                 Parameter("n", "int64"),
@@ -52,7 +52,7 @@ TABLE = Table(
             faults=(Fault("x", 0), Fault("scale", 0)),
         ),
         NestKernel(
-            17,
+            16,
             (
                 Parameter("n // 16", "int64"),
                 Parameter("n", "int64"),

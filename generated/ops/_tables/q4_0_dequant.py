@@ -21,27 +21,27 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "794bd29389b3",
+    "aae2b4a25fa3",
     (
-        NestKernel(
-            6,
-            (Parameter("width // 18 * 32", "int64"), Parameter("width", "int64")),
-            faults=(Fault("y", 0),),
-        ),
         NestKernel(
             8,
             (Parameter("width // 18 * 32", "int64"), Parameter("width", "int64")),
-            faults=(Fault("y", 0),),
+            faults=(Fault("x", 0), Fault("y", 0)),
         ),
         NestKernel(
-            10,
+            11,
             (Parameter("width // 18 * 32", "int64"), Parameter("width", "int64")),
-            faults=(Fault("y", 0),),
+            faults=(Fault("x", 0), Fault("y", 0)),
         ),
         NestKernel(
-            12,
+            14,
             (Parameter("width // 18 * 32", "int64"), Parameter("width", "int64")),
-            faults=(Fault("y", 0),),
+            faults=(Fault("x", 0), Fault("y", 0)),
+        ),
+        NestKernel(
+            17,
+            (Parameter("width // 18 * 32", "int64"), Parameter("width", "int64")),
+            faults=(Fault("x", 0), Fault("y", 0)),
         ),
     ),
     {None: Choice(("D",), {("float16",): 0, ("bfloat16",): 1, ("float32",): 2, ("float64",): 3})},

@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "a8e6125a129a",
+    "27ffbf3b0489",
     (
         NestKernel(
             7,

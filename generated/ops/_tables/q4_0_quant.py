@@ -16,25 +16,25 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "aea20655bfe0",
+    "057a5e0f035f",
     (
+        NestKernel(
+            9,
+            (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64")),
+            faults=(Fault("y", 0), Fault("x", 0)),
+        ),
         NestKernel(
             11,
             (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
         NestKernel(
-            14,
+            13,
             (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
         NestKernel(
-            17,
-            (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64")),
-            faults=(Fault("y", 0), Fault("x", 0)),
-        ),
-        NestKernel(
-            20,
+            15,
             (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),

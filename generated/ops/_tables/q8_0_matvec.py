@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "f708767d7ebd",
+    "b7a2a533ab6a",
     (
         NestKernel(
             6,

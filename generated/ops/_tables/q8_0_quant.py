@@ -16,7 +16,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "63b2ba1e2de9",
+    "1aadcfcb87bd",
     (
         NestKernel(
             7,

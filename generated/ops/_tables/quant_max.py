@@ -67,7 +67,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "59c11d09cab3",
+    "7851f692a6ac",
     (
         Kernel(
             sources=(Source("x", "float16"),),

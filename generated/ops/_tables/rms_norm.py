@@ -41,7 +41,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "weight"),
     ),
-    "ba7634963b30",
+    "c3d949a5bb7b",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("weight", "float16")),

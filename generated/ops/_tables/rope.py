@@ -33,7 +33,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "6cb4c844a3c3",
+    "f7da64d2741b",
     (
         NestKernel(
             8,

@@ -54,7 +54,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "d7f65cd94736",
+    "5d6a35200c57",
     (
         BackwardKernel(
             (

@@ -67,7 +67,7 @@ TABLE = Table(
         independent_rows=True,
         grad=("x",),
     ),
-    "b9647ea09b3b",
+    "cc134b443b9e",
     (
         WholeKernel(
             1,

@@ -101,7 +101,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "45ee02447ed6",
+    "7b17ec6af5a8",
     (
         BackwardKernel(
             (

@@ -17,7 +17,7 @@ TABLE = Table(
         indexed=True,
         packed=("y",),
     ),
-    "4579af89ba77",
+    "c408db46401e",
     (
         NestKernel(
             4,

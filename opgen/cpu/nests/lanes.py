@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Collection, Iterable
 
+from opgen.cpu.nests.model import ResumedTotal
 from opgen.cpu.nests.simplify import number
 from opgen.dtypes import INT64
 from opgen.graph.graph import Graph
@@ -40,7 +41,7 @@ def is_along(node: Reduced) -> bool:
     vary with the most indices, since those are the large arrays.
     """
     own = node.ranges[-1]
-    if isinstance(node, Recurrence) or own.is_leading:
+    if isinstance(node, Recurrence | ResumedTotal) or own.is_leading:
         return False
     if (number(own.count) or _LONGEST_IN_ORDER + 1) <= _LONGEST_IN_ORDER:
         return False

@@ -56,6 +56,15 @@ class RunningTotal(Total):
 
 
 @dataclass(eq=False)
+class ResumedTotal(Total):
+    """A sum that takes its terms in order, and starts from the second of its `terms`."""
+
+    @property
+    def terms(self) -> tuple[Node, ...]:
+        return self.args[:2]
+
+
+@dataclass(eq=False)
 class RunningRecurrence(Recurrence):
     pass
 

@@ -25,10 +25,23 @@ _FOLDED: dict[str, Callable[[int, int], int]] = {
 
 
 _ZEROS = (("0",), ("0.0",))
+_LARGEST_FACTOR = 16
 
 
 def number(node: Node) -> int | None:
     return int(node.value) if isinstance(node, Constant) and not node.dtype.is_float else None
+
+
+def _coarser(graph: Graph, value: Node, divisor: int) -> Node | None:
+    """`(2 * j + 1) // 16` is `j // 8`. No loop runs for so long that the product wraps."""
+    terms, rest = linear(value)
+    if len(terms) != 1 or divisor <= 0:
+        return None
+    ((index, factor),) = terms.items()
+    is_plain = isinstance(index, Range) and 1 < factor <= _LARGEST_FACTOR and 0 <= rest < factor
+    if not is_plain or divisor % factor:
+        return None
+    return index if divisor == factor else graph.apply("quotient", index, divisor // factor)
 
 
 def _integer(graph: Graph, node: Primitive) -> Node | None:
@@ -41,6 +54,8 @@ def _integer(graph: Graph, node: Primitive) -> Node | None:
         return graph.constant(_FOLDED[name](a, b), node.dtype)
     if b is None or not first.varies:
         return None
+    if name == "quotient" and (coarser := _coarser(graph, first, b)):
+        return coarser
     if name == "shift_left" and 0 <= b < 62:
         return linear(graph.apply("multiply", first, 2**b)).node(graph)
     if name == "shift_right" and 0 < b < 62:

@@ -94,7 +94,8 @@ static int share_pass(const run *r, const batch *b, const og_pass *pass) {
     window part = {r, b, pass, .partials = (char *)b->state + s->batch_bytes};
     for (; part.first < s->chunks; part.first += part.count) {
         part.count = og_least(pass->merge ? s->window : s->chunks, s->chunks - part.first);
-        part.per_task = s->along ? og_least(16, og_pieces(part.count, 4 * s->threads)) : 1;
+        int64_t most = s->along ? og_most(16, s->capacity / s->chunk) : 1;
+        part.per_task = og_least(most, og_pieces(part.count, 4 * s->threads));
         if (og_parallel(r->team, og_pieces(part.count, part.per_task), run_chunks, &part)) return 1;
         for (int64_t i = 0; pass->merge && i < part.count; i++)
             (part.first + i ? merge_groups : copy_groups)(r, b, pass, b->state, row_slots,
@@ -162,7 +163,7 @@ static void run_by_table(run r) {
 
 void og_run(const og_program *program, const og_strategy *s, char *const *data, uint64_t uncached,
             const og_value *call, char *workspace, og_team *team) {
-    run r = {program, s, data, s->along ? uncached : 0, call, workspace, team};
+    run r = {program, s, data, uncached, call, workspace, team};
     team->threads = s->threads;
     if (s->lone) run_lone_block(&r);
     else if (s->table_bytes) run_by_table(r);

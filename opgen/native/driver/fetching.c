@@ -2,6 +2,7 @@
 #include "worker.h"
 
 #define NEARBY 2048 /* bytes */
+#define LONGEST_BATCH (1 << 20)
 
 OG_INLINE int is_dense(const og_operand *operand, int64_t inner) {
     int size = og_itemsize(operand->stored);
@@ -19,11 +20,25 @@ static int64_t to_next_tile(const worker *w, int input, const og_region *region)
     return next - (uintptr_t)w->tile.streams[input].data;
 }
 
+/* Rows that are turned side by side are read a piece of each at a time, which the CPU cannot
+   follow. So each tile fetches its share of the next batch, in the order of memory. */
+static int64_t to_next_batch(const worker *w, int input, const og_region *region) {
+    const og_operand *operand = &w->run->program->operands[input];
+    const og_strategy *s = w->run->strategy;
+    int64_t batch = s->batch * operand->step[OG_ROWS];
+    if (!is_dense(operand, s->inner) || s->batch > OG_LANES || batch > LONGEST_BATCH) return 0;
+    uintptr_t next = (uintptr_t)w->run->data[input] + operand->offset + batch +
+                     region->start[OG_ROWS] * operand->step[OG_ROWS] +
+                     region->start[OG_INNER] * s->batch * operand->step[OG_INNER];
+    return next - (uintptr_t)w->tile.streams[input].data;
+}
+
 int64_t og_fetch_distance(const worker *w, const og_pass *pass, int input,
                           const og_region *region) {
     const og_program *program = w->run->program;
     const og_strategy *s = w->run->strategy;
     const og_operand *operand = &program->operands[input];
+    if (!s->along) return to_next_batch(w, input, region);
     int size = og_itemsize(operand->stored);
     int is_long = operand->linear[OG_INNER] && operand->step[OG_INNER] == size && s->batch == 1 &&
                   s->inner * size > 16 * OG_FETCH_WINDOW;

@@ -30,7 +30,7 @@ OG_MACHINE(x86_64_v4)
 static int has_all(unsigned features, unsigned wanted) { return (features & wanted) == wanted; }
 
 /* The levels of the x86-64 psABI: 0 for baseline, 1 for v3, 2 for v4. */
-static __attribute__((unused)) int cpu_level(void) {
+static int cpu_level(void) {
     unsigned a, b, c, d, saved;
     const unsigned first = bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_FMA |
                            bit_CMPXCHG16B | bit_MOVBE | bit_OSXSAVE | bit_AVX | bit_F16C;
@@ -44,12 +44,16 @@ static __attribute__((unused)) int cpu_level(void) {
     return has_all(saved, 0xE0) && has_all(b, wide) ? 2 : 1;
 }
 
+/* Asked once, since in a virtual machine each cpuid takes tens of microseconds. */
+static int level;
+__attribute__((constructor)) static void find_level(void) { level = cpu_level(); }
+
 const og_machine *og_machine_for(int isa) {
 #ifdef OG_HAVE_x86_64_v4
-    if (isa == 2 && cpu_level() >= 2) return &x86_64_v4;
+    if (isa == 2 && level >= 2) return &x86_64_v4;
 #endif
 #ifdef OG_HAVE_x86_64_v3
-    if (isa == 1 && cpu_level() >= 1) return &x86_64_v3;
+    if (isa == 1 && level >= 1) return &x86_64_v3;
 #endif
     return isa == 0 ? &baseline : NULL;
 }

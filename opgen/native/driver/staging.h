@@ -23,7 +23,7 @@ typedef struct {
     const og_program *program;
     og_space spaces[2];
     char *const *data;
-    char *buffers; /* the operands' own, then two spare ones */
+    char *buffers; /* the operands' own, then two spare ones if any is converted */
     int64_t buffer_bytes, capacity;
     int64_t end; /* of the part of the row that this worker will read */
     og_held held[OG_MAX_STREAMS];

@@ -4,8 +4,9 @@
 #define STAGED_ELEMENTS 4096      /* a tile of these and its buffers stay in the first cache */
 #define REVISITED_ELEMENTS 8192   /* in a batch that several passes read */
 #define TRANSPOSED_ELEMENTS 65536 /* long enough runs on both sides of a transpose */
+#define MOST_FOLDED_ELEMENTS (1 << 18)
 #define TRANSPOSED_WIDTH 256
-#define TURNED_WIDTH 32              /* of long rows side by side, to stay in the first cache */
+#define TURNED_WIDTH 128             /* of long rows side by side */
 #define WIDEST_BATCH 1024            /* rows side by side */
 #define ACROSS_STATE_BYTES (1 << 20) /* for their accumulators */
 #define ALONG_SLOTS 96               /* accumulators in a batch; a tail saves them on the stack */
@@ -13,7 +14,8 @@
 #define WINDOW_BYTES (1 << 19)
 #define CACHED_BYTES (4 << 20) /* a call that moves less is not worth fetching ahead for */
 #define COST_PER_BYTE 4        /* up to this, a kernel waits for memory */
-#define CHEAP_STEP 3           /* cycles; a scan this quick is not worth transposing for */
+#define MANY_STREAMS 4         /* with these, the CPU's own fetching keeps memory busy */
+#define CHEAP_STEP 2           /* cycles; a scan this quick is not worth transposing for */
 #define TABLE_WORTHY_COST 22   /* below it, computing is as quick as looking up */
 #define ELEMENTS_PER_CODE 4    /* with fewer, filling the table takes back the gain */
 #define NANOSECONDS_PER_THREAD 2500
@@ -38,6 +40,7 @@ typedef struct {
     int transposed;  /* some operand is contiguous across the lanes, and not along them */
     int folded;      /* some input is contiguous from one line of a row to the next */
     int large;       /* inputs that vary in both spaces */
+    int moving;      /* and those that vary along a row */
     int bytes, kept; /* for each element */
 } facts;
 
@@ -62,6 +65,7 @@ static facts gather_facts(const og_program *program, int64_t inner, og_strategy 
         int size = og_itemsize(operand->stored);
         if (across && along) f.votes += across < along ? size : -size;
         f.large += across && along && i < program->inputs;
+        f.moving += along && i < program->inputs;
         f.transposed |= across == size && along > size;
         f.folded |= i < program->inputs && og_is_folded(program, operand);
         f.bytes += across || along ? size * (og_is_plain(operand) ? 1 : 2) : 0;
@@ -93,6 +97,13 @@ static int is_direct(const og_program *program, const og_strategy *strategy) {
 
 static int64_t share(int64_t size, int64_t parts) { return og_most(1, og_pieces(size, parts)); }
 
+/* Enough lines of a row that is turned to read whole cache lines of each column. */
+static int64_t folded_elements(const og_program *program) {
+    const og_space *inner = &program->spaces[OG_INNER];
+    int64_t line = og_least(inner->shape[inner->ndim - 1], MOST_FOLDED_ELEMENTS);
+    return og_most(TRANSPOSED_ELEMENTS, og_least(64 * line, MOST_FOLDED_ELEMENTS));
+}
+
 static void cut_along(og_strategy *s, const og_program *program, const facts *f, int direct) {
     int64_t padded = og_padded(f->inner), most_rows = f->has_state ? OG_LANES : 128;
     if (s->total_slots) most_rows = og_most(1, og_least(most_rows, ALONG_SLOTS / s->total_slots));
@@ -107,13 +118,14 @@ static void cut_along(og_strategy *s, const og_program *program, const facts *f,
     }
     s->width = og_most(OG_LANES, og_least(s->width, padded));
     s->batch = og_most(1, og_least(og_least(elements / s->width, most_rows), s->run));
-    s->streams = s->fetches && is_single && program->cost <= COST_PER_BYTE * f->bytes;
+    int is_light = program->cost <= COST_PER_BYTE * f->bytes;
+    s->streams = s->fetches && is_single && is_light && f->moving < MANY_STREAMS - 1;
     if (s->streams && padded > s->chunk) s->batch = 1;
     if (s->threads > 1 && padded <= s->chunk)
         s->batch = og_least(s->batch, share(f->rows, 2 * s->threads));
     s->keeps = f->kept * s->batch * padded <= KEPT_BYTES;
     s->capacity = s->batch * (direct ? OG_LANES : s->width);
-    if (f->folded && s->batch == 1) s->capacity = og_least(TRANSPOSED_ELEMENTS, padded);
+    if (f->folded && s->batch == 1) s->capacity = og_least(folded_elements(program), padded);
     s->totals_bytes = s->batch * s->total_slots;
     s->partial_bytes = s->total_slots;
     s->row_bytes = program->row_slots;
@@ -133,7 +145,7 @@ static void cut_across(og_strategy *s, const og_program *program, const facts *f
     batch = og_most(OG_LANES, batch & -OG_LANES);
     s->batch = og_padded(share(s->run, og_pieces(s->run, batch)));
     /* Each element of a tile is a stream through memory, and a cache has only so many ways. */
-    int64_t deepest = f->sequential || f->passes > 1 || f->large < 2 ? 8 : 4;
+    int64_t deepest = f->sequential ? 16 : f->passes > 1 || f->large < 2 ? 8 : 4;
     int64_t width = direct ? og_most(deepest, 1024 / s->batch) : REVISITED_ELEMENTS / s->batch;
     if (f->votes < 0 && f->inner > OG_SHORT_ROW) width = TURNED_WIDTH;
     s->width = og_least(f->inner, width);
@@ -164,15 +176,17 @@ static void lay_out_workspace(og_strategy *s, const og_program *program) {
     s->totals_bytes *= sizeof(og_lanes);
     s->partial_bytes *= sizeof(og_lanes);
     s->row_bytes *= sizeof(og_lanes);
-    int widest = 1;
-    for (const og_operand *own = program->operands; own < program->operands + operands; own++)
+    int widest = 1, spares = 0;
+    for (const og_operand *own = program->operands; own < program->operands + operands; own++) {
         widest = og_most(og_most(widest, og_itemsize(own->stored)),
                          og_most(og_itemsize(own->via), og_itemsize(own->seen)));
-    /* One buffer for each operand, and two for steps on the way. Few are ever touched. */
+        if (og_needs_converting(own)) spares = 2;
+    }
+    /* One buffer for each operand, and two for the steps of a conversion. Few are ever touched. */
     s->buffer_bytes = aligned(s->capacity * widest) + 64 * (s->capacity > OG_LANES);
     s->window =
         s->partial_bytes ? og_least(s->chunks, share(WINDOW_BYTES, s->partial_bytes)) : s->chunks;
-    s->worker_bytes = (operands + 2) * s->buffer_bytes + s->totals_bytes + s->partial_bytes;
+    s->worker_bytes = (operands + spares) * s->buffer_bytes + s->totals_bytes + s->partial_bytes;
     s->batch_bytes = s->row_bytes + aligned(s->kept_bytes);
     s->workspace = s->threads * s->worker_bytes;
     s->workspace +=
@@ -203,7 +217,8 @@ void og_choose(og_strategy *s, const og_program *program, int64_t inner, int lim
     s->nanoseconds = guess < 1e18 ? guess : 1e18;
     s->threads = og_most(1, og_least(limit, s->nanoseconds / NANOSECONDS_PER_THREAD));
     s->along = goes_along(&f);
-    s->fetches = s->along && elements * f.bytes > CACHED_BYTES;
+    int is_followed = f.passes == 1 && f.moving >= MANY_STREAMS;
+    s->fetches = (s->along ? !is_followed : f.votes < 0) && elements * f.bytes > CACHED_BYTES;
     s->run = f.run >= (s->along ? 4 : OG_LANES) || inner >= STAGED_ELEMENTS ? f.run : f.rows;
     if (!s->along && f.run < OG_LANES / 2) s->run = f.rows;
     int direct = is_direct(program, s);

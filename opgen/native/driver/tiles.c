@@ -37,8 +37,9 @@ static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_re
     for (int i = program->inputs; !pass->continues && i < program->inputs + program->outputs; i++) {
         og_stream *stream = &streams[i];
         staged |= (uint64_t)og_stage_output(&w->stage, i, region, stream) << i;
-        int is_aligned =
-            ((uintptr_t)stream->data | stream->group_step | stream->block_step) % 16 == 0;
+        /* Across the rows, a line that a block fills only in part would go out in pieces. */
+        uintptr_t steps = (uintptr_t)stream->data | stream->group_step | stream->block_step;
+        int is_aligned = steps % (w->tile.along ? 16 : 64) == 0;
         stream->uncached = (w->run->uncached & ~staged) >> i & is_aligned;
     }
     if (program->kept && w->run->strategy->keeps) point_at_scratch(w, b, region);

@@ -5,7 +5,7 @@
 #ifndef OG_NEST_H
 #define OG_NEST_H
 
-#include "og_views.h"
+#include "og_patterns.h"
 
 #define OG_MAX_SHARED 8 /* loops */
 #define OG_NANOSECONDS_PER_THREAD 2500

@@ -1,5 +1,5 @@
-/* og_add_lanes_<T> and og_min_lanes_<T> merge a block's lanes by halving. Left to itself, gcc does
-   the last steps one lane at a time. */
+/* og_add_lanes_<T>, og_min_lanes_<T> and og_max_lanes_int32 merge a block's lanes by halving. Left
+   to itself, gcc does the last steps one lane at a time. */
 #ifndef OG_HALVING_H
 #define OG_HALVING_H
 
@@ -21,6 +21,7 @@
     OG_MERGE_WITH(v, merge, int32_t, 4, 5, 6, 7, 0, 1, 2, 3); \
     OG_MERGE_WITH(v, merge, int32_t, 2, 3, 0, 1, 6, 7, 4, 5); \
     OG_MERGE_WITH(v, merge, int32_t, 1, 0, 3, 2, 5, 4, 7, 6)
+#define OG_LAST_HALVINGS_int32 OG_LAST_HALVINGS_float32
 
 #define OG_HALVING(name, T, merge)                                                        \
     OG_INLINE og_##T og_##name##_lanes_##T(const og_##T *lanes) {                         \
@@ -49,17 +50,30 @@ OG_HALVING(add, float64, OG_PLUS)
 OG_HALVING(min, float32, OG_LEAST_float32)
 OG_HALVING(min, float64, OG_LEAST_float64)
 
+#define OG_WORDS_BY(instruction, a, b)                               \
+    ({                                                               \
+        vector merged;                                               \
+        __asm__(instruction " %2, %1, %0" : "=x"(merged) : "x"(a), "x"(b)); \
+        merged;                                                      \
+    })
+#define OG_LEAST_int32(a, b) OG_WORDS_BY("vpminsd", a, b)
+#define OG_MOST_int32(a, b) OG_WORDS_BY("vpmaxsd", a, b)
+OG_HALVING(min, int32, OG_LEAST_int32)
+OG_HALVING(max, int32, OG_MOST_int32)
+
 #else
 
-#define OG_LEAST_LANE(T)                                                       \
-    OG_INLINE og_##T og_min_lanes_##T(const og_##T *lanes) {                   \
-        og_##T least[4] = {lanes[0], lanes[1], lanes[2], lanes[3]};            \
-        for (int lane = 4; lane < OG_LANES; lane += 4)                         \
-            for (int k = 0; k < 4; k++) least[k] = og_min_##T(least[k], lanes[lane + k]); \
-        return og_min_##T(og_min_##T(least[0], least[2]), og_min_##T(least[1], least[3])); \
+#define OG_BEST_LANE(name, T, better)                                             \
+    OG_INLINE og_##T og_##name##_lanes_##T(const og_##T *lanes) {                 \
+        og_##T best[4] = {lanes[0], lanes[1], lanes[2], lanes[3]};                \
+        for (int lane = 4; lane < OG_LANES; lane += 4)                            \
+            for (int k = 0; k < 4; k++) best[k] = better(best[k], lanes[lane + k]); \
+        return better(better(best[0], best[2]), better(best[1], best[3]));        \
     }
-OG_LEAST_LANE(float32)
-OG_LEAST_LANE(float64)
+OG_BEST_LANE(min, float32, og_min_float32)
+OG_BEST_LANE(min, float64, og_min_float64)
+OG_BEST_LANE(min, int32, og_min_int32)
+OG_BEST_LANE(max, int32, og_max_int32)
 
 #endif
 #endif

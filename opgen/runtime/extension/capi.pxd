@@ -58,6 +58,7 @@ cdef extern from "numpy/arrayobject.h":
         (PyArray_IsScalar(object, Integer) && !PyArray_IsScalar(object, Timedelta))
     #define og_plain_array(object) \
         PyArray_FROM_OF(object, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_ENSUREARRAY)
+    #define og_copy_of(object) PyArray_NewCopy(og_numpy(object), NPY_CORDER)
     #define og_new_array(type, descr, ndim, shape, strides) PyArray_NewFromDescr( \
         (PyTypeObject *)(type), (PyArray_Descr *)(descr), ndim, (npy_intp *)(shape), \
         (npy_intp *)(strides), NULL, 0, NULL)
@@ -83,6 +84,7 @@ cdef extern from "numpy/arrayobject.h":
     bint og_is_numpy_float(PyObject*)
     bint og_is_numpy_integer(PyObject*)
     object og_plain_array(object)
+    object og_copy_of(PyObject*)
     object og_new_array(PyObject* type, PyObject* descr, int ndim, int64_t* shape, int64_t* strides)
     object og_new_named_tuple(object, tuple)
     bint PyArray_Check(PyObject*)

@@ -10,7 +10,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t, uintptr_t
 from libc.string cimport memcmp
 
-from .arrays cimport as_bits, given_out, listed
+from .arrays cimport as_bits, given_out, is_same_view, listed
 from .capi cimport *
 from .dlpack cimport TensorBridge
 from .driver cimport og_float_enter, og_float_leave, og_float_state
@@ -198,10 +198,30 @@ cdef class Dispatcher:
         try:
             entry = self.find(&key, arguments, like != NULL)
             if type(entry.launch) is Launch:
-                return (<Launch>entry.launch).run(arguments, like, host_state, True, False)
+                result = (<Launch>entry.launch).run(arguments, like, host_state, True, False)
+                if result is not NotImplemented or (<Launch>entry.launch).job == NULL:
+                    return result
         finally:
             og_float_leave(host_state)
+        if type(entry.launch) is Launch:
+            return self.call_in_place(arguments)
         return self.call_on_copies(arguments, entry.launch)
+
+    cdef object call_in_place(self, PyObject** given):
+        """A kernel that may read any element gets a copy of each input that is also an out."""
+        cdef PyObject* out = given[self.argument_count]
+        cdef PyObject* target
+        cdef list plain = None
+        cdef int number, position
+        for position in range(self.input_count if out != <PyObject*>None else 0):
+            if self.updated >> position & 1 or not PyArray_Check(given[position]):
+                continue
+            for number in range(self.out_count):
+                target = given_out(out, number)
+                if PyArray_Check(target) and is_same_view(given[position], target):
+                    plain = plain or listed(given, self.argument_count + 2)
+                    plain[position] = og_copy_of(given[position])
+        return NotImplemented if plain is None else self.call(PySequence_Fast_ITEMS(plain))
 
     cdef object call_on_copies(self, PyObject** given, list positions):
         if not positions:
@@ -256,7 +276,10 @@ cdef class Dispatcher:
 
 cdef object enter(Dispatcher self, PyObject** given, Py_ssize_t count):
     if self.entries is not None and count == self.argument_count + 2:
-        result = self.call(given)
+        if tensor_bridge is not None and tensor_bridge.is_tensor(<object>given[0]):
+            result = self.call_on_tensors(tensor_bridge, given)
+        else:
+            result = self.call(given)
         if result is NotImplemented:
             result = self.call_converted(given)
         if result is not NotImplemented:

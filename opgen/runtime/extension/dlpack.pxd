@@ -42,9 +42,9 @@ cdef class TensorBridge:
 
     cdef list as_arrays(self, PyObject** given, int input_count, int argument_count)
     cdef object as_tensors(self, arrays, out, int output_count)
-
-    # For those two alone.
-    cdef bint is_watched(self) except -1
     cdef bint is_tensor(self, value) noexcept
+
+    # For its own use.
+    cdef bint is_watched(self) except -1
     cdef object view(self, value)
     cdef object result(self, array, out)

@@ -272,6 +272,7 @@ GROWING = {
     "embedding": lambda n: (X[:n], np.array([n - 1]), None),
     "cache_update": lambda n: (X[:n].copy(), X[:2], np.array([n - 1, 0]), None),
     "decode_attention": lambda n: (X[:4, :20], *[X.reshape(400, 2, 20)] * 2, n, None),
+    "rope": lambda n: (own := X[:n].copy(), X[0, :20], X[1, :20], False, own),
     "swiglu": lambda n: (X[:n, : 4 + n % 9 * 2], None),
 }
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from opgen.cpu.expressions import Externs, member
-from opgen.cpu.nests.effort import nanoseconds
 from opgen.cpu.nests.model import Nests, Record, Refuse, made
-from opgen.cpu.nests.scopes import CodeBlock, Shared
-from opgen.cpu.nests.tasks import Task, finished
-from opgen.cpu.nests.totals import Totals
+from opgen.cpu.nests.writing.effort import nanoseconds
+from opgen.cpu.nests.writing.scopes import CodeBlock, Shared
+from opgen.cpu.nests.writing.tasks import Task, finished
+from opgen.cpu.nests.writing.totals import Totals
 from opgen.cpu.steps import StepFunction
 from opgen.dtypes import DTYPES
 from opgen.graph.indexed import (

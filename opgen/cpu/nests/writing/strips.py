@@ -5,20 +5,19 @@ All tests of subscripts and strides are made once for a strip, so a block has no
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from opgen.cpu.costs import cost, is_blockwise
 from opgen.cpu.expressions import assignments, c_type, expression
 from opgen.cpu.fission import early_values
 from opgen.cpu.folds import wide_step
-from opgen.cpu.nests.flat import INNER_PART, OUTER_PART
 from opgen.cpu.nests.lanes import LaneSteps
-from opgen.cpu.nests.scopes import CodeBlock, Scalars, indented
+from opgen.cpu.nests.planning.flat import INNER_PART, OUTER_PART
 from opgen.cpu.nests.simplify import number
-from opgen.dtypes import BFLOAT16, BOOL, FLOAT16, FLOAT32, INT32, DType
-from opgen.graph.graph import Graph, is_plain_cast
+from opgen.cpu.nests.writing.scopes import CodeBlock, Scalars, indented
+from opgen.dtypes import BFLOAT16, BOOL, FLOAT16, FLOAT32, INT32, INT64, DType
+from opgen.graph.graph import is_plain_cast
 from opgen.graph.indexed import Fetch, Range, Reduced
 from opgen.graph.linear import linear
 from opgen.graph.nodes import (
@@ -35,6 +34,7 @@ from opgen.graph.substitute import Substitution
 STRIP = "\1"  # stands for the longest strip, until it is known how many a function holds
 _WORTH_KEEPING = 4  # vector instructions
 _MOST_BRANCHES = 2  # nested; each doubles the code
+_LONGEST_REPEAT = 3  # as a power of two
 _AT = "[block + lane]"
 
 
@@ -110,13 +110,31 @@ class Strip:
         listed = [self.count, lanes, size, place, *(scalars.axis(name, n) for n in axes), *along]
         return "_of_two" * (len(axes) == 2), ", ".join(listed)
 
+    def _repeating_axis(self, node: Fetch) -> int | None:
+        """The axis whose subscript is like `j // 4`, if no other moves."""
+        axes = enumerate(node.args, -self.scalars.shared.arrays[node.array].leading)
+        (axis, own), *others = (pair for pair in axes if not self.steps.is_uniform(pair[1]))
+        if others or axis < 0 or not is_primitive(own, "shift_right") or own.dtype is not INT64:
+            return None
+        step, shift = self.steps[own.args[0]], number(own.args[1]) or 0
+        return axis if step and is_constant(step, 1) and 0 < shift <= _LONGEST_REPEAT else None
+
+    def _repeats(self, scope: CodeBlock, node: Fetch) -> tuple[str, str] | None:
+        """As `route`, for a read that gives each element to several lanes."""
+        if (axis := self._repeating_axis(node)) is None:
+            return None
+        scalars = self.scalars
+        subscript = node.args[axis + scalars.shared.arrays[node.array].leading]
+        along = [scalars.axis(node.array, axis), *(scalars.text(scope, n) for n in subscript.args)]
+        place = scalars.place(scope, node.array, node.args, but=[axis])
+        return "_of_repeats", ", ".join([self.count, str(node.dtype.itemsize), place, *along])
+
     def window(self, scope: CodeBlock, node: Fetch) -> str:
         if found := self.held(scope, node, "window"):
             return found
         home, pointer = self.home(scope, node), f"const {c_type(node.dtype)}*"
-        ending, route = self.route(
-            home, node.array, node.args, "LANES" if node.dtype.is_narrow else self.lanes
-        )
+        lanes = "LANES" if node.dtype.is_narrow else self.lanes
+        ending, route = self._repeats(home, node) or self.route(home, node.array, node.args, lanes)
         home.known["window", node] = name = self.variables.new("in", node, pointer)
         home.lines.append(f"{name} = <{pointer}>og_window{ending}({self.buffer(node)}, {route})")
         if (axis := self._next_round(scope, node)) is not None:
@@ -155,7 +173,9 @@ class Strip:
         return [f"og_fetch_block({place}, {first} + block, {node.dtype.itemsize})"]
 
     def _is_window(self, node: Node) -> bool:
-        return isinstance(node, Fetch) and bool(self.axes(node.array, node.args))
+        if not isinstance(node, Fetch) or self.steps.is_uniform(node):
+            return False
+        return bool(self.axes(node.array, node.args)) or self._repeating_axis(node) is not None
 
     def _address(self, scope: CodeBlock, node: Node, reads: list[str]) -> str | None:
         """Of a block of values, if they lie in memory."""
@@ -379,49 +399,3 @@ class Strip:
             subscript = text(subscripts[axis + leading])
             place = f"og_along({place}, {self.scalars.axis(name, axis)}, {subscript})"
         return place
-
-
-def cuts(scalars: Scalars, scope: CodeBlock, steps: LaneSteps, count: str) -> None:
-    """Shortens a strip, until all that `steps` takes as constant in it is so."""
-
-    def moving(node: Node) -> str:
-        return f"{scalars.text(scope, node)}, {scalars.text(scope, steps[node] or node)}"
-
-    for node in steps.cuts:
-        name, (first, second) = node.operation.name, (*node.args, steps.zero)[:2]
-        if name in ("quotient", "modulo"):
-            calls = [f"og_while_quotient({count}, {moving(first)}, {scalars.text(scope, second)})"]
-        else:
-            pairs = [(first, second)] * (name in ("lt", "ge", "max", "abs", "eq", "ne"))
-            pairs += [(second, first)] * (name in ("gt", "le", "min", "eq", "ne"))
-            calls = [f"og_while_less({count}, {moving(a)}, {moving(b)})" for a, b in pairs]
-        scope.lines += [
-            f"{count} = {call}" for call in calls if f"{count} = {call}" not in scope.lines
-        ]
-
-
-@contextlib.contextmanager
-def pieces(
-    scalars: Scalars,
-    graph: Graph,
-    scope: CodeBlock,
-    index: Range,
-    bounds: tuple[str, str],
-    roots: Iterable[Node],
-    longest: str = "",
-) -> Iterator[tuple[CodeBlock, LaneSteps, str]]:
-    """A loop whose rounds are runs of the index. It gives their block, and their length's name."""
-    steps = LaneSteps(graph, index, scope.bound - {index}, roots)
-    if bounds[0] == "0" and 0 < (number(index.count) or 0) <= 32 and not steps.cuts:
-        with scope.block("", {index: "0"}) as only:
-            yield only, steps, str(number(index.count))
-        return
-    first = scalars.variables.new("v", index, "int64")
-    count = scalars.variables.new("count", index, "int64")
-    with scope.block(f"while {first} < {bounds[1]}:", {index: first}) as inner:
-        left = f"{bounds[1]} - {first}"
-        inner.lines.append(f"{count} = " + (f"min({left}, {longest})" if longest else left))
-        cuts(scalars, inner, steps, count)
-        yield inner, steps, count
-        inner.lines.append(f"{first} += {count}")
-        scope.lines.append(f"{first} = {bounds[0]}")

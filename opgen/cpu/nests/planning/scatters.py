@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from opgen.cpu.nests.hazards import Effect
 from opgen.cpu.nests.model import Nests, Record, owning
-from opgen.cpu.nests.owners import owners
-from opgen.cpu.nests.tables import kept_for_rounds
+from opgen.cpu.nests.planning.hazards import Effect
+from opgen.cpu.nests.planning.owners import owners
+from opgen.cpu.nests.planning.tables import kept_for_rounds
 from opgen.dtypes import BOOL, FLOAT64, INT64
 from opgen.graph.indexed import Context, Range, Statement, Total, Write, within, writes, written
 from opgen.graph.nodes import Cast, Node

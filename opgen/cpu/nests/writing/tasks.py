@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 from opgen.cpu.expressions import assignments, c_type
 from opgen.cpu.nests.lanes import LaneSteps
 from opgen.cpu.nests.model import Nests, Owning, Record, Refuse, Trail, elements
-from opgen.cpu.nests.owners import is_independent
-from opgen.cpu.nests.scatters import added
-from opgen.cpu.nests.scopes import CodeBlock, Shared, indented
-from opgen.cpu.nests.simplify import number
-from opgen.cpu.nests.strips import STRIP, LaneValue, Strip, each_lane, pieces
-from opgen.cpu.nests.totals import Totals
+from opgen.cpu.nests.planning.owners import is_independent
+from opgen.cpu.nests.planning.scatters import added
+from opgen.cpu.nests.writing.loops import per_block, shared_loops
+from opgen.cpu.nests.writing.pairs import write_in_pairs
+from opgen.cpu.nests.writing.pieces import pieces
+from opgen.cpu.nests.writing.scopes import CodeBlock, Shared, indented
+from opgen.cpu.nests.writing.strips import STRIP, LaneValue, Strip, each_lane
+from opgen.cpu.nests.writing.totals import Totals
 from opgen.cpu.steps import StepFunction
 from opgen.dtypes import FLOAT64
 from opgen.graph.indexed import (
@@ -33,50 +35,12 @@ from opgen.graph.indexed import (
 )
 from opgen.graph.nodes import Node, reachable
 
-MAX_SHARED = 8  # loops; OG_MAX_SHARED
 _TILE = 16  # rounds
 _LONGEST_STRIP, _STACK_LANES = 1024, 32768  # a lane has 8 bytes
 
 
 def _is_data(node: Node) -> bool:
     return any(isinstance(own, Fetch) for own in reachable([node]))
-
-
-def _is_one_block(statement: For | When) -> bool:
-    """Whether it is a short loop of known length, with no reduction in it."""
-    if isinstance(statement, When) or not 0 < (number(statement.index.count) or 0) <= 32:
-        return False
-    inside = reachable(roots(statement.body))
-    return not any(
-        isinstance(n, Reduced | Range) and statement.index in n.varies - {n} for n in inside
-    ) and all(isinstance(own, Write) for own in statement.body)
-
-
-def shared_loops(nest: Statement) -> list[Range]:
-    """Those that tasks share out. None is inside a reduction's home, or each task would redo it."""
-    if any(write.adds and write.value.dtype.is_float for write, _ in writes(nest)):
-        return []
-
-    def owned(statement: Statement) -> list[Range]:
-        if not isinstance(statement, For | When):
-            return []
-        first, *others = map(owned, statement.body)
-        inside = [index for index in first if all(index in other for other in others)]
-        is_shared = isinstance(statement, Owning) and not statement.index.count.varies
-        is_shared &= bool(inside) or not _is_one_block(statement)
-        return [statement.index] * is_shared + inside if isinstance(statement, For) else inside
-
-    found = owned(nest)
-    context = next(leaves([nest]))[1]
-    outermost = reachable(
-        roots([nest]), lambda node: () if isinstance(node, Reduced) else node.args
-    )
-    for node in outermost:
-        if isinstance(node, Reduced):
-            depth = max((n for n, own in enumerate(context) if own in node.varies), default=-1)
-            is_inside = not node.varies <= set(context)
-            found = [index for index in found if is_inside or context.index(index) <= depth]
-    return found[:MAX_SHARED]
 
 
 class Task(Totals):
@@ -172,6 +136,8 @@ class Task(Totals):
                 self._write_strip(strip, inside)
         elif row := self._cut_row(scope, loop):
             self._tiles(scope, loop, row)
+        elif not self.tallies and (early := per_block(loop, scope.bound)):
+            self._in_two(scope, loop, early)
         else:
             with self.loop(scope, index, bounds) as inner:
                 if index not in self.loops:
@@ -205,6 +171,17 @@ class Task(Totals):
             self.loop(strip.scope, loop.index, (first, f"min({first} + {_TILE}, {stop})")) as inner,
         ):
             self._write_strip(strip, list(leaves(row.body)), inner)
+
+    def _in_two(self, scope: CodeBlock, loop: For, early: Sequence[Node]) -> None:
+        """Those values come first for a whole strip, so that no block waits for its own."""
+        with self.strips(scope, loop.index, early, self._bounds(loop.index)) as strip:
+            arrays = {node: strip.array(node, node.dtype) for node in early}
+            strip.blocks(strip.scope, [strip.into(name, node) for node, name in arrays.items()])
+            first = strip.scope.known[loop.index]
+            with self.loop(strip.scope, loop.index, (first, f"{first} + {strip.count}")) as inner:
+                place = f"{inner.known[loop.index]} - {first}"
+                inner.known |= {node: f"{name}[{place}]" for node, name in arrays.items()}
+                self._block(inner, loop.body)
 
     def _is_piecewise(self, scope: CodeBlock, index: Range, tests: Context) -> bool:
         steps = LaneSteps(self.graph, index, scope.bound - {index}, tests)
@@ -311,6 +288,8 @@ class Task(Totals):
     ) -> None:
         """Writes under the same conditions share a loop over the blocks."""
         scope, groups = scope or strip.scope, dict[Context, list[Write]]()
+        if write_in_pairs(strip, scope, made, self._fenced):
+            return
         for write, context in made:
             assert isinstance(write, Write)
             groups.setdefault(context, []).append(write)
@@ -325,6 +304,14 @@ class Task(Totals):
                 continue
             with scope.block(f"if {' and '.join(f'({test})' for test in tests)}:") as inner:
                 self._write_blocks(strip, inner, own, masks)  # type: ignore[arg-type]
+
+    def _fenced(self, name: str) -> str:
+        """The view of an array whose stores may go past the cache; for any other, NULL."""
+        if name not in self.results:
+            return "NULL"
+        view = self.scalars.view(name)
+        self.fences[f"og_fence({view})"] = None
+        return view
 
     def _write_blocks(
         self, strip: Strip, scope: CodeBlock, made: Sequence[Write], masks: Sequence[Node]
@@ -347,12 +334,9 @@ class Task(Totals):
                 scope.lines.append(f"{name} = <{pointer}>og_outlet{ending}({buffer}, {route})")
                 uncached = ""
                 if write.array in self.results and strip.lanes == "LANES":
-                    uncached, view = (
-                        self.variables.new("far", write.array, "bint"),
-                        self.scalars.view(write.array),
-                    )
+                    uncached = self.variables.new("far", write.array, "bint")
+                    view = self._fenced(write.array)
                     scope.lines.append(f"{uncached} = og_is_uncached({view}, {name}, {buffer})")
-                    self.fences[f"og_fence({view})"] = None
                 outputs.append(strip.into(name, write.value, uncached))
                 drains += [
                     f"if {name} == <{pointer}>{buffer}:",

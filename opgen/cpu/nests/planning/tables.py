@@ -126,7 +126,7 @@ def _size(plan: Nests, index: Range) -> Node:
     return Substitution(plan.graph).rebound(plan.graph.add(longest), {})
 
 
-def _table(plan: Nests, node: Node, ranges: Sequence[Range]) -> str:
+def table_for(plan: Nests, node: Node, ranges: Sequence[Range]) -> str:
     leading = bool(ranges) and ranges[0].is_leading
     sizes = [_size(plan, index) for index in ranges[leading:]]
     return plan.temporary(node.name or "table", node.dtype, sizes, leading)
@@ -143,7 +143,7 @@ def _scanned(plan: Nests, node: Prefix, home: Home) -> Statement:
     ranges = _ranges(fold, home)
     is_across = bool(ranges) and not (is_along(fold) or ranges[-1].is_leading)
     place = len(ranges) - is_across
-    name = _table(plan, fold, [*ranges[:place], *fold.ranges, *ranges[place:]])
+    name = table_for(plan, fold, [*ranges[:place], *fold.ranges, *ranges[place:]])
 
     def rule(own: Node) -> Node | None:
         if isinstance(own, Prefix) and own.args[0] is fold:
@@ -158,7 +158,7 @@ def _scanned(plan: Nests, node: Prefix, home: Home) -> Statement:
 
 def _kept(plan: Nests, node: Node, home: Home) -> Statement:
     ranges = _ranges(node, home)
-    name = _table(plan, node, ranges)
+    name = table_for(plan, node, ranges)
     plan.rewrite(lambda own: plan.element(name, ranges) if own is node else None)
     return owning(ranges, Write(name, tuple(ranges), node))
 
@@ -182,7 +182,7 @@ def kept_for_rounds(plan: Nests, value: Node, rounds: Context) -> tuple[Node, li
         steps = [step for step in rounds if step.varies <= node.varies]
         steps += ordered(node.varies - indices)
         ranges = ordered(steps)
-        name = _table(plan, node, ranges)
+        name = table_for(plan, node, ranges)
         nest: Statement = Write(name, tuple(ranges), node)
         for step in reversed(steps):
             nest = Owning(step, (nest,)) if isinstance(step, Range) else When(step, (nest,))

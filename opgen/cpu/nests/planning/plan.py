@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import functools
 
-from opgen.cpu.nests import hazards, scatters
-from opgen.cpu.nests.checks import checks
-from opgen.cpu.nests.flat import flatten
 from opgen.cpu.nests.lanes import SHORTEST_CUT
 from opgen.cpu.nests.model import Nests
-from opgen.cpu.nests.owners import with_owning_loops
+from opgen.cpu.nests.planning import hazards, scatters
+from opgen.cpu.nests.planning.checks import checks
+from opgen.cpu.nests.planning.flat import flatten
+from opgen.cpu.nests.planning.owners import with_owning_loops
+from opgen.cpu.nests.planning.splits import split_loops
+from opgen.cpu.nests.planning.tables import tabulate
+from opgen.cpu.nests.planning.tiles import tile_loops
 from opgen.cpu.nests.simplify import simplified, with_idle_arms, with_shifts, without_padding
-from opgen.cpu.nests.splits import split_loops
-from opgen.cpu.nests.tables import tabulate
 from opgen.cpu.signs import with_decay
 from opgen.graph.check import check
 from opgen.graph.indexed import IndexedFormula, roots, with_effect, writes
@@ -37,6 +38,7 @@ def planned(formula: IndexedFormula) -> Nests:
     plan.rewrite(functools.partial(without_padding, plan.arrays))
     plan.rewrite(functools.partial(with_decay, graph))
     tabulate(plan)
+    tile_loops(plan)
     flatten(plan)
     plan.rewrite(lambda node: with_shifts(graph, node, SHORTEST_CUT))
     check(roots(plan.nests))

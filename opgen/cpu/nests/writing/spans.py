@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from opgen.cpu.expressions import c_type
-from opgen.cpu.nests.scopes import CodeBlock, Scalars
 from opgen.cpu.nests.simplify import number
+from opgen.cpu.nests.writing.scopes import CodeBlock, Scalars
 from opgen.dtypes import BOOL
 from opgen.graph.graph import Graph
 from opgen.graph.indexed import Fetch, Range, Reduced

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from opgen.cpu.nests.model import Nests, elements, ordered, owning
-from opgen.cpu.nests.owners import owners
+from opgen.cpu.nests.planning.owners import owners
 from opgen.dtypes import INT64
 from opgen.graph.indexed import (
     ROWS,

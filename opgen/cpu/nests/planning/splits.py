@@ -28,20 +28,20 @@ def _with_parts(
     return Substitution(plan.graph, rule).statements(loop.body, {loop.index: index})
 
 
-def _fresh(plan: Nests, count: Node, name: str) -> Range:
+def fresh_range(plan: Nests, count: Node, name: str) -> Range:
     graph = plan.graph
     return graph.add(Range(count.dtype, (count,), f"#split{len(graph.nodes)}"), name)
 
 
-def _groups(plan: Nests, count: Node, size: Node, name: str) -> Range:
+def group_range(plan: Nests, count: Node, size: Node, name: str) -> Range:
     apply = plan.graph.apply
-    return _fresh(plan, apply("negate", apply("quotient", apply("negate", count), size)), name)
+    return fresh_range(plan, apply("negate", apply("quotient", apply("negate", count), size)), name)
 
 
 def _in_turns(plan: Nests, loop: For, divisor: Node) -> Statement:
     """Each round does all the remainders, so that its subscripts have a constant step."""
     apply, count = plan.graph.apply, loop.index.count
-    outer, body = _groups(plan, count, divisor, loop.index.name), []
+    outer, body = group_range(plan, count, divisor, loop.index.name), []
     for remainder in map(plan.number, range(number(divisor) or 0)):
         index = apply("add", apply("multiply", divisor, outer), remainder)
         body.append(
@@ -56,9 +56,9 @@ def _in_groups(plan: Nests, loop: For, divisor: Node) -> Statement | None:
     """Worthwhile if a reduction then leaves the inner loop. A divisor below 1 gives groups of 1."""
     graph, apply, count = plan.graph, plan.graph.apply, loop.index.count
     is_positive, size = apply("gt", divisor, 0), apply("max", divisor, 1)
-    outer = _groups(plan, count, size, f"{loop.index.name}_group")
+    outer = group_range(plan, count, size, f"{loop.index.name}_group")
     first = apply("multiply", size, outer)
-    inner = _fresh(plan, apply("min", size, apply("subtract", count, first)), loop.index.name)
+    inner = fresh_range(plan, apply("min", size, apply("subtract", count, first)), loop.index.name)
     quotient = graph.select(is_positive, outer, apply("quotient", outer, divisor))
     remainder = apply("add", inner, graph.select(is_positive, 0, apply("modulo", outer, divisor)))
     body = _with_parts(plan, loop, divisor, apply("add", first, inner), quotient, remainder)

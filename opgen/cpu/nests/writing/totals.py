@@ -12,10 +12,11 @@ from opgen.cpu.costs import LIGHT, cost, is_blockwise
 from opgen.cpu.expressions import assignments, c_type
 from opgen.cpu.folds import Folds
 from opgen.cpu.nests.lanes import LaneSteps, is_along
-from opgen.cpu.nests.scopes import CodeBlock, Scalars, Shared, indented
 from opgen.cpu.nests.simplify import number
-from opgen.cpu.nests.spans import BLOCKS_IN_SPAN, spans
-from opgen.cpu.nests.strips import STRIP, LaneValue, Strip, each_lane, pieces
+from opgen.cpu.nests.writing.pieces import pieces
+from opgen.cpu.nests.writing.scopes import CodeBlock, Scalars, Shared, indented
+from opgen.cpu.nests.writing.spans import BLOCKS_IN_SPAN, spans
+from opgen.cpu.nests.writing.strips import STRIP, LaneValue, Strip, each_lane
 from opgen.cpu.steps import FOLD_WIDTHS, halving
 from opgen.dtypes import FLOAT32, INT64
 from opgen.graph.graph import Fields, Graph
@@ -78,9 +79,9 @@ class _RangeFolds(Folds):
         if not isinstance(node, Total):
             initial, step, state = node.terms
             return _Fold(Fold("state", self.over, (state,), (initial,), (step,)), state)
-        row = Reduce(node.dtype, node.terms, self.over, node.kind, node.is_compensated)
+        row = Reduce(node.dtype, node.terms[:1], self.over, node.kind, node.is_compensated)
         (result,) = self._reduce(row)
-        return _Fold(self.made, result)
+        return _Fold(replace(self.made, initial=node.terms[1:] or self.made.initial), result)
 
 
 class Totals:

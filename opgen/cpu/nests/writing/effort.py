@@ -6,6 +6,7 @@ import functools
 from collections import defaultdict
 
 from opgen.cpu.costs import cost
+from opgen.cpu.nests.lanes import is_along
 from opgen.cpu.nests.model import Nests, ordered
 from opgen.dtypes import FLOAT64
 from opgen.graph.indexed import Range, Reduced, Statement, leaves, roots
@@ -14,6 +15,7 @@ from opgen.graph.substitute import Substitution
 
 _PER_INSTRUCTION = 0.02  # nanoseconds, in one lane
 _PER_LOOP = 5
+_PER_MERGE = 5  # of a reduction's lanes
 _UNKNOWN_LENGTH = 64
 
 
@@ -31,6 +33,10 @@ def nanoseconds(plan: Nests, nest: Statement) -> Node:
     for indices in filter(None, loops):
         work[indices] += 2 * _PER_INSTRUCTION
         work[indices - {ordered(indices)[-1]}] += _PER_LOOP
+
+    for node in nodes:
+        if isinstance(node, Reduced) and is_along(node):
+            work[node.varies] += _PER_MERGE
 
     def length(index: Range) -> Node:
         at_first = dict.fromkeys(index.count.varies, plan.number(0))

@@ -1,0 +1,1 @@
+"""The steps that make loop nests of an indexed body's statements."""
