@@ -585,8 +585,6 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
         float64 saved_sum_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
-        int64 v_product
-        int64 v_sum
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -595,13 +593,13 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 in_grad_y_3[LANES]
+        int64 v_product
+        int64 v_sum
         char* at_grad_y_3
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
         int64 v_k_3
         float64 acc_sum_3[LANES]
         int64 v_row_2
@@ -613,7 +611,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
         char* at_grad_y_5
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
-        float64 v_sum_6
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
@@ -636,8 +634,8 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
             v_sum = v_k_2 + v_product
             for v_row in range(v_rows):
                 at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
-                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
+                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum)
                 v_i = 0
                 while v_i < v_t:
                     count_i = min(v_t - v_i, 1024)
@@ -650,21 +648,20 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
                     in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_i, LANES, 2, at_grad_y_3, axis_grad_y_1, v_i, <int64>1)
                     for block in range(0, count_i, 32):
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            acc_sum[lane] = acc_sum[lane] + (<float64>in_grad_y[lane])
                         og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_sum_2 = acc_sum[lane] + (<float64>in_grad_y_3[lane])
-                            v_sum_3 = acc_sum_2[lane] + (<float64>in_grad_y[lane])
-                            acc_sum[lane] = v_sum_2
-                            acc_sum_2[lane] = v_sum_3
+                            acc_sum_2[lane] = acc_sum_2[lane] + (<float64>in_grad_y_3[lane])
                     if count_i < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_i, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_i, acc_sum_2[lane], saved_sum_2[lane])
                     v_i += count_i
-            v_sum_4 = og_add_lanes_float64(acc_sum)
-            v_sum_5 = og_add_lanes_float64(acc_sum_2)
-            all_sum[v_k_2 - v_k] = v_sum_4
-            all_sum[v_sum - v_k] = v_sum_5
+            v_sum_2 = og_add_lanes_float64(acc_sum)
+            v_sum_3 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_k_2 - v_k] = v_sum_2
+            all_sum[v_sum - v_k] = v_sum_3
         for v_k_3 in range(v_k + (count_k & -2), v_k + count_k):
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
@@ -687,8 +684,8 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_i_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_i_2 += count_i_2
-            v_sum_6 = og_add_lanes_float64(acc_sum_3)
-            all_sum[v_k_3 - v_k] = v_sum_6
+            v_sum_4 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_k_3 - v_k] = v_sum_4
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
@@ -1268,8 +1265,6 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
         float64 saved_sum_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
-        int64 v_product
-        int64 v_sum
         og_cursor cursor_grad_y = og_cursor(NULL, 0, 0, 0)
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -1278,13 +1273,13 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 in_grad_y_3[LANES]
+        int64 v_product
+        int64 v_sum
         char* at_grad_y_3
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
         int64 v_k_3
         float64 acc_sum_3[LANES]
         int64 v_row_2
@@ -1296,7 +1291,7 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
         char* at_grad_y_5
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
-        float64 v_sum_6
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
@@ -1319,8 +1314,8 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
             v_sum = v_k_2 + v_product
             for v_row in range(v_rows):
                 at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
-                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
+                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum)
                 v_i = 0
                 while v_i < v_t:
                     count_i = min(v_t - v_i, 1024)
@@ -1333,21 +1328,20 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
                     in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_i, LANES, 2, at_grad_y_3, axis_grad_y_1, v_i, <int64>1)
                     for block in range(0, count_i, 32):
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            acc_sum[lane] = acc_sum[lane] + (<float64>in_grad_y[lane])
                         og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_sum_2 = acc_sum[lane] + (<float64>in_grad_y_3[lane])
-                            v_sum_3 = acc_sum_2[lane] + (<float64>in_grad_y[lane])
-                            acc_sum[lane] = v_sum_2
-                            acc_sum_2[lane] = v_sum_3
+                            acc_sum_2[lane] = acc_sum_2[lane] + (<float64>in_grad_y_3[lane])
                     if count_i < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_i, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_i, acc_sum_2[lane], saved_sum_2[lane])
                     v_i += count_i
-            v_sum_4 = og_add_lanes_float64(acc_sum)
-            v_sum_5 = og_add_lanes_float64(acc_sum_2)
-            all_sum[v_k_2 - v_k] = v_sum_4
-            all_sum[v_sum - v_k] = v_sum_5
+            v_sum_2 = og_add_lanes_float64(acc_sum)
+            v_sum_3 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_k_2 - v_k] = v_sum_2
+            all_sum[v_sum - v_k] = v_sum_3
         for v_k_3 in range(v_k + (count_k & -2), v_k + count_k):
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
@@ -1370,8 +1364,8 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_i_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_i_2 += count_i_2
-            v_sum_6 = og_add_lanes_float64(acc_sum_3)
-            all_sum[v_k_3 - v_k] = v_sum_6
+            v_sum_4 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_k_3 - v_k] = v_sum_4
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])

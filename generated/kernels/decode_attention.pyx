@@ -225,7 +225,6 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -246,26 +245,23 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
         const float16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -313,22 +309,22 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -341,26 +337,25 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
                             og_load_float16(in_q, in_q_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys[lane])
                             og_load_float16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_3[lane])
                             og_load_float16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_5[lane])
                             og_load_float16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -373,9 +368,9 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -1074,7 +1069,6 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -1095,26 +1089,23 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
         const bfloat16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -1162,22 +1153,22 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -1190,26 +1181,25 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
                             og_load_bfloat16(in_q, in_q_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys[lane])
                             og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_3[lane])
                             og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_5[lane])
                             og_load_bfloat16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -1222,9 +1212,9 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -1657,7 +1647,6 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -1677,26 +1666,23 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -1743,22 +1729,22 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -1771,25 +1757,24 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[lane])
                             og_load_float16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[lane])
                             og_load_float16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_5[lane])
                             og_load_float16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -1802,9 +1787,9 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -2064,7 +2049,6 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -2084,26 +2068,23 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -2150,22 +2131,22 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -2178,25 +2159,24 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[lane])
                             og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[lane])
                             og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_5[lane])
                             og_load_bfloat16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -2209,9 +2189,9 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -2402,7 +2382,6 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
         float32 saved_product_3[LANES]
         float32 saved_product_4[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -2421,24 +2400,21 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const float32* in_keys_2
         Lanes room_keys_2[32]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const float32* in_keys_3
         Lanes room_keys_3[32]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const float32* in_keys_4
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -2484,22 +2460,22 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -2512,21 +2488,20 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys, count_k * 4, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[block + lane])
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_2[block + lane])
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[block + lane])
+                            for lane in range(LANES):
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys_4[block + lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -2539,9 +2514,9 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0

@@ -231,7 +231,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -252,26 +251,23 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
         const float16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -319,22 +315,22 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
                 count_p = og_whole_blocks(count_p)
                 to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -347,26 +343,25 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
                             og_load_float16(in_q, in_q_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys[lane])
                             og_load_float16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_3[lane])
                             og_load_float16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_5[lane])
                             og_load_float16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -379,9 +374,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -927,7 +922,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
         float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -952,32 +946,33 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
         og_axis axis_grad_y_1
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
         float32 in_values_3[LANES]
+        int64 v_product_2
         int64 v_sum_2
         char* at_values_3
         const float16* in_values_4
         Lanes room_values_2[32]
-        float32 v_grad_mixed
+        float32 v_grad_mixed_2
+        float64 v_product_3
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
         float32 in_values_5[LANES]
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_values_4
         const float16* in_values_6
         Lanes room_values_3[32]
         float32 in_grad_y_3[LANES]
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed_2
-        float64 v_product_3
-        float64 v_sum_8
+        float32 v_grad_mixed_3
+        float64 v_product_4
+        float64 v_sum_6
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -1036,9 +1031,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                    v_sum_2 = v_product + v_p_2
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -1049,33 +1044,34 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                         in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_values, in_values_2 + block)
                             og_load_float16(in_grad_y, in_grad_y_2 + block)
-                            og_load_float16(in_values_3, in_values_4 + block)
                             for lane in range(LANES):
                                 v_grad_mixed = in_grad_y[lane] / v_total
-                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
-                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            og_load_float16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = in_grad_y[lane] / v_total
+                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_3[lane])
+                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_3
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_p_2 - v_p] = v_sum_5
-                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_3
+                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_4
                 for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
-                    v_sum_7 = v_product + v_p_3
-                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_sum_5 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -1090,15 +1086,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
                             og_load_float16(in_values_5, in_values_6 + block)
                             og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                             for lane in range(LANES):
-                                v_grad_mixed_2 = in_grad_y_3[lane] / v_total
-                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_5[lane])
-                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                                v_grad_mixed_3 = in_grad_y_3[lane] / v_total
+                                v_product_4 = <float64>(v_grad_mixed_3 * in_values_5[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                         if count_k_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_p_3 - v_p] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_6
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
@@ -1377,8 +1373,6 @@ cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* conte
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
-        int64 v_sum
         og_axis axis_keys_1
         char* at_keys
         og_axis axis_keys_0
@@ -1392,33 +1386,31 @@ cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* conte
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
-        int64 v_sum_2
+        int64 v_product
+        int64 v_sum
         og_axis axis_q_0
         char* at_q
         og_axis axis_q_1
         const float16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
-        int64 v_sum_3
+        int64 v_product_2
+        int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
-        int64 v_sum_4
+        int64 v_product_3
+        int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
+        int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -1456,33 +1448,33 @@ cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* conte
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, axis_product_0, v_j)
         at_keys = og_along(view_keys.data, axis_keys_1, v_j)
-        v_product_2 = v_choice * v_j
+        v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, axis_product_1, v_i)
-            v_sum_2 = v_i + v_product_2
-            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, axis_q_0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
                 v_part = count_p // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_p_2 + v_product
-                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
+                    v_sum_2 = v_p_2 + v_product_2
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
                     v_sum_3 = v_p_2 + v_product_3
-                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
                     v_sum_4 = v_p_2 + v_product_4
-                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
-                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
@@ -1494,26 +1486,25 @@ cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* conte
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
                             og_load_float16(in_q, in_q_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys[lane])
                             og_load_float16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_3[lane])
                             og_load_float16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_5[lane])
                             og_load_float16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -1526,9 +1517,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* conte
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_2 - v_p] = v_product_6
                     all_product[v_sum_3 - v_p] = v_product_7
-                    all_product[v_sum - v_p] = v_product_8
+                    all_product[v_sum_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -2150,7 +2141,6 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
         int64 v_sharing
         int64 v_choice
         int64 v_product
-        int64 v_product_2
         int64 v_sum
         og_axis axis_q_0
         char* at_q
@@ -2158,26 +2148,23 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
         const float16* in_q_2
         Lanes room_q[32]
         float32 in_q_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_q_2
         const float16* in_q_4
         Lanes room_q_2[32]
         float32 in_q_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_q_3
         const float16* in_q_6
         Lanes room_q_3[32]
         float32 in_q_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_q_4
         const float16* in_q_8
         Lanes room_q_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -2225,7 +2212,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_top = og_along(view_top.data, axis_top_0, v_j)
             at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
@@ -2234,22 +2221,22 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
                 in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_top, count_i * 4, axis_top_0)
                 v_part = count_i // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_q = og_along(view_q.data, axis_q_0, v_sum)
-                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_2) + v_product
                     at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
-                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    v_sum_3 = (v_i_3 + v_product_3) + v_product
                     at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
-                    v_sum_4 = v_i_3 + v_product_2
+                    v_sum_4 = (v_i_3 + v_product_4) + v_product
                     at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d_2:
@@ -2269,18 +2256,17 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
                             og_load_float16(in_q, in_q_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys[lane])
                             og_load_float16(in_q_3, in_q_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q_3[lane], in_keys[lane])
                             og_load_float16(in_q_5, in_q_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q_5[lane], in_keys[lane])
                             og_load_float16(in_q_7, in_q_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_7[lane], in_keys[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_5[lane], in_keys[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_3[lane], in_keys[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q_7[lane], in_keys[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -2293,13 +2279,13 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* conte
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_i_3 - v_i_2] = v_product_5
-                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_2 - v_i_2] = v_product_6
                     all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
-                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_8
                 for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
-                    v_sum_5 = v_i_4 + v_product_2
+                    v_sum_5 = v_i_4 + v_product
                     at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
@@ -2385,7 +2371,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
-        int64 v_product
         og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
@@ -2398,13 +2383,15 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
+        int64 v_product
         int64 v_sum
         og_axis axis_grad_y_0
         char* at_grad_y
         og_axis axis_grad_y_1
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
+        int64 v_product_2
         char* at_total_3
         float32 v_total_2
         float32 in_grad_y_3[LANES]
@@ -2412,12 +2399,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         char* at_grad_y_2
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed
         float32 v_grad_mixed_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_i_4
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -2429,20 +2413,20 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         char* at_total_4
         float32 v_total_3
         float32 in_grad_y_5[LANES]
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_grad_y_3
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_grad_mixed_3
         float64 v_product_3
-        float64 v_sum_8
+        float64 v_sum_6
         og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
         const float64* in_table
         Lanes room_table[32]
-        float64 v_sum_9
+        float64 v_sum_7
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -2480,7 +2464,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_values_2 = og_along(at_values, axis_values_1, v_j)
             at_total = og_along(view_total.data, axis_total_0, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             at_table = og_along(view_table.data, axis_table_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -2490,18 +2474,18 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
                 in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
                 og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
                 v_part = count_i // 2
-                v_product = <int64>1 * v_part
+                v_product_2 = <int64>1 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
-                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3 + v_product_2)
                     v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
-                    v_sum_2 = v_i_3 + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_2) + v_product
                     at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -2517,30 +2501,29 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
                         for block in range(0, count_k, 32):
                             og_load_float16(in_values, in_values_2 + block)
                             og_load_float16(in_grad_y, in_grad_y_2 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed = in_grad_y[lane] / v_total
+                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
                             og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                             for lane in range(LANES):
-                                v_grad_mixed = in_grad_y_3[lane] / v_total_2
-                                v_grad_mixed_2 = in_grad_y[lane] / v_total
-                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                v_grad_mixed_2 = in_grad_y_3[lane] / v_total_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_i_3 - v_i_2] = v_sum_5
-                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_3
+                    all_sum[v_i_3 + v_product_2 - v_i_2] = v_sum_4
                 for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                     at_total_4 = og_along(at_total, axis_total_1, v_i_4)
                     v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
-                    v_sum_7 = v_i_4 + v_product_2
-                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_sum_5 = v_i_4 + v_product
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -2561,14 +2544,14 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_6
                 in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_table, count_i * 8, axis_table_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_9
+                        v_sum_7 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_7
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
@@ -3388,7 +3371,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -3409,26 +3391,23 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
         const bfloat16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -3476,22 +3455,22 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
                 count_p = og_whole_blocks(count_p)
                 to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -3504,26 +3483,25 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
                             og_load_bfloat16(in_q, in_q_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys[lane])
                             og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_3[lane])
                             og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_5[lane])
                             og_load_bfloat16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -3536,9 +3514,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -3818,7 +3796,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
         float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -3843,32 +3820,33 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
         og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
         float32 in_values_3[LANES]
+        int64 v_product_2
         int64 v_sum_2
         char* at_values_3
         const bfloat16* in_values_4
         Lanes room_values_2[32]
-        float32 v_grad_mixed
+        float32 v_grad_mixed_2
+        float64 v_product_3
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
         float32 in_values_5[LANES]
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_values_4
         const bfloat16* in_values_6
         Lanes room_values_3[32]
         float32 in_grad_y_3[LANES]
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed_2
-        float64 v_product_3
-        float64 v_sum_8
+        float32 v_grad_mixed_3
+        float64 v_product_4
+        float64 v_sum_6
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -3927,9 +3905,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                    v_sum_2 = v_product + v_p_2
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -3940,33 +3918,34 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                         in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_values, in_values_2 + block)
                             og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                            og_load_bfloat16(in_values_3, in_values_4 + block)
                             for lane in range(LANES):
                                 v_grad_mixed = in_grad_y[lane] / v_total
-                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
-                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            og_load_bfloat16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = in_grad_y[lane] / v_total
+                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_3[lane])
+                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_3
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_p_2 - v_p] = v_sum_5
-                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_3
+                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_4
                 for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
-                    v_sum_7 = v_product + v_p_3
-                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_sum_5 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -3981,15 +3960,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
                             og_load_bfloat16(in_values_5, in_values_6 + block)
                             og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                             for lane in range(LANES):
-                                v_grad_mixed_2 = in_grad_y_3[lane] / v_total
-                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_5[lane])
-                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                                v_grad_mixed_3 = in_grad_y_3[lane] / v_total
+                                v_product_4 = <float64>(v_grad_mixed_3 * in_values_5[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                         if count_k_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_p_3 - v_p] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_6
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
@@ -4268,8 +4247,6 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
-        int64 v_sum
         og_axis axis_keys_1
         char* at_keys
         og_axis axis_keys_0
@@ -4283,33 +4260,31 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
-        int64 v_sum_2
+        int64 v_product
+        int64 v_sum
         og_axis axis_q_0
         char* at_q
         og_axis axis_q_1
         const bfloat16* in_q_2
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
-        int64 v_sum_3
+        int64 v_product_2
+        int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
-        int64 v_sum_4
+        int64 v_product_3
+        int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
+        int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -4347,33 +4322,33 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, axis_product_0, v_j)
         at_keys = og_along(view_keys.data, axis_keys_1, v_j)
-        v_product_2 = v_choice * v_j
+        v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, axis_product_1, v_i)
-            v_sum_2 = v_i + v_product_2
-            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, axis_q_0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
                 v_part = count_p // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_p_2 + v_product
-                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
+                    v_sum_2 = v_p_2 + v_product_2
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
                     v_sum_3 = v_p_2 + v_product_3
-                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
                     v_sum_4 = v_p_2 + v_product_4
-                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
-                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
@@ -4385,26 +4360,25 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
                             og_load_bfloat16(in_q, in_q_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys[lane])
                             og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_3[lane])
                             og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_5[lane])
                             og_load_bfloat16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -4417,9 +4391,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_2 - v_p] = v_product_6
                     all_product[v_sum_3 - v_p] = v_product_7
-                    all_product[v_sum - v_p] = v_product_8
+                    all_product[v_sum_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -4735,7 +4709,6 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         int64 v_sharing
         int64 v_choice
         int64 v_product
-        int64 v_product_2
         int64 v_sum
         og_axis axis_q_0
         char* at_q
@@ -4743,26 +4716,23 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         const bfloat16* in_q_2
         Lanes room_q[32]
         float32 in_q_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_q_2
         const bfloat16* in_q_4
         Lanes room_q_2[32]
         float32 in_q_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_q_3
         const bfloat16* in_q_6
         Lanes room_q_3[32]
         float32 in_q_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_q_4
         const bfloat16* in_q_8
         Lanes room_q_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -4810,7 +4780,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_top = og_along(view_top.data, axis_top_0, v_j)
             at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
@@ -4819,22 +4789,22 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
                 in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_top, count_i * 4, axis_top_0)
                 v_part = count_i // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_q = og_along(view_q.data, axis_q_0, v_sum)
-                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_2) + v_product
                     at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
-                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    v_sum_3 = (v_i_3 + v_product_3) + v_product
                     at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
-                    v_sum_4 = v_i_3 + v_product_2
+                    v_sum_4 = (v_i_3 + v_product_4) + v_product
                     at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d_2:
@@ -4854,18 +4824,17 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
                             og_load_bfloat16(in_q, in_q_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys[lane])
                             og_load_bfloat16(in_q_3, in_q_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q_3[lane], in_keys[lane])
                             og_load_bfloat16(in_q_5, in_q_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q_5[lane], in_keys[lane])
                             og_load_bfloat16(in_q_7, in_q_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_7[lane], in_keys[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_5[lane], in_keys[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_3[lane], in_keys[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q_7[lane], in_keys[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -4878,13 +4847,13 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_i_3 - v_i_2] = v_product_5
-                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_2 - v_i_2] = v_product_6
                     all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
-                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_8
                 for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
-                    v_sum_5 = v_i_4 + v_product_2
+                    v_sum_5 = v_i_4 + v_product
                     at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
@@ -4970,7 +4939,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        int64 v_product
         og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
@@ -4983,13 +4951,15 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
+        int64 v_product
         int64 v_sum
         og_axis axis_grad_y_0
         char* at_grad_y
         og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
+        int64 v_product_2
         char* at_total_3
         float32 v_total_2
         float32 in_grad_y_3[LANES]
@@ -4997,12 +4967,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed
         float32 v_grad_mixed_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_i_4
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -5014,20 +4981,20 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         char* at_total_4
         float32 v_total_3
         float32 in_grad_y_5[LANES]
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_grad_y_3
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_grad_mixed_3
         float64 v_product_3
-        float64 v_sum_8
+        float64 v_sum_6
         og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
         const float64* in_table
         Lanes room_table[32]
-        float64 v_sum_9
+        float64 v_sum_7
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -5065,7 +5032,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_values_2 = og_along(at_values, axis_values_1, v_j)
             at_total = og_along(view_total.data, axis_total_0, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             at_table = og_along(view_table.data, axis_table_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -5075,18 +5042,18 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
                 in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
                 og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
                 v_part = count_i // 2
-                v_product = <int64>1 * v_part
+                v_product_2 = <int64>1 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
-                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3 + v_product_2)
                     v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
-                    v_sum_2 = v_i_3 + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_2) + v_product
                     at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -5102,30 +5069,29 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_values, in_values_2 + block)
                             og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed = in_grad_y[lane] / v_total
+                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
                             og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                             for lane in range(LANES):
-                                v_grad_mixed = in_grad_y_3[lane] / v_total_2
-                                v_grad_mixed_2 = in_grad_y[lane] / v_total
-                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                v_grad_mixed_2 = in_grad_y_3[lane] / v_total_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_i_3 - v_i_2] = v_sum_5
-                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_3
+                    all_sum[v_i_3 + v_product_2 - v_i_2] = v_sum_4
                 for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                     at_total_4 = og_along(at_total, axis_total_1, v_i_4)
                     v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
-                    v_sum_7 = v_i_4 + v_product_2
-                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_sum_5 = v_i_4 + v_product
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -5146,14 +5112,14 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_6
                 in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_table, count_i * 8, axis_table_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_9
+                        v_sum_7 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_7
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
@@ -5890,7 +5856,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -5910,26 +5875,23 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -5976,22 +5938,22 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
                 count_p = og_whole_blocks(count_p)
                 to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -6004,25 +5966,24 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[lane])
                             og_load_float16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[lane])
                             og_load_float16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_5[lane])
                             og_load_float16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -6035,9 +5996,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -6316,7 +6277,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
         float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -6340,31 +6300,32 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
         og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
         float32 in_values_3[LANES]
+        int64 v_product_2
         int64 v_sum_2
         char* at_values_3
         const float16* in_values_4
         Lanes room_values_2[32]
-        float32 v_grad_mixed
+        float32 v_grad_mixed_2
+        float64 v_product_3
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
         float32 in_values_5[LANES]
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_values_4
         const float16* in_values_6
         Lanes room_values_3[32]
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed_2
-        float64 v_product_3
-        float64 v_sum_8
+        float32 v_grad_mixed_3
+        float64 v_product_4
+        float64 v_sum_6
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -6423,9 +6384,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                    v_sum_2 = v_product + v_p_2
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -6436,32 +6397,33 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                         in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_values, in_values_2 + block)
-                            og_load_float16(in_values_3, in_values_4 + block)
                             for lane in range(LANES):
                                 v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
-                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            og_load_float16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = (in_grad_y[block + lane]) / v_total
+                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_3[lane])
+                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_3
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_p_2 - v_p] = v_sum_5
-                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_3
+                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_4
                 for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
-                    v_sum_7 = v_product + v_p_3
-                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_sum_5 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -6475,15 +6437,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
                         for block in range(0, count_k_2, 32):
                             og_load_float16(in_values_5, in_values_6 + block)
                             for lane in range(LANES):
-                                v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
-                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_5[lane])
-                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                                v_grad_mixed_3 = (in_grad_y_2[block + lane]) / v_total
+                                v_product_4 = <float64>(v_grad_mixed_3 * in_values_5[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                         if count_k_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_p_3 - v_p] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_6
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
@@ -6588,8 +6550,6 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
-        int64 v_sum
         og_axis axis_keys_1
         char* at_keys
         og_axis axis_keys_0
@@ -6602,33 +6562,31 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
-        int64 v_sum_2
+        int64 v_product
+        int64 v_sum
         og_axis axis_q_0
         char* at_q
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
-        int64 v_sum_3
+        int64 v_product_2
+        int64 v_sum_2
         char* at_keys_3
         const float16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
-        int64 v_sum_4
+        int64 v_product_3
+        int64 v_sum_3
         char* at_keys_4
         const float16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
+        int64 v_sum_4
         char* at_keys_5
         const float16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -6665,33 +6623,33 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, axis_product_0, v_j)
         at_keys = og_along(view_keys.data, axis_keys_1, v_j)
-        v_product_2 = v_choice * v_j
+        v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, axis_product_1, v_i)
-            v_sum_2 = v_i + v_product_2
-            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, axis_q_0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
                 v_part = count_p // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_p_2 + v_product
-                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
+                    v_sum_2 = v_p_2 + v_product_2
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
                     v_sum_3 = v_p_2 + v_product_3
-                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
                     v_sum_4 = v_p_2 + v_product_4
-                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
-                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
@@ -6703,25 +6661,24 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[lane])
                             og_load_float16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[lane])
                             og_load_float16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_5[lane])
                             og_load_float16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -6734,9 +6691,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_2 - v_p] = v_product_6
                     all_product[v_sum_3 - v_p] = v_product_7
-                    all_product[v_sum - v_p] = v_product_8
+                    all_product[v_sum_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -7050,31 +7007,27 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* conte
         int64 v_sharing
         int64 v_choice
         int64 v_product
-        int64 v_product_2
         int64 v_sum
         og_axis axis_q_0
         char* at_q
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_q_2
         const float32* in_q_2
         Lanes room_q_2[32]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_q_3
         const float32* in_q_3
         Lanes room_q_3[32]
+        int64 v_product_4
         int64 v_sum_4
         char* at_q_4
         const float32* in_q_4
         Lanes room_q_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -7121,7 +7074,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* conte
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_top = og_along(view_top.data, axis_top_0, v_j)
             at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
@@ -7130,22 +7083,22 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* conte
                 in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_top, count_i * 4, axis_top_0)
                 v_part = count_i // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_q = og_along(view_q.data, axis_q_0, v_sum)
-                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_2) + v_product
                     at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
-                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    v_sum_3 = (v_i_3 + v_product_3) + v_product
                     at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
-                    v_sum_4 = v_i_3 + v_product_2
+                    v_sum_4 = (v_i_3 + v_product_4) + v_product
                     at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d_2:
@@ -7165,14 +7118,13 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* conte
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_4[block + lane], in_keys[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_3[block + lane], in_keys[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_2[block + lane], in_keys[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[lane])
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q_2[block + lane], in_keys[lane])
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q_3[block + lane], in_keys[lane])
+                            for lane in range(LANES):
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q_4[block + lane], in_keys[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -7185,13 +7137,13 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* conte
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_i_3 - v_i_2] = v_product_5
-                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_2 - v_i_2] = v_product_6
                     all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
-                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_8
                 for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
-                    v_sum_5 = v_i_4 + v_product_2
+                    v_sum_5 = v_i_4 + v_product
                     at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
@@ -7276,7 +7228,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
-        int64 v_product
         og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
@@ -7288,25 +7239,24 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
+        int64 v_product
         int64 v_sum
         og_axis axis_grad_y_0
         char* at_grad_y
         og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
+        int64 v_product_2
         char* at_total_3
         float32 v_total_2
         int64 v_sum_2
         char* at_grad_y_2
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed
         float32 v_grad_mixed_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_i_4
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -7317,20 +7267,20 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         Lanes room_values_2[32]
         char* at_total_4
         float32 v_total_3
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_grad_y_3
         const float32* in_grad_y_3
         Lanes room_grad_y_3[32]
         float32 v_grad_mixed_3
         float64 v_product_3
-        float64 v_sum_8
+        float64 v_sum_6
         og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
         const float64* in_table
         Lanes room_table[32]
-        float64 v_sum_9
+        float64 v_sum_7
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -7368,7 +7318,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_values_2 = og_along(at_values, axis_values_1, v_j)
             at_total = og_along(view_total.data, axis_total_0, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             at_table = og_along(view_table.data, axis_table_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -7378,18 +7328,18 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
                 in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
                 og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
                 v_part = count_i // 2
-                v_product = <int64>1 * v_part
+                v_product_2 = <int64>1 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
-                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3 + v_product_2)
                     v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
-                    v_sum_2 = v_i_3 + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_2) + v_product
                     at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -7405,28 +7355,27 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
                         for block in range(0, count_k, 32):
                             og_load_float16(in_values, in_values_2 + block)
                             for lane in range(LANES):
-                                v_grad_mixed = (in_grad_y_2[block + lane]) / v_total_2
-                                v_grad_mixed_2 = (in_grad_y[block + lane]) / v_total
-                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
+                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_i_3 - v_i_2] = v_sum_5
-                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_3
+                    all_sum[v_i_3 + v_product_2 - v_i_2] = v_sum_4
                 for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                     at_total_4 = og_along(at_total, axis_total_1, v_i_4)
                     v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
-                    v_sum_7 = v_i_4 + v_product_2
-                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_sum_5 = v_i_4 + v_product
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -7446,14 +7395,14 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_6
                 in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_table, count_i * 8, axis_table_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_9
+                        v_sum_7 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_7
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
@@ -8171,7 +8120,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -8191,26 +8139,23 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -8257,22 +8202,22 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
                 count_p = og_whole_blocks(count_p)
                 to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -8285,25 +8230,24 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[lane])
                             og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[lane])
                             og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_5[lane])
                             og_load_bfloat16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -8316,9 +8260,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -8597,7 +8541,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
         float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -8621,31 +8564,32 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
         og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
         float32 in_values_3[LANES]
+        int64 v_product_2
         int64 v_sum_2
         char* at_values_3
         const bfloat16* in_values_4
         Lanes room_values_2[32]
-        float32 v_grad_mixed
+        float32 v_grad_mixed_2
+        float64 v_product_3
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
         float32 in_values_5[LANES]
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_values_4
         const bfloat16* in_values_6
         Lanes room_values_3[32]
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed_2
-        float64 v_product_3
-        float64 v_sum_8
+        float32 v_grad_mixed_3
+        float64 v_product_4
+        float64 v_sum_6
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -8704,9 +8648,9 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                    v_sum_2 = v_product + v_p_2
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -8717,32 +8661,33 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                         in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_values, in_values_2 + block)
-                            og_load_bfloat16(in_values_3, in_values_4 + block)
                             for lane in range(LANES):
                                 v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
-                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            og_load_bfloat16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = (in_grad_y[block + lane]) / v_total
+                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_3[lane])
+                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_3
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_p_2 - v_p] = v_sum_5
-                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_3
+                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_4
                 for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
-                    v_sum_7 = v_product + v_p_3
-                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_sum_5 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -8756,15 +8701,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
                         for block in range(0, count_k_2, 32):
                             og_load_bfloat16(in_values_5, in_values_6 + block)
                             for lane in range(LANES):
-                                v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
-                                v_product_3 = <float64>(v_grad_mixed_2 * in_values_5[lane])
-                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                                v_grad_mixed_3 = (in_grad_y_2[block + lane]) / v_total
+                                v_product_4 = <float64>(v_grad_mixed_3 * in_values_5[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                         if count_k_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_p_3 - v_p] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_6
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
@@ -8817,8 +8762,6 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
-        int64 v_sum
         og_axis axis_keys_1
         char* at_keys
         og_axis axis_keys_0
@@ -8831,33 +8774,31 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
-        int64 v_sum_2
+        int64 v_product
+        int64 v_sum
         og_axis axis_q_0
         char* at_q
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
         float32 in_keys_3[LANES]
-        int64 v_product_3
-        int64 v_sum_3
+        int64 v_product_2
+        int64 v_sum_2
         char* at_keys_3
         const bfloat16* in_keys_4
         Lanes room_keys_2[32]
         float32 in_keys_5[LANES]
-        int64 v_product_4
-        int64 v_sum_4
+        int64 v_product_3
+        int64 v_sum_3
         char* at_keys_4
         const bfloat16* in_keys_6
         Lanes room_keys_3[32]
         float32 in_keys_7[LANES]
+        int64 v_product_4
+        int64 v_sum_4
         char* at_keys_5
         const bfloat16* in_keys_8
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -8894,33 +8835,33 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, axis_product_0, v_j)
         at_keys = og_along(view_keys.data, axis_keys_1, v_j)
-        v_product_2 = v_choice * v_j
+        v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, axis_product_1, v_i)
-            v_sum_2 = v_i + v_product_2
-            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, axis_q_0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
                 v_part = count_p // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_p_2 + v_product
-                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
+                    v_sum_2 = v_p_2 + v_product_2
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
                     v_sum_3 = v_p_2 + v_product_3
-                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
                     v_sum_4 = v_p_2 + v_product_4
-                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
-                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
@@ -8932,25 +8873,24 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
+                            for lane in range(LANES):
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[lane])
                             og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[lane])
                             og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_5[lane])
                             og_load_bfloat16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys_7[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -8963,9 +8903,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_2 - v_p] = v_product_6
                     all_product[v_sum_3 - v_p] = v_product_7
-                    all_product[v_sum - v_p] = v_product_8
+                    all_product[v_sum_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -9279,31 +9219,27 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         int64 v_sharing
         int64 v_choice
         int64 v_product
-        int64 v_product_2
         int64 v_sum
         og_axis axis_q_0
         char* at_q
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_q_2
         const float32* in_q_2
         Lanes room_q_2[32]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_q_3
         const float32* in_q_3
         Lanes room_q_3[32]
+        int64 v_product_4
         int64 v_sum_4
         char* at_q_4
         const float32* in_q_4
         Lanes room_q_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -9350,7 +9286,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_top = og_along(view_top.data, axis_top_0, v_j)
             at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
@@ -9359,22 +9295,22 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
                 in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_top, count_i * 4, axis_top_0)
                 v_part = count_i // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_q = og_along(view_q.data, axis_q_0, v_sum)
-                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_2) + v_product
                     at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
-                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    v_sum_3 = (v_i_3 + v_product_3) + v_product
                     at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
-                    v_sum_4 = v_i_3 + v_product_2
+                    v_sum_4 = (v_i_3 + v_product_4) + v_product
                     at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d_2:
@@ -9394,14 +9330,13 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_4[block + lane], in_keys[lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_3[block + lane], in_keys[lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_2[block + lane], in_keys[lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[lane])
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q_2[block + lane], in_keys[lane])
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q_3[block + lane], in_keys[lane])
+                            for lane in range(LANES):
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q_4[block + lane], in_keys[lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -9414,13 +9349,13 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_i_3 - v_i_2] = v_product_5
-                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_2 - v_i_2] = v_product_6
                     all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
-                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_8
                 for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
-                    v_sum_5 = v_i_4 + v_product_2
+                    v_sum_5 = v_i_4 + v_product
                     at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
@@ -9505,7 +9440,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        int64 v_product
         og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
@@ -9517,25 +9451,24 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
+        int64 v_product
         int64 v_sum
         og_axis axis_grad_y_0
         char* at_grad_y
         og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
+        int64 v_product_2
         char* at_total_3
         float32 v_total_2
         int64 v_sum_2
         char* at_grad_y_2
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed
         float32 v_grad_mixed_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_i_4
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -9546,20 +9479,20 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         Lanes room_values_2[32]
         char* at_total_4
         float32 v_total_3
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_grad_y_3
         const float32* in_grad_y_3
         Lanes room_grad_y_3[32]
         float32 v_grad_mixed_3
         float64 v_product_3
-        float64 v_sum_8
+        float64 v_sum_6
         og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
         const float64* in_table
         Lanes room_table[32]
-        float64 v_sum_9
+        float64 v_sum_7
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -9597,7 +9530,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_values_2 = og_along(at_values, axis_values_1, v_j)
             at_total = og_along(view_total.data, axis_total_0, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             at_table = og_along(view_table.data, axis_table_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -9607,18 +9540,18 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
                 in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
                 og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
                 v_part = count_i // 2
-                v_product = <int64>1 * v_part
+                v_product_2 = <int64>1 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
-                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3 + v_product_2)
                     v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
-                    v_sum_2 = v_i_3 + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_2) + v_product
                     at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -9634,28 +9567,27 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_values, in_values_2 + block)
                             for lane in range(LANES):
-                                v_grad_mixed = (in_grad_y_2[block + lane]) / v_total_2
-                                v_grad_mixed_2 = (in_grad_y[block + lane]) / v_total
-                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
+                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_i_3 - v_i_2] = v_sum_5
-                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_3
+                    all_sum[v_i_3 + v_product_2 - v_i_2] = v_sum_4
                 for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                     at_total_4 = og_along(at_total, axis_total_1, v_i_4)
                     v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
-                    v_sum_7 = v_i_4 + v_product_2
-                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_sum_5 = v_i_4 + v_product
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -9675,14 +9607,14 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_6
                 in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_table, count_i * 8, axis_table_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_9
+                        v_sum_7 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_7
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
@@ -10398,7 +10330,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
         float32 saved_product_3[LANES]
         float32 saved_product_4[LANES]
         og_view* view_keys = views + 1
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -10417,24 +10348,21 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_keys_3
         const float32* in_keys_2
         Lanes room_keys_2[32]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_keys_4
         const float32* in_keys_3
         Lanes room_keys_3[32]
+        int64 v_product_4
         int64 v_sum_4
         char* at_keys_5
         const float32* in_keys_4
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -10480,22 +10408,22 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
                 count_p = og_whole_blocks(count_p)
                 to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_product + v_p, <int64>1)
                 v_part = count_p // 4
-                v_product_2 = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
-                    v_sum_2 = v_product + (v_p_2 + v_product_3)
+                    v_sum_2 = v_product + (v_p_2 + v_product_2)
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
-                    v_sum_3 = v_product + (v_p_2 + v_product_4)
+                    v_sum_3 = v_product + (v_p_2 + v_product_3)
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
-                    v_sum_4 = v_product + v_p_2
+                    v_sum_4 = v_product + (v_p_2 + v_product_4)
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
@@ -10508,21 +10436,20 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys, count_k * 4, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[block + lane])
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_2[block + lane])
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[block + lane])
+                            for lane in range(LANES):
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys_4[block + lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -10535,9 +10462,9 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_p_2 + v_product_4 - v_p] = v_product_6
+                    all_product[v_p_2 + v_product_2 - v_p] = v_product_6
                     all_product[v_p_2 + v_product_3 - v_p] = v_product_7
-                    all_product[v_p_2 + v_product_2 - v_p] = v_product_8
+                    all_product[v_p_2 + v_product_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -10804,7 +10731,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
         og_view* view_values = views + 7
-        int64 v_product_2
         int64 v_sum
         int64 v_h
         int64 v_g
@@ -10828,31 +10754,31 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
         og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
+        float64 v_product_2
+        int64 v_product_3
         int64 v_sum_2
         char* at_values_3
         const float32* in_values_2
         Lanes room_values_2[32]
-        float32 v_grad_mixed
-        float64 v_product_3
+        float32 v_grad_mixed_2
         float64 v_product_4
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_p_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
         int64 count_k_2
         float64 saved_sum_3[LANES]
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_values_4
         const float32* in_values_3
         Lanes room_values_3[32]
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed_2
+        float32 v_grad_mixed_3
         float64 v_product_5
-        float64 v_sum_8
+        float64 v_sum_6
         og_view* view_table_2 = views + 6
         og_axis axis_table_2_0
         char* at_table_2
@@ -10906,14 +10832,14 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
                 in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_product + v_p, <int64>1)
                 og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
                 v_part = count_p // 2
-                v_product_2 = <int64>1 * v_part
+                v_product_3 = <int64>1 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_product + (v_p_2 + v_product_2)
+                    v_sum = v_product + v_p_2
                     at_values_2 = og_along(at_values, axis_values_0, v_sum)
-                    v_sum_2 = v_product + v_p_2
+                    v_sum_2 = v_product + (v_p_2 + v_product_3)
                     at_values_3 = og_along(at_values, axis_values_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -10924,32 +10850,32 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values, count_k * 4, axis_values_0)
                         in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
                                 v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                                v_product_3 = <float64>(v_grad_mixed * (in_values_2[block + lane]))
-                                v_product_4 = <float64>(v_grad_mixed * (in_values[block + lane]))
-                                v_sum_3 = acc_sum[lane] + v_product_3
-                                v_sum_4 = acc_sum_2[lane] + v_product_4
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                v_product_2 = <float64>(v_grad_mixed * (in_values[block + lane]))
+                                acc_sum[lane] = acc_sum[lane] + v_product_2
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = (in_grad_y[block + lane]) / v_total
+                                v_product_4 = <float64>(v_grad_mixed_2 * (in_values_2[block + lane]))
+                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_p_2 - v_p] = v_sum_5
-                    all_sum[v_p_2 + v_product_2 - v_p] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_p_2 - v_p] = v_sum_3
+                    all_sum[v_p_2 + v_product_3 - v_p] = v_sum_4
                 for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
-                    v_sum_7 = v_product + v_p_3
-                    at_values_4 = og_along(at_values, axis_values_0, v_sum_7)
+                    v_sum_5 = v_product + v_p_3
+                    at_values_4 = og_along(at_values, axis_values_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -10962,15 +10888,15 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
                         in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             for lane in range(LANES):
-                                v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
-                                v_product_5 = <float64>(v_grad_mixed_2 * (in_values_3[block + lane]))
+                                v_grad_mixed_3 = (in_grad_y_2[block + lane]) / v_total
+                                v_product_5 = <float64>(v_grad_mixed_3 * (in_values_3[block + lane]))
                                 acc_sum_3[lane] = acc_sum_3[lane] + v_product_5
                         if count_k_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_p_3 - v_p] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_p_3 - v_p] = v_sum_6
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
@@ -11188,8 +11114,6 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
         float32 saved_product_3[LANES]
         float32 saved_product_4[LANES]
         og_view* view_keys = views + 1
-        int64 v_product
-        int64 v_sum
         og_axis axis_keys_1
         char* at_keys
         og_axis axis_keys_0
@@ -11202,30 +11126,28 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
-        int64 v_sum_2
+        int64 v_product
+        int64 v_sum
         og_axis axis_q_0
         char* at_q
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        int64 v_product_3
-        int64 v_sum_3
+        int64 v_product_2
+        int64 v_sum_2
         char* at_keys_3
         const float32* in_keys_2
         Lanes room_keys_2[32]
-        int64 v_product_4
-        int64 v_sum_4
+        int64 v_product_3
+        int64 v_sum_3
         char* at_keys_4
         const float32* in_keys_3
         Lanes room_keys_3[32]
+        int64 v_product_4
+        int64 v_sum_4
         char* at_keys_5
         const float32* in_keys_4
         Lanes room_keys_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -11261,33 +11183,33 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, axis_product_0, v_j)
         at_keys = og_along(view_keys.data, axis_keys_1, v_j)
-        v_product_2 = v_choice * v_j
+        v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, axis_product_1, v_i)
-            v_sum_2 = v_i + v_product_2
-            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, axis_q_0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
                 to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
                 v_part = count_p // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = v_p_2 + v_product
-                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
+                    v_sum_2 = v_p_2 + v_product_2
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
                     v_sum_3 = v_p_2 + v_product_3
-                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
                     v_sum_4 = v_p_2 + v_product_4
-                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
-                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
@@ -11299,21 +11221,20 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys, count_k * 4, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
                         in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[block + lane])
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_2[block + lane])
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[block + lane])
+                            for lane in range(LANES):
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys_4[block + lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -11326,9 +11247,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_p_2 - v_p] = v_product_5
-                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_2 - v_p] = v_product_6
                     all_product[v_sum_3 - v_p] = v_product_7
-                    all_product[v_sum - v_p] = v_product_8
+                    all_product[v_sum_4 - v_p] = v_product_8
                 for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
@@ -11630,31 +11551,27 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int6
         int64 v_sharing
         int64 v_choice
         int64 v_product
-        int64 v_product_2
         int64 v_sum
         og_axis axis_q_0
         char* at_q
         og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum_2
         char* at_q_2
         const float32* in_q_2
         Lanes room_q_2[32]
-        int64 v_product_4
+        int64 v_product_3
         int64 v_sum_3
         char* at_q_3
         const float32* in_q_3
         Lanes room_q_3[32]
+        int64 v_product_4
         int64 v_sum_4
         char* at_q_4
         const float32* in_q_4
         Lanes room_q_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_product_5
         float32 v_product_6
         float32 v_product_7
@@ -11700,7 +11617,7 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int6
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_top = og_along(view_top.data, axis_top_0, v_j)
             at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
@@ -11709,22 +11626,22 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int6
                 in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_top, count_i * 4, axis_top_0)
                 v_part = count_i // 4
-                v_product = <int64>3 * v_part
+                v_product_2 = <int64>1 * v_part
                 v_product_3 = <int64>2 * v_part
-                v_product_4 = <int64>1 * v_part
+                v_product_4 = <int64>3 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
                         acc_product_2[lane] = <float32>0.0
                         acc_product_3[lane] = <float32>0.0
                         acc_product_4[lane] = <float32>0.0
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_q = og_along(view_q.data, axis_q_0, v_sum)
-                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_2) + v_product
                     at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
-                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    v_sum_3 = (v_i_3 + v_product_3) + v_product
                     at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
-                    v_sum_4 = v_i_3 + v_product_2
+                    v_sum_4 = (v_i_3 + v_product_4) + v_product
                     at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d_2:
@@ -11743,14 +11660,13 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int6
                         in_q_4 = <const float32*>og_window(room_q_4, count_k, LANES, 4, at_q_4, axis_q_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_4[block + lane], in_keys[block + lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_3[block + lane], in_keys[block + lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_2[block + lane], in_keys[block + lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
-                                acc_product[lane] = v_plus_product
-                                acc_product_2[lane] = v_plus_product_2
-                                acc_product_3[lane] = v_plus_product_3
-                                acc_product_4[lane] = v_plus_product_4
+                                acc_product[lane] = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys[block + lane])
+                            for lane in range(LANES):
+                                acc_product_2[lane] = og_plus_product_float32(acc_product_2[lane], in_q_2[block + lane], in_keys[block + lane])
+                            for lane in range(LANES):
+                                acc_product_3[lane] = og_plus_product_float32(acc_product_3[lane], in_q_3[block + lane], in_keys[block + lane])
+                            for lane in range(LANES):
+                                acc_product_4[lane] = og_plus_product_float32(acc_product_4[lane], in_q_4[block + lane], in_keys[block + lane])
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
@@ -11763,13 +11679,13 @@ cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int6
                     v_product_7 = og_add_lanes_float32(acc_product_3)
                     v_product_8 = og_add_lanes_float32(acc_product_4)
                     all_product[v_i_3 - v_i_2] = v_product_5
-                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_2 - v_i_2] = v_product_6
                     all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
-                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_8
                 for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product_5[lane] = <float32>0.0
-                    v_sum_5 = v_i_4 + v_product_2
+                    v_sum_5 = v_i_4 + v_product
                     at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
@@ -11852,7 +11768,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         og_axis axis_values_2
         const float32* in_values
         Lanes room_values[32]
-        int64 v_product
         og_view* view_total = views + 15
         og_axis axis_total_0
         char* at_total
@@ -11864,27 +11779,26 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product_2
+        int64 v_product
         int64 v_sum
         og_axis axis_grad_y_0
         char* at_grad_y
         og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_grad_mixed
+        float64 v_product_2
+        int64 v_product_3
         char* at_total_3
         float32 v_total_2
         int64 v_sum_2
         char* at_grad_y_2
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_grad_mixed
-        float64 v_product_3
         float32 v_grad_mixed_2
         float64 v_product_4
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_i_4
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -11894,20 +11808,20 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         Lanes room_values_2[32]
         char* at_total_4
         float32 v_total_3
-        int64 v_sum_7
+        int64 v_sum_5
         char* at_grad_y_3
         const float32* in_grad_y_3
         Lanes room_grad_y_3[32]
         float32 v_grad_mixed_3
         float64 v_product_5
-        float64 v_sum_8
+        float64 v_sum_6
         og_view* view_table = views + 16
         og_axis axis_table_0
         char* at_table
         og_axis axis_table_1
         const float64* in_table
         Lanes room_table[32]
-        float64 v_sum_9
+        float64 v_sum_7
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -11945,7 +11859,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
             at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
             at_values_2 = og_along(at_values, axis_values_1, v_j)
             at_total = og_along(view_total.data, axis_total_0, v_j)
-            v_product_2 = v_choice * v_j
+            v_product = v_choice * v_j
             at_table = og_along(view_table.data, axis_table_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -11955,18 +11869,18 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
                 in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
                 og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
                 v_part = count_i // 2
-                v_product = <int64>1 * v_part
+                v_product_3 = <int64>1 * v_part
                 for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = (v_i_3 + v_product) + v_product_2
+                    v_sum = v_i_3 + v_product
                     at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
-                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3 + v_product_3)
                     v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
-                    v_sum_2 = v_i_3 + v_product_2
+                    v_sum_2 = (v_i_3 + v_product_3) + v_product
                     at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
@@ -11981,30 +11895,29 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
                         in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k, LANES, 4, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
-                                v_grad_mixed = (in_grad_y_2[block + lane]) / v_total_2
-                                v_product_3 = <float64>(v_grad_mixed * (in_values[block + lane]))
-                                v_grad_mixed_2 = (in_grad_y[block + lane]) / v_total
+                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
+                                v_product_2 = <float64>(v_grad_mixed * (in_values[block + lane]))
+                                acc_sum[lane] = acc_sum[lane] + v_product_2
+                            for lane in range(LANES):
+                                v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total_2
                                 v_product_4 = <float64>(v_grad_mixed_2 * (in_values[block + lane]))
-                                v_sum_3 = acc_sum[lane] + v_product_3
-                                v_sum_4 = acc_sum_2[lane] + v_product_4
-                                acc_sum[lane] = v_sum_3
-                                acc_sum_2[lane] = v_sum_4
+                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    v_sum_5 = og_add_lanes_float64(acc_sum)
-                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
-                    all_sum[v_i_3 - v_i_2] = v_sum_5
-                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_3
+                    all_sum[v_i_3 + v_product_3 - v_i_2] = v_sum_4
                 for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                     at_total_4 = og_along(at_total, axis_total_1, v_i_4)
                     v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
-                    v_sum_7 = v_i_4 + v_product_2
-                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_sum_5 = v_i_4 + v_product
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_5)
                     v_k_2 = 0
                     while v_k_2 < v_d_2:
                         count_k_2 = min(v_d_2 - v_k_2, 1024)
@@ -12023,14 +11936,14 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_k_2 += count_k_2
-                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
-                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_6
                 in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
                 og_fetch_ahead(in_table, count_i * 8, axis_table_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_9
+                        v_sum_7 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_7
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)

@@ -362,7 +362,6 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
         float64 saved_sum_2[LANES]
         boolean v_test
         int64 v_choice_2
-        int64 v_product_2
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -375,12 +374,14 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
         float16 v_x
         float64 v_float64
         float32 in_x[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum
         char* at_x_5
         char* at_x_6
         const float16* in_x_2
         Lanes room_x[32]
+        float64 v_moved
+        int64 v_product_3
         char* at_x_7
         float16 v_x_2
         float64 v_float64_2
@@ -389,12 +390,9 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
         char* at_x_9
         const float16* in_x_4
         Lanes room_x_2[32]
-        float64 v_moved
         float64 v_moved_2
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
         int64 v_b_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -405,13 +403,13 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
         float16 v_x_3
         float64 v_float64_3
         float32 in_x_5[LANES]
-        int64 v_sum_6
+        int64 v_sum_4
         char* at_x_11
         char* at_x_12
         const float16* in_x_6
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_sum_7
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     stop_b = stop[1]
@@ -441,30 +439,30 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice_2 * v_width)
-        v_product_3 = v_choice_2 * v_width
+        v_product_2 = v_choice_2 * v_width
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
             to_mean = <float64*>og_outlet(room_mean, count_b, LANES, 8, at_mean, axis_mean_1, v_b, <int64>1)
             v_part = count_b // 2
-            v_product_2 = <int64>1 * v_part
+            v_product_3 = <int64>1 * v_part
             for v_b_2 in range(v_b, v_b + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_2)
+                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
                 v_x = (<const float16*>og_or_zero(at_x_4))[0]
                 v_float64 = <float64>og_decode_one_float16(v_x)
-                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_2)
-                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2)
+                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_3)
                 v_x_2 = (<const float16*>og_or_zero(at_x_7))[0]
                 v_float64_2 = <float64>og_decode_one_float16(v_x_2)
-                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_3)
                 for v_k in range(v_width):
                     if og_is_cancelled(frame, worker, v_k, 1):
                         return
-                    v_sum = v_k + v_product_3
+                    v_sum = v_k + v_product_2
                     at_x_6 = og_along(at_x_5, axis_x_1, v_sum)
                     at_x_9 = og_along(at_x_8, axis_x_1, v_sum)
                     v_r_s = 0
@@ -479,23 +477,22 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
                         in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s)
                         for block in range(0, count_r_s, 32):
                             og_load_float16(in_x, in_x_2 + block)
+                            for lane in range(LANES):
+                                v_moved = (<float64>in_x[lane]) - v_float64
+                                acc_sum[lane] = acc_sum[lane] + v_moved
                             og_load_float16(in_x_3, in_x_4 + block)
                             for lane in range(LANES):
-                                v_moved = (<float64>in_x_3[lane]) - v_float64_2
-                                v_moved_2 = (<float64>in_x[lane]) - v_float64
-                                v_sum_2 = acc_sum[lane] + v_moved
-                                v_sum_3 = acc_sum_2[lane] + v_moved_2
-                                acc_sum[lane] = v_sum_2
-                                acc_sum_2[lane] = v_sum_3
+                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved_2
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_r_s, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_2[lane], saved_sum_2[lane])
                         v_r_s += count_r_s
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_b_2 - v_b] = v_sum_4
-                all_sum[v_b_2 + v_product_2 - v_b] = v_sum_5
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_b_2 - v_b] = v_sum_2
+                all_sum[v_b_2 + v_product_3 - v_b] = v_sum_3
             for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -506,8 +503,8 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
                 for v_k_2 in range(v_width):
                     if og_is_cancelled(frame, worker, v_k_2, 1):
                         return
-                    v_sum_6 = v_k_2 + v_product_3
-                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_6)
+                    v_sum_4 = v_k_2 + v_product_2
+                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_4)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -525,8 +522,8 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float16(void* context, int64 t
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_r_s_2 += count_r_s_2
-                v_sum_7 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_b_3 - v_b] = v_sum_7
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_b_3 - v_b] = v_sum_5
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
                     out_mean[lane] = (all_sum[block + lane]) / v_choice
@@ -580,7 +577,6 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
         int64 count_r_s
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_product_2
         og_view* view_mean = views + 0
         og_axis axis_mean_0
         char* at_mean
@@ -601,12 +597,15 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float16 v_x
         float64 v_float64
         float32 in_x[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum
         char* at_x_5
         char* at_x_6
         const float16* in_x_2
         Lanes room_x[32]
+        float64 v_moved
+        float64 v_centred
+        int64 v_product_3
         char* at_mean_3
         float64 v_mean_2
         char* at_x_7
@@ -617,14 +616,10 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
         char* at_x_9
         const float16* in_x_4
         Lanes room_x_2[32]
-        float64 v_moved
-        float64 v_centred
         float64 v_moved_2
         float64 v_centred_2
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
         int64 v_b_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -637,14 +632,14 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float16 v_x_3
         float64 v_float64_3
         float32 in_x_5[LANES]
-        int64 v_sum_6
+        int64 v_sum_4
         char* at_x_11
         char* at_x_12
         const float16* in_x_6
         Lanes room_x_3[32]
         float64 v_moved_3
         float64 v_centred_3
-        float64 v_sum_7
+        float64 v_sum_5
         float64 v_eps
         float64 v_sqrt
     og_box(frame, task, first, stop)
@@ -680,34 +675,34 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice_2 * v_width)
-        v_product_3 = v_choice_2 * v_width
+        v_product_2 = v_choice_2 * v_width
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
             to_factor = <float64*>og_outlet(room_factor, count_b, LANES, 8, at_factor, axis_factor_1, v_b, <int64>1)
             v_part = count_b // 2
-            v_product_2 = <int64>1 * v_part
+            v_product_3 = <int64>1 * v_part
             for v_b_2 in range(v_b, v_b + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2 + v_product_2)
+                at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2)
                 v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
-                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_2)
+                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
                 v_x = (<const float16*>og_or_zero(at_x_4))[0]
                 v_float64 = <float64>og_decode_one_float16(v_x)
-                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_2)
-                at_mean_3 = og_along(at_mean, axis_mean_1, v_b_2)
+                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_mean_3 = og_along(at_mean, axis_mean_1, v_b_2 + v_product_3)
                 v_mean_2 = (<const float64*>og_or_zero(at_mean_3))[0]
-                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2)
+                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_3)
                 v_x_2 = (<const float16*>og_or_zero(at_x_7))[0]
                 v_float64_2 = <float64>og_decode_one_float16(v_x_2)
-                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_3)
                 for v_k in range(v_width):
                     if og_is_cancelled(frame, worker, v_k, 1):
                         return
-                    v_sum = v_k + v_product_3
+                    v_sum = v_k + v_product_2
                     at_x_6 = og_along(at_x_5, axis_x_1, v_sum)
                     at_x_9 = og_along(at_x_8, axis_x_1, v_sum)
                     v_r_s = 0
@@ -722,25 +717,24 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
                         in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s)
                         for block in range(0, count_r_s, 32):
                             og_load_float16(in_x, in_x_2 + block)
+                            for lane in range(LANES):
+                                v_moved = (<float64>in_x[lane]) - v_float64
+                                v_centred = v_moved - v_mean
+                                acc_sum[lane] = acc_sum[lane] + (v_centred * v_centred)
                             og_load_float16(in_x_3, in_x_4 + block)
                             for lane in range(LANES):
-                                v_moved = (<float64>in_x_3[lane]) - v_float64_2
-                                v_centred = v_moved - v_mean_2
-                                v_moved_2 = (<float64>in_x[lane]) - v_float64
-                                v_centred_2 = v_moved_2 - v_mean
-                                v_sum_2 = acc_sum[lane] + (v_centred * v_centred)
-                                v_sum_3 = acc_sum_2[lane] + (v_centred_2 * v_centred_2)
-                                acc_sum[lane] = v_sum_2
-                                acc_sum_2[lane] = v_sum_3
+                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                                v_centred_2 = v_moved_2 - v_mean_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + (v_centred_2 * v_centred_2)
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_r_s, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_2[lane], saved_sum_2[lane])
                         v_r_s += count_r_s
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_b_2 - v_b] = v_sum_4
-                all_sum[v_b_2 + v_product_2 - v_b] = v_sum_5
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_b_2 - v_b] = v_sum_2
+                all_sum[v_b_2 + v_product_3 - v_b] = v_sum_3
             for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -753,8 +747,8 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
                 for v_k_2 in range(v_width):
                     if og_is_cancelled(frame, worker, v_k_2, 1):
                         return
-                    v_sum_6 = v_k_2 + v_product_3
-                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_6)
+                    v_sum_4 = v_k_2 + v_product_2
+                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_4)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -773,8 +767,8 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float16(void* context, int64
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_r_s_2 += count_r_s_2
-                v_sum_7 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_b_3 - v_b] = v_sum_7
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_b_3 - v_b] = v_sum_5
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
                     v_sqrt = og_sqrt_float64(v_eps + ((all_sum[block + lane]) / v_choice))
@@ -852,14 +846,26 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float64 saved_sum_3[LANES]
         float64 saved_plain[LANES]
         float64 saved_sum_4[LANES]
+        float32 in_grad_y[LANES]
+        og_view* view_grad_y = views + 4
+        boolean v_test
+        int64 v_choice_2
+        int64 v_product_3
+        int64 v_sum_2
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        char* at_grad_y_2
+        og_axis axis_grad_y_2
+        og_axis axis_grad_y_3
+        const float16* in_grad_y_2
+        Lanes room_grad_y[32]
         og_view* view_mean = views + 0
         og_axis axis_mean_1
         char* at_mean
         og_axis axis_mean_0
         char* at_mean_2
         float64 v_mean
-        boolean v_test
-        int64 v_choice_2
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -872,44 +878,31 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float16 v_x
         float64 v_float64
         float32 in_x[LANES]
-        int64 v_product_3
-        int64 v_product_4
-        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const float16* in_x_2
         Lanes room_x[32]
-        float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 4
-        og_axis axis_grad_y_0
-        char* at_grad_y
-        og_axis axis_grad_y_1
-        char* at_grad_y_2
-        og_axis axis_grad_y_2
-        og_axis axis_grad_y_3
-        const float16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float32 in_grad_y_3[LANES]
-        int64 v_sum_3
-        char* at_grad_y_3
-        const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 in_x_3[LANES]
-        char* at_x_7
-        const float16* in_x_4
-        Lanes room_x_2[32]
         float64 v_moved
         float64 v_centred
         float64 v_given
+        float64 v_sum_3
+        float64 v_sum_4
+        float32 in_x_3[LANES]
+        int64 v_product_4
+        int64 v_sum_5
+        char* at_x_7
+        const float16* in_x_4
+        Lanes room_x_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_3
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
         float64 v_moved_2
         float64 v_centred_2
         float64 v_given_2
-        float64 v_sum_4
-        float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
         float64 v_plain
-        float64 v_sum_8
+        float64 v_sum_7
         int64 v_k_4
         float64 acc_sum_5[LANES]
         float64 acc_plain_2[LANES]
@@ -918,7 +911,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float64 saved_sum_5[LANES]
         float64 saved_plain_2[LANES]
         float32 in_grad_y_5[LANES]
-        int64 v_sum_9
+        int64 v_sum_8
         char* at_grad_y_4
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
@@ -929,9 +922,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float64 v_moved_3
         float64 v_centred_3
         float64 v_given_3
+        float64 v_sum_9
         float64 v_sum_10
         float64 v_sum_11
-        float64 v_sum_12
         float64 v_plain_2
         float32 in_weight[LANES]
         og_view* view_weight = views + 5
@@ -940,25 +933,25 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         Lanes room_weight[32]
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_13
+        float64 v_sum_12
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_13
         float64 v_sum_14
-        float64 v_sum_15
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
+        float64 v_sum_15
         float64 v_sum_16
-        float64 v_sum_17
         float64 v_tilt
         float64 v_product_6
         float32 in_x_7[LANES]
         int64 v_choice_3
+        int64 v_sum_17
         int64 v_sum_18
-        int64 v_sum_19
         char* at_x_9
         const float16* in_x_8
         Lanes room_x_4[32]
@@ -980,30 +973,29 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float64 saved_plain_3[LANES]
         float64 saved_sum_8[LANES]
         float64 saved_plain_4[LANES]
-        float32 in_grad_y_7[LANES]
-        int64 v_product_7
-        int64 v_sum_20
-        char* at_grad_y_5
-        const float16* in_grad_y_8
-        Lanes room_grad_y_4[32]
         float32 in_x_9[LANES]
-        int64 v_sum_21
+        int64 v_sum_19
         char* at_x_10
         const float16* in_x_10
         Lanes room_x_5[32]
-        float32 in_grad_y_9[LANES]
-        char* at_grad_y_6
-        const float16* in_grad_y_10
-        Lanes room_grad_y_5[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_5
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float64 v_moved_4
         float64 v_centred_4
         float64 v_given_4
+        float64 v_sum_20
+        float64 v_sum_21
+        float32 in_grad_y_9[LANES]
+        int64 v_product_7
+        int64 v_sum_22
+        char* at_grad_y_6
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         float64 v_given_5
-        float64 v_sum_22
-        float64 v_sum_23
-        float64 v_sum_24
         float64 v_plain_3
-        float64 v_sum_25
+        float64 v_sum_23
         float64 v_plain_4
         int64 v_k_7
         float64 acc_plain_5[LANES]
@@ -1013,7 +1005,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float64 saved_plain_5[LANES]
         float64 saved_sum_9[LANES]
         float32 in_x_11[LANES]
-        int64 v_sum_26
+        int64 v_sum_24
         char* at_x_11
         const float16* in_x_12
         Lanes room_x_6[32]
@@ -1024,27 +1016,27 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         float64 v_moved_5
         float64 v_centred_5
         float64 v_given_6
-        float64 v_sum_27
-        float64 v_sum_28
+        float64 v_sum_25
+        float64 v_sum_26
         float64 v_plain_5
-        float64 v_sum_29
+        float64 v_sum_27
         float32 in_weight_3[LANES]
         const float16* in_weight_4
         Lanes room_weight_2[32]
         float64 v_product_8
-        float64 v_sum_30
+        float64 v_sum_28
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_31
-        float64 v_sum_32
+        float64 v_sum_29
+        float64 v_sum_30
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_33
-        float64 v_sum_34
+        float64 v_sum_31
+        float64 v_sum_32
         float64 v_shift
         char* at_weight
         float16 v_weight
@@ -1082,27 +1074,27 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
     v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     axis_factor_1 = og_axis_of(view_factor, 1)
     axis_factor_0 = og_axis_of(view_factor, 0)
+    v_test = v_width > <int64>0
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
+    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_mean_1 = og_axis_of(view_mean, 1)
     axis_mean_0 = og_axis_of(view_mean, 0)
-    v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
     at_x_2 = og_along(at_x, axis_x_3, <int64>0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
-    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
-    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
-    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_weight_0 = og_axis_of(view_weight, 0)
     for v_b in range(first[0], stop_b):
         at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_b)
         at_factor = og_along(view_factor.data, axis_factor_1, v_b)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
         at_mean = og_along(view_mean.data, axis_mean_1, v_b)
         at_x_3 = og_along(at_x_2, axis_x_0, v_b)
         at_x_5 = og_along(view_x.data, axis_x_0, v_b)
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
             v_product_2 = v_max * v_k_group
@@ -1111,13 +1103,13 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
+            v_product_3 = v_choice_2 * v_width
             at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
             v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
-            v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_product_3)
             v_x = (<const float16*>og_or_zero(at_x_4))[0]
             v_float64 = <float64>og_decode_one_float16(v_x)
-            v_product_4 = v_choice_2 * v_width
             v_k_2 = 0
             while v_k_2 < v_width:
                 count_k = min(v_width - v_k_2, 1024)
@@ -1129,18 +1121,18 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
                 v_part = count_k // 2
-                v_product_3 = <int64>1 * v_part
+                v_product_4 = <int64>1 * v_part
                 for v_k_3 in range(v_k_2, v_k_2 + v_part):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
                         acc_sum_4[lane] = <float64>0.0
-                    v_sum_2 = (v_k_3 + v_product_3) + v_product_4
-                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                    v_sum_2 = v_k_3 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_2)
-                    v_sum_3 = v_k_3 + v_product_4
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_3)
-                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_3)
+                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                    v_sum_5 = (v_k_3 + v_product_4) + v_product_3
+                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_5)
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_5)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -1150,46 +1142,46 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                                 saved_sum_3[lane] = acc_sum_3[lane]
                                 saved_plain[lane] = acc_plain[lane]
                                 saved_sum_4[lane] = acc_sum_4[lane]
-                        in_x_2 = <const float16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
                         in_grad_y_2 = <const float16*>og_window_of_two(room_grad_y, count_r_s_2, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
-                        in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
+                        in_x_2 = <const float16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
                         in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s_2, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
+                        in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
                         for block in range(0, count_r_s_2, 32):
-                            og_load_float16(in_x, in_x_2 + block)
                             og_load_float16(in_grad_y, in_grad_y_2 + block)
-                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                            og_load_float16(in_x_3, in_x_4 + block)
+                            og_load_float16(in_x, in_x_2 + block)
                             for lane in range(LANES):
-                                v_moved = (<float64>in_x_3[lane]) - v_float64
+                                v_moved = (<float64>in_x[lane]) - v_float64
                                 v_centred = v_moved - v_mean
-                                v_given = <float64>in_grad_y_3[lane]
-                                v_moved_2 = (<float64>in_x[lane]) - v_float64
+                                v_given = <float64>in_grad_y[lane]
+                                v_sum_3 = acc_sum_3[lane] + (v_given * v_centred)
+                                v_sum_4 = acc_plain[lane] + v_given
+                                acc_sum_3[lane] = v_sum_3
+                                acc_plain[lane] = v_sum_4
+                            og_load_float16(in_x_3, in_x_4 + block)
+                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                            for lane in range(LANES):
+                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64
                                 v_centred_2 = v_moved_2 - v_mean
-                                v_given_2 = <float64>in_grad_y[lane]
-                                v_sum_4 = acc_sum_3[lane] + (v_given * v_centred)
-                                v_sum_5 = acc_plain[lane] + v_given
-                                v_sum_6 = acc_sum_4[lane] + (v_given_2 * v_centred_2)
-                                acc_sum_3[lane] = v_sum_4
-                                acc_plain[lane] = v_sum_5
-                                acc_sum_4[lane] = v_sum_6
+                                v_given_2 = <float64>in_grad_y_3[lane]
+                                acc_sum_4[lane] = acc_sum_4[lane] + (v_given_2 * v_centred_2)
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain[lane], saved_plain[lane])
                                 acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                         v_r_s_2 += count_r_s_2
-                    v_sum_7 = og_add_lanes_float64(acc_sum_3)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
                     v_plain = og_add_lanes_float64(acc_plain)
-                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
-                    all_sum[v_k_3 - v_k_2] = v_sum_7
-                    all_sum[v_k_3 + v_product_3 - v_k_2] = v_sum_8
+                    v_sum_7 = og_add_lanes_float64(acc_sum_4)
+                    all_sum[v_k_3 - v_k_2] = v_sum_6
+                    all_sum[v_k_3 + v_product_4 - v_k_2] = v_sum_7
                 for v_k_4 in range(v_k_2 + (count_k & -2), v_k_2 + count_k):
                     for lane in range(LANES):
                         acc_sum_5[lane] = <float64>0.0
                         acc_plain_2[lane] = <float64>0.0
-                    v_sum_9 = v_k_4 + v_product_4
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_9)
-                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_9)
+                    v_sum_8 = v_k_4 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_8)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_8)
                     v_r_s_3 = 0
                     while v_r_s_3 < v_product:
                         count_r_s_3 = min(v_product - v_r_s_3, 1024)
@@ -1207,87 +1199,87 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                                 v_moved_3 = (<float64>in_x_5[lane]) - v_float64
                                 v_centred_3 = v_moved_3 - v_mean
                                 v_given_3 = <float64>in_grad_y_5[lane]
-                                v_sum_10 = acc_sum_5[lane] + (v_given_3 * v_centred_3)
-                                v_sum_11 = acc_plain_2[lane] + v_given_3
-                                acc_sum_5[lane] = v_sum_10
-                                acc_plain_2[lane] = v_sum_11
+                                v_sum_9 = acc_sum_5[lane] + (v_given_3 * v_centred_3)
+                                v_sum_10 = acc_plain_2[lane] + v_given_3
+                                acc_sum_5[lane] = v_sum_9
+                                acc_plain_2[lane] = v_sum_10
                         if count_r_s_3 < LANES:
                             for lane in range(LANES):
                                 acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_5[lane], saved_sum_5[lane])
                                 acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_2[lane], saved_plain_2[lane])
                         v_r_s_3 += count_r_s_3
-                    v_sum_12 = og_add_lanes_float64(acc_sum_5)
+                    v_sum_11 = og_add_lanes_float64(acc_sum_5)
                     v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    all_sum[v_k_4 - v_k_2] = v_sum_12
-                in_weight_2 = <const float16*>og_window(room_weight, count_k, LANES, 2, view_weight.data, axis_weight_0, v_k_2 + v_product_4, <int64>1)
+                    all_sum[v_k_4 - v_k_2] = v_sum_11
+                in_weight_2 = <const float16*>og_window(room_weight, count_k, LANES, 2, view_weight.data, axis_weight_0, v_k_2 + v_product_3, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_weight, in_weight_2 + block)
                     for lane in range(LANES):
                         v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = (<float64>in_weight[lane]) * v_weighed
-                        v_sum_13 = acc_sum[lane] + v_product_5
-                        v_difference = v_sum_13 - acc_sum[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_13, v_difference)
+                        v_sum_12 = acc_sum[lane] + v_product_5
+                        v_difference = v_sum_12 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_12, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
-                        v_sum_14 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum[lane] = v_sum_13
-                        acc_sum_2[lane] = v_sum_14
+                        v_sum_13 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_12
+                        acc_sum_2[lane] = v_sum_13
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                 v_k_2 += count_k
             for lane in range(16):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
             for lane in range(8):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
             for lane in range(4):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
             for lane in range(2):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
             for lane in range(1):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
-            v_sum_17 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_tilt = v_sum_17 / v_choice
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
+            v_sum_16 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            v_tilt = v_sum_16 / v_choice
             v_product_6 = v_factor * v_tilt
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_18 = v_choice_3 + v_product_4
+            v_sum_17 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
@@ -1308,11 +1300,11 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                         acc_plain_3[lane] = <float64>0.0
                         acc_sum_8[lane] = <float64>0.0
                         acc_plain_4[lane] = <float64>0.0
-                    v_sum_20 = (v_k_6 + v_product_7) + v_product_4
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
-                    v_sum_21 = v_k_6 + v_product_4
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_21)
-                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_21)
+                    v_sum_19 = v_k_6 + v_product_3
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_19)
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_19)
+                    v_sum_22 = (v_k_6 + v_product_7) + v_product_3
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_22)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -1322,24 +1314,24 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                                 saved_plain_3[lane] = acc_plain_3[lane]
                                 saved_sum_8[lane] = acc_sum_8[lane]
                                 saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_8 = <const float16*>og_window_of_two(room_grad_y_4, count_r_s_4, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         in_x_10 = <const float16*>og_window_of_two(room_x_5, count_r_s_4, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_8 = <const float16*>og_window_of_two(room_grad_y_4, count_r_s_4, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         in_grad_y_10 = <const float16*>og_window_of_two(room_grad_y_5, count_r_s_4, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         for block in range(0, count_r_s_4, 32):
-                            og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                             og_load_float16(in_x_9, in_x_10 + block)
-                            og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                            og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                             for lane in range(LANES):
                                 v_moved_4 = (<float64>in_x_9[lane]) - v_float64
                                 v_centred_4 = v_moved_4 - v_mean
-                                v_given_4 = <float64>in_grad_y_9[lane]
-                                v_given_5 = <float64>in_grad_y_7[lane]
-                                v_sum_22 = acc_plain_3[lane] + v_given_4
-                                v_sum_23 = acc_sum_8[lane] + (v_given_4 * v_centred_4)
-                                v_sum_24 = acc_plain_4[lane] + v_given_5
-                                acc_plain_3[lane] = v_sum_22
-                                acc_sum_8[lane] = v_sum_23
-                                acc_plain_4[lane] = v_sum_24
+                                v_given_4 = <float64>in_grad_y_7[lane]
+                                v_sum_20 = acc_plain_3[lane] + v_given_4
+                                v_sum_21 = acc_sum_8[lane] + (v_given_4 * v_centred_4)
+                                acc_plain_3[lane] = v_sum_20
+                                acc_sum_8[lane] = v_sum_21
+                            og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                            for lane in range(LANES):
+                                v_given_5 = <float64>in_grad_y_9[lane]
+                                acc_plain_4[lane] = acc_plain_4[lane] + v_given_5
                         if count_r_s_4 < LANES:
                             for lane in range(LANES):
                                 acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_3[lane], saved_plain_3[lane])
@@ -1347,7 +1339,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                                 acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_4[lane], saved_plain_4[lane])
                         v_r_s_4 += count_r_s_4
                     v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                    v_sum_25 = og_add_lanes_float64(acc_sum_8)
+                    v_sum_23 = og_add_lanes_float64(acc_sum_8)
                     v_plain_4 = og_add_lanes_float64(acc_plain_4)
                     all_plain[v_k_6 - v_k_5] = v_plain_3
                     all_plain[v_k_6 + v_product_7 - v_k_5] = v_plain_4
@@ -1355,9 +1347,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                     for lane in range(LANES):
                         acc_plain_5[lane] = <float64>0.0
                         acc_sum_9[lane] = <float64>0.0
-                    v_sum_26 = v_k_7 + v_product_4
-                    at_x_11 = og_along(at_x_5, axis_x_1, v_sum_26)
-                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_26)
+                    v_sum_24 = v_k_7 + v_product_3
+                    at_x_11 = og_along(at_x_5, axis_x_1, v_sum_24)
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
                     v_r_s_5 = 0
                     while v_r_s_5 < v_product:
                         count_r_s_5 = min(v_product - v_r_s_5, 1024)
@@ -1375,95 +1367,95 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                                 v_moved_5 = (<float64>in_x_11[lane]) - v_float64
                                 v_centred_5 = v_moved_5 - v_mean
                                 v_given_6 = <float64>in_grad_y_11[lane]
-                                v_sum_27 = acc_plain_5[lane] + v_given_6
-                                v_sum_28 = acc_sum_9[lane] + (v_given_6 * v_centred_5)
-                                acc_plain_5[lane] = v_sum_27
-                                acc_sum_9[lane] = v_sum_28
+                                v_sum_25 = acc_plain_5[lane] + v_given_6
+                                v_sum_26 = acc_sum_9[lane] + (v_given_6 * v_centred_5)
+                                acc_plain_5[lane] = v_sum_25
+                                acc_sum_9[lane] = v_sum_26
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
                                 acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_5[lane], saved_plain_5[lane])
                                 acc_sum_9[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_9[lane], saved_sum_9[lane])
                         v_r_s_5 += count_r_s_5
                     v_plain_5 = og_add_lanes_float64(acc_plain_5)
-                    v_sum_29 = og_add_lanes_float64(acc_sum_9)
+                    v_sum_27 = og_add_lanes_float64(acc_sum_9)
                     all_plain[v_k_7 - v_k_5] = v_plain_5
-                in_weight_4 = <const float16*>og_window(room_weight_2, count_k_2, LANES, 2, view_weight.data, axis_weight_0, v_k_5 + v_product_4, <int64>1)
+                in_weight_4 = <const float16*>og_window(room_weight_2, count_k_2, LANES, 2, view_weight.data, axis_weight_0, v_k_5 + v_product_3, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_float16(in_weight_3, in_weight_4 + block)
                     for lane in range(LANES):
                         v_product_8 = (<float64>in_weight_3[lane]) * (all_plain[block + lane])
-                        v_sum_30 = acc_sum_6[lane] + v_product_8
-                        v_difference_9 = v_sum_30 - acc_sum_6[lane]
-                        v_difference_10 = og_less_by_fma_float64(v_sum_30, v_difference_9)
+                        v_sum_28 = acc_sum_6[lane] + v_product_8
+                        v_difference_9 = v_sum_28 - acc_sum_6[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_28, v_difference_9)
                         v_difference_11 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_10)
                         v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
-                        v_sum_31 = acc_sum_7[lane] + (v_difference_11 + v_difference_12)
-                        acc_sum_6[lane] = v_sum_30
-                        acc_sum_7[lane] = v_sum_31
+                        v_sum_29 = acc_sum_7[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_6[lane] = v_sum_28
+                        acc_sum_7[lane] = v_sum_29
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_6[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_6[lane], saved_sum_6[lane])
                         acc_sum_7[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_7[lane], saved_sum_7[lane])
                 v_k_5 += count_k_2
             for lane in range(16):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 16], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
             for lane in range(8):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 8], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
             for lane in range(4):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 4], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
             for lane in range(2):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 2], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
             for lane in range(1):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 1], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
-            v_sum_34 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
-            v_shift = v_sum_34 / v_choice
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
+            v_sum_32 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
+            v_shift = v_sum_32 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                v_sum_19 = v_sum_18 + v_k
-                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_19)
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_19)
+                v_sum_18 = v_sum_17 + v_k
+                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_18)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_18)
                 v_weight = (<const float16*>og_or_zero(at_weight))[0]
                 v_gain = og_decode_one_float16(v_weight)
                 v_float64_2 = <float64>v_gain
-                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_19)
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_18)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
@@ -1548,29 +1540,14 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         float64 saved_plain[LANES]
         float64 saved_sum_3[LANES]
         float64 saved_plain_2[LANES]
-        float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 4
-        int64 v_product_3
-        int64 v_sum
-        boolean v_test
-        int64 v_choice
-        int64 v_choice_2
-        int64 v_sum_2
-        int64 v_sum_3
-        og_axis axis_grad_y_1
-        char* at_grad_y
-        og_axis axis_grad_y_0
-        char* at_grad_y_2
-        og_axis axis_grad_y_2
-        og_axis axis_grad_y_3
-        const float16* in_grad_y_2
-        Lanes room_grad_y[32]
         og_view* view_mean = views + 0
         og_axis axis_mean_0
         char* at_mean
         og_axis axis_mean_1
         char* at_mean_2
         float64 v_mean
+        boolean v_test
+        int64 v_choice
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -1583,23 +1560,37 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         float16 v_x
         float64 v_float64
         float32 in_x[LANES]
+        int64 v_choice_2
+        int64 v_sum
+        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const float16* in_x_2
         Lanes room_x[32]
-        float32 in_grad_y_3[LANES]
-        char* at_grad_y_3
-        const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
+        float32 in_grad_y[LANES]
+        og_view* view_grad_y = views + 4
+        og_axis axis_grad_y_1
+        char* at_grad_y
+        og_axis axis_grad_y_0
+        char* at_grad_y_2
+        og_axis axis_grad_y_2
+        og_axis axis_grad_y_3
+        const float16* in_grad_y_2
+        Lanes room_grad_y[32]
         float64 v_given
         float64 v_moved
         float64 v_centred
-        float64 v_given_2
+        float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
+        float32 in_grad_y_3[LANES]
+        int64 v_product_3
+        int64 v_sum_5
+        char* at_grad_y_3
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float64 v_given_2
         float64 v_plain
-        float64 v_sum_7
+        float64 v_sum_6
         float64 v_plain_2
         int64 v_b_3
         float64 acc_plain_3[LANES]
@@ -1624,23 +1615,23 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         float64 v_given_3
         float64 v_moved_2
         float64 v_centred_2
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
         float64 v_plain_3
+        float64 v_sum_9
         float64 v_sum_10
-        float64 v_sum_11
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_11
         float64 v_sum_12
-        float64 v_sum_13
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
+        float64 v_sum_13
         float64 v_sum_14
-        float64 v_sum_15
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         int64 v_b_4
@@ -1672,9 +1663,9 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         float64 v_given_4
         float64 v_moved_3
         float64 v_centred_3
+        float64 v_sum_15
         float64 v_sum_16
         float64 v_sum_17
-        float64 v_sum_18
         float64 v_plain_4
         og_view* view_factor = views + 2
         og_axis axis_factor_0
@@ -1683,19 +1674,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_19
+        float64 v_sum_18
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
+        float64 v_sum_19
         float64 v_sum_20
-        float64 v_sum_21
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
+        float64 v_sum_21
         float64 v_sum_22
-        float64 v_sum_23
         int64 v_size
         boolean v_test_2
         float64 v_choice_3
@@ -1711,19 +1702,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
-    v_test = v_width > <int64>0
-    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
-    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
-    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
-    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
+    v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
     at_x_2 = og_along(at_x, axis_x_3, <int64>0)
     axis_x_1 = og_axis_of(view_x, 1)
     axis_x_0 = og_axis_of(view_x, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
+    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
     v_size = (v_width * v_h) * v_w
@@ -1731,11 +1722,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
-        v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-        v_sum_2 = v_choice_2 + (v_choice * v_width)
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
+        v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum = v_choice_2 + (v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
         while v_k < v_min:
@@ -1749,9 +1740,9 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum_3 = v_sum_2 + v_k_2
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_3)
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_3)
+                v_sum_2 = v_sum + v_k_2
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -1767,15 +1758,15 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                             acc_plain[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                             acc_plain_2[lane] = <float64>0.0
-                        v_sum = v_b_2 + v_product_3
-                        at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
                         at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2)
                         v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
                         at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
                         v_x = (<const float16*>og_or_zero(at_x_4))[0]
                         v_float64 = <float64>og_decode_one_float16(v_x)
                         at_x_6 = og_along(at_x_5, axis_x_0, v_b_2)
-                        at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                        at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                        v_sum_5 = v_b_2 + v_product_3
+                        at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum_5)
                         v_r_s = 0
                         while v_r_s < v_product_2:
                             count_r_s = min(v_product_2 - v_r_s, 1024)
@@ -1785,26 +1776,26 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                                     saved_plain[lane] = acc_plain[lane]
                                     saved_sum_3[lane] = acc_sum_3[lane]
                                     saved_plain_2[lane] = acc_plain_2[lane]
-                            in_grad_y_2 = <const float16*>og_window_of_two(room_grad_y, count_r_s, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
                             in_x_2 = <const float16*>og_window_of_two(room_x, count_r_s, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s)
                             og_fetch_ahead(in_x_2, count_r_s * 2, axis_x_0)
+                            in_grad_y_2 = <const float16*>og_window_of_two(room_grad_y, count_r_s, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                            og_fetch_ahead(in_grad_y_2, count_r_s * 2, axis_grad_y_0)
                             in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                            og_fetch_ahead(in_grad_y_4, count_r_s * 2, axis_grad_y_0)
                             for block in range(0, count_r_s, 32):
-                                og_load_float16(in_grad_y, in_grad_y_2 + block)
                                 og_load_float16(in_x, in_x_2 + block)
-                                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                                og_load_float16(in_grad_y, in_grad_y_2 + block)
                                 for lane in range(LANES):
-                                    v_given = <float64>in_grad_y_3[lane]
+                                    v_given = <float64>in_grad_y[lane]
                                     v_moved = (<float64>in_x[lane]) - v_float64
                                     v_centred = v_moved - v_mean
-                                    v_given_2 = <float64>in_grad_y[lane]
-                                    v_sum_4 = acc_plain[lane] + v_given
-                                    v_sum_5 = acc_sum_3[lane] + (v_given * v_centred)
-                                    v_sum_6 = acc_plain_2[lane] + v_given_2
-                                    acc_plain[lane] = v_sum_4
-                                    acc_sum_3[lane] = v_sum_5
-                                    acc_plain_2[lane] = v_sum_6
+                                    v_sum_3 = acc_plain[lane] + v_given
+                                    v_sum_4 = acc_sum_3[lane] + (v_given * v_centred)
+                                    acc_plain[lane] = v_sum_3
+                                    acc_sum_3[lane] = v_sum_4
+                                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                                for lane in range(LANES):
+                                    v_given_2 = <float64>in_grad_y_3[lane]
+                                    acc_plain_2[lane] = acc_plain_2[lane] + v_given_2
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
@@ -1812,10 +1803,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                                     acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s, acc_plain_2[lane], saved_plain_2[lane])
                             v_r_s += count_r_s
                         v_plain = og_add_lanes_float64(acc_plain)
-                        v_sum_7 = og_add_lanes_float64(acc_sum_3)
+                        v_sum_6 = og_add_lanes_float64(acc_sum_3)
                         v_plain_2 = og_add_lanes_float64(acc_plain_2)
                         all_plain[v_b_2 - v_b] = v_plain
-                        all_plain[v_sum - v_b] = v_plain_2
+                        all_plain[v_sum_5 - v_b] = v_plain_2
                     for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                         for lane in range(LANES):
                             acc_plain_3[lane] = <float64>0.0
@@ -1846,80 +1837,80 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                                     v_given_3 = <float64>in_grad_y_5[lane]
                                     v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
                                     v_centred_2 = v_moved_2 - v_mean_2
-                                    v_sum_8 = acc_plain_3[lane] + v_given_3
-                                    v_sum_9 = acc_sum_4[lane] + (v_given_3 * v_centred_2)
-                                    acc_plain_3[lane] = v_sum_8
-                                    acc_sum_4[lane] = v_sum_9
+                                    v_sum_7 = acc_plain_3[lane] + v_given_3
+                                    v_sum_8 = acc_sum_4[lane] + (v_given_3 * v_centred_2)
+                                    acc_plain_3[lane] = v_sum_7
+                                    acc_sum_4[lane] = v_sum_8
                             if count_r_s_2 < LANES:
                                 for lane in range(LANES):
                                     acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain_3[lane], saved_plain_3[lane])
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_r_s_2 += count_r_s_2
                         v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                        v_sum_10 = og_add_lanes_float64(acc_sum_4)
+                        v_sum_9 = og_add_lanes_float64(acc_sum_4)
                         all_plain[v_b_3 - v_b] = v_plain_3
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
-                            v_sum_11 = acc_sum[lane] + (all_plain[block + lane])
-                            v_difference = v_sum_11 - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(v_sum_11, v_difference)
+                            v_sum_10 = acc_sum[lane] + (all_plain[block + lane])
+                            v_difference = v_sum_10 - acc_sum[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_10, v_difference)
                             v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
-                            v_sum_12 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                            acc_sum[lane] = v_sum_11
-                            acc_sum_2[lane] = v_sum_12
+                            v_sum_11 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum[lane] = v_sum_10
+                            acc_sum_2[lane] = v_sum_11
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
                 for lane in range(8):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
                 for lane in range(4):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
                 for lane in range(2):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
                 for lane in range(1):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
-                v_sum_15 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_15
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
+                v_sum_14 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_14
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float64>0.0
                     acc_sum_6[lane] = <float64>0.0
@@ -1961,82 +1952,82 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float16(void*
                                     v_given_4 = <float64>in_grad_y_7[lane]
                                     v_moved_3 = (<float64>in_x_5[lane]) - v_float64_3
                                     v_centred_3 = v_moved_3 - v_mean_3
-                                    v_sum_16 = acc_sum_7[lane] + (v_given_4 * v_centred_3)
-                                    v_sum_17 = acc_plain_4[lane] + v_given_4
-                                    acc_sum_7[lane] = v_sum_16
-                                    acc_plain_4[lane] = v_sum_17
+                                    v_sum_15 = acc_sum_7[lane] + (v_given_4 * v_centred_3)
+                                    v_sum_16 = acc_plain_4[lane] + v_given_4
+                                    acc_sum_7[lane] = v_sum_15
+                                    acc_plain_4[lane] = v_sum_16
                             if count_r_s_3 < LANES:
                                 for lane in range(LANES):
                                     acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_7[lane], saved_sum_7[lane])
                                     acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_4[lane], saved_plain_4[lane])
                             v_r_s_3 += count_r_s_3
-                        v_sum_18 = og_add_lanes_float64(acc_sum_7)
+                        v_sum_17 = og_add_lanes_float64(acc_sum_7)
                         v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                        all_sum_3[v_b_5 - v_b_4] = v_sum_18
+                        all_sum_3[v_b_5 - v_b_4] = v_sum_17
                     in_factor = <const float64*>og_window(room_factor, count_b_2, LANES, 8, at_factor, axis_factor_1, v_b_4, <int64>1)
                     for block in range(0, count_b_2, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_3[block + lane])
-                            v_sum_19 = acc_sum_5[lane] + v_weighed
-                            v_difference_9 = v_sum_19 - acc_sum_5[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_19, v_difference_9)
+                            v_sum_18 = acc_sum_5[lane] + v_weighed
+                            v_difference_9 = v_sum_18 - acc_sum_5[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_18, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(v_weighed, v_difference_9)
-                            v_sum_20 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
-                            acc_sum_5[lane] = v_sum_19
-                            acc_sum_6[lane] = v_sum_20
+                            v_sum_19 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
+                            acc_sum_5[lane] = v_sum_18
+                            acc_sum_6[lane] = v_sum_19
                     if count_b_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_5[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_5[lane], saved_sum_5[lane])
                             acc_sum_6[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_6[lane], saved_sum_6[lane])
                     v_b_4 += count_b_2
                 for lane in range(16):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
                 for lane in range(8):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
                 for lane in range(4):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
                 for lane in range(2):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
                 for lane in range(1):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
-                v_sum_23 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
-                all_sum_2[v_k_2 - v_k] = v_sum_23
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
+                v_sum_22 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
+                all_sum_2[v_k_2 - v_k] = v_sum_22
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum_2[block + lane])
@@ -2657,14 +2648,9 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         float64 saved_sum_5[LANES]
         float64 saved_plain[LANES]
         float64 saved_sum_6[LANES]
-        float32 in_x_5[LANES]
-        int64 v_product_4
-        int64 v_sum_6
-        char* at_x_8
-        const float16* in_x_6
-        Lanes room_x_3[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_sum_6
         og_axis axis_grad_y_0
         char* at_grad_y
         og_axis axis_grad_y_1
@@ -2673,27 +2659,31 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         og_axis axis_grad_y_3
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 in_grad_y_3[LANES]
-        int64 v_sum_7
-        char* at_grad_y_3
-        const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 in_x_7[LANES]
-        char* at_x_9
-        const float16* in_x_8
-        Lanes room_x_4[32]
+        float32 in_x_5[LANES]
+        char* at_x_8
+        const float16* in_x_6
+        Lanes room_x_3[32]
         float64 v_moved_3
         float64 v_centred_2
         float64 v_given
+        float64 v_sum_7
+        float64 v_sum_8
+        float32 in_x_7[LANES]
+        int64 v_product_4
+        int64 v_sum_9
+        char* at_x_9
+        const float16* in_x_8
+        Lanes room_x_4[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_3
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
         float64 v_moved_4
         float64 v_centred_3
         float64 v_given_2
-        float64 v_sum_8
-        float64 v_sum_9
         float64 v_sum_10
-        float64 v_sum_11
         float64 v_plain
-        float64 v_sum_12
+        float64 v_sum_11
         int64 v_k_6
         float64 acc_sum_7[LANES]
         float64 acc_plain_2[LANES]
@@ -2702,7 +2692,7 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         float64 saved_sum_7[LANES]
         float64 saved_plain_2[LANES]
         float32 in_grad_y_5[LANES]
-        int64 v_sum_13
+        int64 v_sum_12
         char* at_grad_y_4
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
@@ -2713,31 +2703,31 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         float64 v_moved_5
         float64 v_centred_4
         float64 v_given_3
+        float64 v_sum_13
         float64 v_sum_14
         float64 v_sum_15
-        float64 v_sum_16
         float64 v_plain_2
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_17
+        float64 v_sum_16
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_17
         float64 v_sum_18
-        float64 v_sum_19
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
+        float64 v_sum_19
         float64 v_sum_20
-        float64 v_sum_21
         float64 v_tilt
         float64 v_product_6
         float32 in_x_11[LANES]
         int64 v_choice_3
+        int64 v_sum_21
         int64 v_sum_22
-        int64 v_sum_23
         char* at_x_11
         const float16* in_x_12
         Lanes room_x_6[32]
@@ -2758,20 +2748,18 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         float64 saved_plain_3[LANES]
         float64 saved_plain_4[LANES]
         float32 in_grad_y_7[LANES]
-        int64 v_product_7
-        int64 v_sum_24
+        int64 v_sum_23
         char* at_grad_y_5
         const float16* in_grad_y_8
         Lanes room_grad_y_4[32]
+        float64 v_given_4
         float32 in_grad_y_9[LANES]
-        int64 v_sum_25
+        int64 v_product_7
+        int64 v_sum_24
         char* at_grad_y_6
         const float16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        float64 v_given_4
         float64 v_given_5
-        float64 v_sum_26
-        float64 v_sum_27
         float64 v_plain_3
         float64 v_plain_4
         int64 v_k_9
@@ -2780,26 +2768,26 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
         int64 count_r_s_7
         float64 saved_plain_5[LANES]
         float32 in_grad_y_11[LANES]
-        int64 v_sum_28
+        int64 v_sum_25
         char* at_grad_y_7
         const float16* in_grad_y_12
         Lanes room_grad_y_6[32]
         float64 v_given_6
         float64 v_plain_5
         float64 v_product_8
-        float64 v_sum_29
+        float64 v_sum_26
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_30
-        float64 v_sum_31
+        float64 v_sum_27
+        float64 v_sum_28
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_32
-        float64 v_sum_33
+        float64 v_sum_29
+        float64 v_sum_30
         float64 v_shift
         float32 in_grad_y_13[LANES]
         char* at_grad_y_8
@@ -2930,12 +2918,12 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                         acc_sum_5[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
                         acc_sum_6[lane] = <float64>0.0
-                    v_sum_6 = (v_k_5 + v_product_4) + v_product_3
-                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_6)
+                    v_sum_6 = v_k_5 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_6)
-                    v_sum_7 = v_k_5 + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_7)
-                    at_x_9 = og_along(at_x_5, axis_x_1, v_sum_7)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_6)
+                    v_sum_9 = (v_k_5 + v_product_4) + v_product_3
+                    at_x_9 = og_along(at_x_5, axis_x_1, v_sum_9)
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_9)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -2945,46 +2933,46 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                                 saved_sum_5[lane] = acc_sum_5[lane]
                                 saved_plain[lane] = acc_plain[lane]
                                 saved_sum_6[lane] = acc_sum_6[lane]
-                        in_x_6 = <const float16*>og_window_of_two(room_x_3, count_r_s_4, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
                         in_grad_y_2 = <const float16*>og_window_of_two(room_grad_y, count_r_s_4, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
-                        in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s_4, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_x_6 = <const float16*>og_window_of_two(room_x_3, count_r_s_4, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
                         in_x_8 = <const float16*>og_window_of_two(room_x_4, count_r_s_4, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s_4, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         for block in range(0, count_r_s_4, 32):
-                            og_load_float16(in_x_5, in_x_6 + block)
                             og_load_float16(in_grad_y, in_grad_y_2 + block)
-                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                            og_load_float16(in_x_7, in_x_8 + block)
+                            og_load_float16(in_x_5, in_x_6 + block)
                             for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_7[lane]) - v_float64
+                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64
                                 v_centred_2 = v_moved_3 - v_mean
-                                v_given = <float64>in_grad_y_3[lane]
-                                v_moved_4 = (<float64>in_x_5[lane]) - v_float64
+                                v_given = <float64>in_grad_y[lane]
+                                v_sum_7 = acc_sum_5[lane] + (v_given * v_centred_2)
+                                v_sum_8 = acc_plain[lane] + v_given
+                                acc_sum_5[lane] = v_sum_7
+                                acc_plain[lane] = v_sum_8
+                            og_load_float16(in_x_7, in_x_8 + block)
+                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                            for lane in range(LANES):
+                                v_moved_4 = (<float64>in_x_7[lane]) - v_float64
                                 v_centred_3 = v_moved_4 - v_mean
-                                v_given_2 = <float64>in_grad_y[lane]
-                                v_sum_8 = acc_sum_5[lane] + (v_given * v_centred_2)
-                                v_sum_9 = acc_plain[lane] + v_given
-                                v_sum_10 = acc_sum_6[lane] + (v_given_2 * v_centred_3)
-                                acc_sum_5[lane] = v_sum_8
-                                acc_plain[lane] = v_sum_9
-                                acc_sum_6[lane] = v_sum_10
+                                v_given_2 = <float64>in_grad_y_3[lane]
+                                acc_sum_6[lane] = acc_sum_6[lane] + (v_given_2 * v_centred_3)
                         if count_r_s_4 < LANES:
                             for lane in range(LANES):
                                 acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_5[lane], saved_sum_5[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain[lane], saved_plain[lane])
                                 acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_6[lane], saved_sum_6[lane])
                         v_r_s_4 += count_r_s_4
-                    v_sum_11 = og_add_lanes_float64(acc_sum_5)
+                    v_sum_10 = og_add_lanes_float64(acc_sum_5)
                     v_plain = og_add_lanes_float64(acc_plain)
-                    v_sum_12 = og_add_lanes_float64(acc_sum_6)
-                    all_sum[v_k_5 - v_k_4] = v_sum_11
-                    all_sum[v_k_5 + v_product_4 - v_k_4] = v_sum_12
+                    v_sum_11 = og_add_lanes_float64(acc_sum_6)
+                    all_sum[v_k_5 - v_k_4] = v_sum_10
+                    all_sum[v_k_5 + v_product_4 - v_k_4] = v_sum_11
                 for v_k_6 in range(v_k_4 + (count_k & -2), v_k_4 + count_k):
                     for lane in range(LANES):
                         acc_sum_7[lane] = <float64>0.0
                         acc_plain_2[lane] = <float64>0.0
-                    v_sum_13 = v_k_6 + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_13)
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_13)
+                    v_sum_12 = v_k_6 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_12)
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_12)
                     v_r_s_5 = 0
                     while v_r_s_5 < v_product:
                         count_r_s_5 = min(v_product - v_r_s_5, 1024)
@@ -3002,85 +2990,85 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                                 v_moved_5 = (<float64>in_x_9[lane]) - v_float64
                                 v_centred_4 = v_moved_5 - v_mean
                                 v_given_3 = <float64>in_grad_y_5[lane]
-                                v_sum_14 = acc_sum_7[lane] + (v_given_3 * v_centred_4)
-                                v_sum_15 = acc_plain_2[lane] + v_given_3
-                                acc_sum_7[lane] = v_sum_14
-                                acc_plain_2[lane] = v_sum_15
+                                v_sum_13 = acc_sum_7[lane] + (v_given_3 * v_centred_4)
+                                v_sum_14 = acc_plain_2[lane] + v_given_3
+                                acc_sum_7[lane] = v_sum_13
+                                acc_plain_2[lane] = v_sum_14
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
                                 acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_7[lane], saved_sum_7[lane])
                                 acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_2[lane], saved_plain_2[lane])
                         v_r_s_5 += count_r_s_5
-                    v_sum_16 = og_add_lanes_float64(acc_sum_7)
+                    v_sum_15 = og_add_lanes_float64(acc_sum_7)
                     v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    all_sum[v_k_6 - v_k_4] = v_sum_16
+                    all_sum[v_k_6 - v_k_4] = v_sum_15
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = <float64>1.0 * v_weighed
-                        v_sum_17 = acc_sum_3[lane] + v_product_5
-                        v_difference = v_sum_17 - acc_sum_3[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_17, v_difference)
+                        v_sum_16 = acc_sum_3[lane] + v_product_5
+                        v_difference = v_sum_16 - acc_sum_3[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_16, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
-                        v_sum_18 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum_3[lane] = v_sum_17
-                        acc_sum_4[lane] = v_sum_18
+                        v_sum_17 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum_3[lane] = v_sum_16
+                        acc_sum_4[lane] = v_sum_17
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum_3[lane] = og_select_float64(lane < <int>count_k, acc_sum_3[lane], saved_sum_3[lane])
                         acc_sum_4[lane] = og_select_float64(lane < <int>count_k, acc_sum_4[lane], saved_sum_4[lane])
                 v_k_4 += count_k
             for lane in range(16):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
             for lane in range(8):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
             for lane in range(4):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
             for lane in range(2):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
             for lane in range(1):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
-            v_sum_21 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
-            v_tilt = v_sum_21 / v_choice
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
+            v_sum_20 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
+            v_tilt = v_sum_20 / v_choice
             v_product_6 = v_factor * v_tilt
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_22 = v_choice_3 + v_product_3
+            v_sum_21 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_8[lane] = <float64>0.0
                 acc_sum_9[lane] = <float64>0.0
@@ -3100,10 +3088,10 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                     for lane in range(LANES):
                         acc_plain_3[lane] = <float64>0.0
                         acc_plain_4[lane] = <float64>0.0
+                    v_sum_23 = v_k_8 + v_product_3
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_23)
                     v_sum_24 = (v_k_8 + v_product_7) + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
-                    v_sum_25 = v_k_8 + v_product_3
-                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_25)
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
                     v_r_s_6 = 0
                     while v_r_s_6 < v_product:
                         count_r_s_6 = min(v_product - v_r_s_6, 1024)
@@ -3116,14 +3104,13 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                         in_grad_y_10 = <const float16*>og_window_of_two(room_grad_y_5, count_r_s_6, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
                         for block in range(0, count_r_s_6, 32):
                             og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                            for lane in range(LANES):
+                                v_given_4 = <float64>in_grad_y_7[lane]
+                                acc_plain_3[lane] = acc_plain_3[lane] + v_given_4
                             og_load_float16(in_grad_y_9, in_grad_y_10 + block)
                             for lane in range(LANES):
-                                v_given_4 = <float64>in_grad_y_9[lane]
-                                v_given_5 = <float64>in_grad_y_7[lane]
-                                v_sum_26 = acc_plain_3[lane] + v_given_4
-                                v_sum_27 = acc_plain_4[lane] + v_given_5
-                                acc_plain_3[lane] = v_sum_26
-                                acc_plain_4[lane] = v_sum_27
+                                v_given_5 = <float64>in_grad_y_9[lane]
+                                acc_plain_4[lane] = acc_plain_4[lane] + v_given_5
                         if count_r_s_6 < LANES:
                             for lane in range(LANES):
                                 acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_3[lane], saved_plain_3[lane])
@@ -3136,8 +3123,8 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                 for v_k_9 in range(v_k_7 + (count_k_2 & -2), v_k_7 + count_k_2):
                     for lane in range(LANES):
                         acc_plain_5[lane] = <float64>0.0
-                    v_sum_28 = v_k_9 + v_product_3
-                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_28)
+                    v_sum_25 = v_k_9 + v_product_3
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_25)
                     v_r_s_7 = 0
                     while v_r_s_7 < v_product:
                         count_r_s_7 = min(v_product - v_r_s_7, 1024)
@@ -3160,74 +3147,74 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         v_product_8 = <float64>1.0 * (all_plain[block + lane])
-                        v_sum_29 = acc_sum_8[lane] + v_product_8
-                        v_difference_9 = v_sum_29 - acc_sum_8[lane]
-                        v_difference_10 = og_less_by_fma_float64(v_sum_29, v_difference_9)
+                        v_sum_26 = acc_sum_8[lane] + v_product_8
+                        v_difference_9 = v_sum_26 - acc_sum_8[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_26, v_difference_9)
                         v_difference_11 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_10)
                         v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
-                        v_sum_30 = acc_sum_9[lane] + (v_difference_11 + v_difference_12)
-                        acc_sum_8[lane] = v_sum_29
-                        acc_sum_9[lane] = v_sum_30
+                        v_sum_27 = acc_sum_9[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_8[lane] = v_sum_26
+                        acc_sum_9[lane] = v_sum_27
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_8[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_8[lane], saved_sum_8[lane])
                         acc_sum_9[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_9[lane], saved_sum_9[lane])
                 v_k_7 += count_k_2
             for lane in range(16):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 16], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
             for lane in range(8):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 8], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
             for lane in range(4):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 4], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
             for lane in range(2):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 2], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
             for lane in range(1):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 1], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
-            v_sum_33 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
-            v_shift = v_sum_33 / v_choice
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
+            v_sum_30 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
+            v_shift = v_sum_30 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                v_sum_23 = v_sum_22 + v_k
-                at_x_11 = og_along(at_x_5, axis_x_1, v_sum_23)
-                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_23)
+                v_sum_22 = v_sum_21 + v_k
+                at_x_11 = og_along(at_x_5, axis_x_1, v_sum_22)
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_22)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
@@ -3297,13 +3284,11 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
         float64 saved_plain_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
-        int64 v_product_2
-        int64 v_sum
         int64 v_c
         int64 v_groups
         int64 v_width
-        int64 v_product_3
-        int64 v_sum_2
+        int64 v_product_2
+        int64 v_sum
         og_axis axis_grad_y_1
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -3312,14 +3297,14 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
         og_axis axis_grad_y_3
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float64 v_given
         float32 in_grad_y_3[LANES]
+        int64 v_product_3
+        int64 v_sum_2
         char* at_grad_y_3
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float64 v_given
         float64 v_given_2
-        float64 v_sum_3
-        float64 v_sum_4
         float64 v_plain
         float64 v_plain_2
         int64 v_b_3
@@ -3333,19 +3318,19 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
         Lanes room_grad_y_3[32]
         float64 v_given_3
         float64 v_plain_3
-        float64 v_sum_5
+        float64 v_sum_3
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_6
-        float64 v_sum_7
+        float64 v_sum_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_8
-        float64 v_sum_9
+        float64 v_sum_6
+        float64 v_sum_7
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
@@ -3370,9 +3355,9 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            v_product_3 = og_quotient_int64(v_k_2, v_width) * v_width
-            v_sum_2 = og_modulo_int64(v_k_2, v_width) + v_product_3
-            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
+            v_product_2 = og_quotient_int64(v_k_2, v_width) * v_width
+            v_sum = og_modulo_int64(v_k_2, v_width) + v_product_2
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
             v_b = 0
             while v_b < v_n:
                 count_b = min(v_n - v_b, 1024)
@@ -3382,14 +3367,14 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
                 v_part = count_b // 2
-                v_product_2 = <int64>1 * v_part
+                v_product_3 = <int64>1 * v_part
                 for v_b_2 in range(v_b, v_b + v_part):
                     for lane in range(LANES):
                         acc_plain[lane] = <float64>0.0
                         acc_plain_2[lane] = <float64>0.0
-                    v_sum = v_b_2 + v_product_2
-                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                    v_sum_2 = v_b_2 + v_product_3
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum_2)
                     v_r_s = 0
                     while v_r_s < v_product:
                         count_r_s = min(v_product - v_r_s, 1024)
@@ -3399,18 +3384,17 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
                                 saved_plain[lane] = acc_plain[lane]
                                 saved_plain_2[lane] = acc_plain_2[lane]
                         in_grad_y_2 = <const float16*>og_window_of_two(room_grad_y, count_r_s, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                        og_fetch_ahead(in_grad_y_2, count_r_s * 2, axis_grad_y_0)
                         in_grad_y_4 = <const float16*>og_window_of_two(room_grad_y_2, count_r_s, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                        og_fetch_ahead(in_grad_y_4, count_r_s * 2, axis_grad_y_0)
                         for block in range(0, count_r_s, 32):
                             og_load_float16(in_grad_y, in_grad_y_2 + block)
+                            for lane in range(LANES):
+                                v_given = <float64>in_grad_y[lane]
+                                acc_plain[lane] = acc_plain[lane] + v_given
                             og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                             for lane in range(LANES):
-                                v_given = <float64>in_grad_y_3[lane]
-                                v_given_2 = <float64>in_grad_y[lane]
-                                v_sum_3 = acc_plain[lane] + v_given
-                                v_sum_4 = acc_plain_2[lane] + v_given_2
-                                acc_plain[lane] = v_sum_3
-                                acc_plain_2[lane] = v_sum_4
+                                v_given_2 = <float64>in_grad_y_3[lane]
+                                acc_plain_2[lane] = acc_plain_2[lane] + v_given_2
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
@@ -3419,7 +3403,7 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
                     v_plain = og_add_lanes_float64(acc_plain)
                     v_plain_2 = og_add_lanes_float64(acc_plain_2)
                     all_plain[v_b_2 - v_b] = v_plain
-                    all_plain[v_sum - v_b] = v_plain_2
+                    all_plain[v_sum_2 - v_b] = v_plain_2
                 for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                     for lane in range(LANES):
                         acc_plain_3[lane] = <float64>0.0
@@ -3446,66 +3430,66 @@ cdef void write_grad_bias_grad_x_grad_bias_float16_no_weight(void* context, int6
                     all_plain[v_b_3 - v_b] = v_plain_3
                 for block in range(0, count_b, 32):
                     for lane in range(LANES):
-                        v_sum_5 = acc_sum[lane] + (all_plain[block + lane])
-                        v_difference = v_sum_5 - acc_sum[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_5, v_difference)
+                        v_sum_3 = acc_sum[lane] + (all_plain[block + lane])
+                        v_difference = v_sum_3 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
-                        v_sum_6 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum[lane] = v_sum_5
-                        acc_sum_2[lane] = v_sum_6
+                        v_sum_4 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_3
+                        acc_sum_2[lane] = v_sum_4
                 if count_b < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                 v_b += count_b
             for lane in range(16):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(8):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(4):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(2):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(1):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
-            v_sum_9 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            all_sum[v_k_2 - v_k] = v_sum_9
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
+            v_sum_7 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            all_sum[v_k_2 - v_k] = v_sum_7
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_float16[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
@@ -3711,7 +3695,6 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
         float64 saved_sum_2[LANES]
         boolean v_test
         int64 v_choice_2
-        int64 v_product_2
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -3724,12 +3707,14 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
         bfloat16 v_x
         float64 v_float64
         float32 in_x[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum
         char* at_x_5
         char* at_x_6
         const bfloat16* in_x_2
         Lanes room_x[32]
+        float64 v_moved
+        int64 v_product_3
         char* at_x_7
         bfloat16 v_x_2
         float64 v_float64_2
@@ -3738,12 +3723,9 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
         char* at_x_9
         const bfloat16* in_x_4
         Lanes room_x_2[32]
-        float64 v_moved
         float64 v_moved_2
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
         int64 v_b_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -3754,13 +3736,13 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
         bfloat16 v_x_3
         float64 v_float64_3
         float32 in_x_5[LANES]
-        int64 v_sum_6
+        int64 v_sum_4
         char* at_x_11
         char* at_x_12
         const bfloat16* in_x_6
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_sum_7
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     stop_b = stop[1]
@@ -3790,30 +3772,30 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice_2 * v_width)
-        v_product_3 = v_choice_2 * v_width
+        v_product_2 = v_choice_2 * v_width
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
             to_mean = <float64*>og_outlet(room_mean, count_b, LANES, 8, at_mean, axis_mean_1, v_b, <int64>1)
             v_part = count_b // 2
-            v_product_2 = <int64>1 * v_part
+            v_product_3 = <int64>1 * v_part
             for v_b_2 in range(v_b, v_b + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_2)
+                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
                 v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
                 v_float64 = <float64>og_decode_bfloat16(v_x)
-                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_2)
-                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2)
+                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_3)
                 v_x_2 = (<const bfloat16*>og_or_zero(at_x_7))[0]
                 v_float64_2 = <float64>og_decode_bfloat16(v_x_2)
-                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_3)
                 for v_k in range(v_width):
                     if og_is_cancelled(frame, worker, v_k, 1):
                         return
-                    v_sum = v_k + v_product_3
+                    v_sum = v_k + v_product_2
                     at_x_6 = og_along(at_x_5, axis_x_1, v_sum)
                     at_x_9 = og_along(at_x_8, axis_x_1, v_sum)
                     v_r_s = 0
@@ -3828,23 +3810,22 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
                         in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s)
                         for block in range(0, count_r_s, 32):
                             og_load_bfloat16(in_x, in_x_2 + block)
+                            for lane in range(LANES):
+                                v_moved = (<float64>in_x[lane]) - v_float64
+                                acc_sum[lane] = acc_sum[lane] + v_moved
                             og_load_bfloat16(in_x_3, in_x_4 + block)
                             for lane in range(LANES):
-                                v_moved = (<float64>in_x_3[lane]) - v_float64_2
-                                v_moved_2 = (<float64>in_x[lane]) - v_float64
-                                v_sum_2 = acc_sum[lane] + v_moved
-                                v_sum_3 = acc_sum_2[lane] + v_moved_2
-                                acc_sum[lane] = v_sum_2
-                                acc_sum_2[lane] = v_sum_3
+                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved_2
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_r_s, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_2[lane], saved_sum_2[lane])
                         v_r_s += count_r_s
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_b_2 - v_b] = v_sum_4
-                all_sum[v_b_2 + v_product_2 - v_b] = v_sum_5
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_b_2 - v_b] = v_sum_2
+                all_sum[v_b_2 + v_product_3 - v_b] = v_sum_3
             for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -3855,8 +3836,8 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
                 for v_k_2 in range(v_width):
                     if og_is_cancelled(frame, worker, v_k_2, 1):
                         return
-                    v_sum_6 = v_k_2 + v_product_3
-                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_6)
+                    v_sum_4 = v_k_2 + v_product_2
+                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_4)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -3874,8 +3855,8 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_r_s_2 += count_r_s_2
-                v_sum_7 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_b_3 - v_b] = v_sum_7
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_b_3 - v_b] = v_sum_5
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
                     out_mean[lane] = (all_sum[block + lane]) / v_choice
@@ -3929,7 +3910,6 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         int64 count_r_s
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_product_2
         og_view* view_mean = views + 0
         og_axis axis_mean_0
         char* at_mean
@@ -3950,12 +3930,15 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         bfloat16 v_x
         float64 v_float64
         float32 in_x[LANES]
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum
         char* at_x_5
         char* at_x_6
         const bfloat16* in_x_2
         Lanes room_x[32]
+        float64 v_moved
+        float64 v_centred
+        int64 v_product_3
         char* at_mean_3
         float64 v_mean_2
         char* at_x_7
@@ -3966,14 +3949,10 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         char* at_x_9
         const bfloat16* in_x_4
         Lanes room_x_2[32]
-        float64 v_moved
-        float64 v_centred
         float64 v_moved_2
         float64 v_centred_2
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
         int64 v_b_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -3986,14 +3965,14 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         bfloat16 v_x_3
         float64 v_float64_3
         float32 in_x_5[LANES]
-        int64 v_sum_6
+        int64 v_sum_4
         char* at_x_11
         char* at_x_12
         const bfloat16* in_x_6
         Lanes room_x_3[32]
         float64 v_moved_3
         float64 v_centred_3
-        float64 v_sum_7
+        float64 v_sum_5
         float64 v_eps
         float64 v_sqrt
     og_box(frame, task, first, stop)
@@ -4029,34 +4008,34 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice_2 * v_width)
-        v_product_3 = v_choice_2 * v_width
+        v_product_2 = v_choice_2 * v_width
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
             to_factor = <float64*>og_outlet(room_factor, count_b, LANES, 8, at_factor, axis_factor_1, v_b, <int64>1)
             v_part = count_b // 2
-            v_product_2 = <int64>1 * v_part
+            v_product_3 = <int64>1 * v_part
             for v_b_2 in range(v_b, v_b + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2 + v_product_2)
+                at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2)
                 v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
-                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_2)
+                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
                 v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
                 v_float64 = <float64>og_decode_bfloat16(v_x)
-                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_2)
-                at_mean_3 = og_along(at_mean, axis_mean_1, v_b_2)
+                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_mean_3 = og_along(at_mean, axis_mean_1, v_b_2 + v_product_3)
                 v_mean_2 = (<const float64*>og_or_zero(at_mean_3))[0]
-                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2)
+                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_3)
                 v_x_2 = (<const bfloat16*>og_or_zero(at_x_7))[0]
                 v_float64_2 = <float64>og_decode_bfloat16(v_x_2)
-                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_3)
                 for v_k in range(v_width):
                     if og_is_cancelled(frame, worker, v_k, 1):
                         return
-                    v_sum = v_k + v_product_3
+                    v_sum = v_k + v_product_2
                     at_x_6 = og_along(at_x_5, axis_x_1, v_sum)
                     at_x_9 = og_along(at_x_8, axis_x_1, v_sum)
                     v_r_s = 0
@@ -4071,25 +4050,24 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                         in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s)
                         for block in range(0, count_r_s, 32):
                             og_load_bfloat16(in_x, in_x_2 + block)
+                            for lane in range(LANES):
+                                v_moved = (<float64>in_x[lane]) - v_float64
+                                v_centred = v_moved - v_mean
+                                acc_sum[lane] = acc_sum[lane] + (v_centred * v_centred)
                             og_load_bfloat16(in_x_3, in_x_4 + block)
                             for lane in range(LANES):
-                                v_moved = (<float64>in_x_3[lane]) - v_float64_2
-                                v_centred = v_moved - v_mean_2
-                                v_moved_2 = (<float64>in_x[lane]) - v_float64
-                                v_centred_2 = v_moved_2 - v_mean
-                                v_sum_2 = acc_sum[lane] + (v_centred * v_centred)
-                                v_sum_3 = acc_sum_2[lane] + (v_centred_2 * v_centred_2)
-                                acc_sum[lane] = v_sum_2
-                                acc_sum_2[lane] = v_sum_3
+                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                                v_centred_2 = v_moved_2 - v_mean_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + (v_centred_2 * v_centred_2)
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_r_s, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_2[lane], saved_sum_2[lane])
                         v_r_s += count_r_s
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_b_2 - v_b] = v_sum_4
-                all_sum[v_b_2 + v_product_2 - v_b] = v_sum_5
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_b_2 - v_b] = v_sum_2
+                all_sum[v_b_2 + v_product_3 - v_b] = v_sum_3
             for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -4102,8 +4080,8 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                 for v_k_2 in range(v_width):
                     if og_is_cancelled(frame, worker, v_k_2, 1):
                         return
-                    v_sum_6 = v_k_2 + v_product_3
-                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_6)
+                    v_sum_4 = v_k_2 + v_product_2
+                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_4)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -4122,8 +4100,8 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_r_s_2 += count_r_s_2
-                v_sum_7 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_b_3 - v_b] = v_sum_7
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_b_3 - v_b] = v_sum_5
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
                     v_sqrt = og_sqrt_float64(v_eps + ((all_sum[block + lane]) / v_choice))
@@ -4201,14 +4179,26 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         float64 saved_sum_3[LANES]
         float64 saved_plain[LANES]
         float64 saved_sum_4[LANES]
+        float32 in_grad_y[LANES]
+        og_view* view_grad_y = views + 4
+        boolean v_test
+        int64 v_choice_2
+        int64 v_product_3
+        int64 v_sum_2
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        char* at_grad_y_2
+        og_axis axis_grad_y_2
+        og_axis axis_grad_y_3
+        const bfloat16* in_grad_y_2
+        Lanes room_grad_y[32]
         og_view* view_mean = views + 0
         og_axis axis_mean_1
         char* at_mean
         og_axis axis_mean_0
         char* at_mean_2
         float64 v_mean
-        boolean v_test
-        int64 v_choice_2
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -4221,44 +4211,31 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         bfloat16 v_x
         float64 v_float64
         float32 in_x[LANES]
-        int64 v_product_3
-        int64 v_product_4
-        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const bfloat16* in_x_2
         Lanes room_x[32]
-        float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 4
-        og_axis axis_grad_y_0
-        char* at_grad_y
-        og_axis axis_grad_y_1
-        char* at_grad_y_2
-        og_axis axis_grad_y_2
-        og_axis axis_grad_y_3
-        const bfloat16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float32 in_grad_y_3[LANES]
-        int64 v_sum_3
-        char* at_grad_y_3
-        const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 in_x_3[LANES]
-        char* at_x_7
-        const bfloat16* in_x_4
-        Lanes room_x_2[32]
         float64 v_moved
         float64 v_centred
         float64 v_given
+        float64 v_sum_3
+        float64 v_sum_4
+        float32 in_x_3[LANES]
+        int64 v_product_4
+        int64 v_sum_5
+        char* at_x_7
+        const bfloat16* in_x_4
+        Lanes room_x_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
         float64 v_moved_2
         float64 v_centred_2
         float64 v_given_2
-        float64 v_sum_4
-        float64 v_sum_5
         float64 v_sum_6
-        float64 v_sum_7
         float64 v_plain
-        float64 v_sum_8
+        float64 v_sum_7
         int64 v_k_4
         float64 acc_sum_5[LANES]
         float64 acc_plain_2[LANES]
@@ -4267,7 +4244,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         float64 saved_sum_5[LANES]
         float64 saved_plain_2[LANES]
         float32 in_grad_y_5[LANES]
-        int64 v_sum_9
+        int64 v_sum_8
         char* at_grad_y_4
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
@@ -4278,9 +4255,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         float64 v_moved_3
         float64 v_centred_3
         float64 v_given_3
+        float64 v_sum_9
         float64 v_sum_10
         float64 v_sum_11
-        float64 v_sum_12
         float64 v_plain_2
         float32 in_weight[LANES]
         og_view* view_weight = views + 5
@@ -4289,25 +4266,25 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         Lanes room_weight[32]
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_13
+        float64 v_sum_12
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_13
         float64 v_sum_14
-        float64 v_sum_15
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
+        float64 v_sum_15
         float64 v_sum_16
-        float64 v_sum_17
         float64 v_tilt
         float64 v_product_6
         float32 in_x_7[LANES]
         int64 v_choice_3
+        int64 v_sum_17
         int64 v_sum_18
-        int64 v_sum_19
         char* at_x_9
         const bfloat16* in_x_8
         Lanes room_x_4[32]
@@ -4329,30 +4306,29 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         float64 saved_plain_3[LANES]
         float64 saved_sum_8[LANES]
         float64 saved_plain_4[LANES]
-        float32 in_grad_y_7[LANES]
-        int64 v_product_7
-        int64 v_sum_20
-        char* at_grad_y_5
-        const bfloat16* in_grad_y_8
-        Lanes room_grad_y_4[32]
         float32 in_x_9[LANES]
-        int64 v_sum_21
+        int64 v_sum_19
         char* at_x_10
         const bfloat16* in_x_10
         Lanes room_x_5[32]
-        float32 in_grad_y_9[LANES]
-        char* at_grad_y_6
-        const bfloat16* in_grad_y_10
-        Lanes room_grad_y_5[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_5
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float64 v_moved_4
         float64 v_centred_4
         float64 v_given_4
+        float64 v_sum_20
+        float64 v_sum_21
+        float32 in_grad_y_9[LANES]
+        int64 v_product_7
+        int64 v_sum_22
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         float64 v_given_5
-        float64 v_sum_22
-        float64 v_sum_23
-        float64 v_sum_24
         float64 v_plain_3
-        float64 v_sum_25
+        float64 v_sum_23
         float64 v_plain_4
         int64 v_k_7
         float64 acc_plain_5[LANES]
@@ -4362,7 +4338,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         float64 saved_plain_5[LANES]
         float64 saved_sum_9[LANES]
         float32 in_x_11[LANES]
-        int64 v_sum_26
+        int64 v_sum_24
         char* at_x_11
         const bfloat16* in_x_12
         Lanes room_x_6[32]
@@ -4373,27 +4349,27 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         float64 v_moved_5
         float64 v_centred_5
         float64 v_given_6
-        float64 v_sum_27
-        float64 v_sum_28
+        float64 v_sum_25
+        float64 v_sum_26
         float64 v_plain_5
-        float64 v_sum_29
+        float64 v_sum_27
         float32 in_weight_3[LANES]
         const bfloat16* in_weight_4
         Lanes room_weight_2[32]
         float64 v_product_8
-        float64 v_sum_30
+        float64 v_sum_28
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_31
-        float64 v_sum_32
+        float64 v_sum_29
+        float64 v_sum_30
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_33
-        float64 v_sum_34
+        float64 v_sum_31
+        float64 v_sum_32
         float64 v_shift
         char* at_weight
         bfloat16 v_weight
@@ -4431,27 +4407,27 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
     v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size_2, (v_width_2 * v_h_2) * v_w_2)
     axis_factor_1 = og_axis_of(view_factor, 1)
     axis_factor_0 = og_axis_of(view_factor, 0)
+    v_test = v_width > <int64>0
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
+    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_mean_1 = og_axis_of(view_mean, 1)
     axis_mean_0 = og_axis_of(view_mean, 0)
-    v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
     at_x_2 = og_along(at_x, axis_x_3, <int64>0)
     axis_x_0 = og_axis_of(view_x, 0)
     axis_x_1 = og_axis_of(view_x, 1)
-    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
-    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
-    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
-    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_weight_0 = og_axis_of(view_weight, 0)
     for v_b in range(first[0], stop_b):
         at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_b)
         at_factor = og_along(view_factor.data, axis_factor_1, v_b)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
         at_mean = og_along(view_mean.data, axis_mean_1, v_b)
         at_x_3 = og_along(at_x_2, axis_x_0, v_b)
         at_x_5 = og_along(view_x.data, axis_x_0, v_b)
-        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
             v_product_2 = v_max * v_k_group
@@ -4460,13 +4436,13 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
+            v_product_3 = v_choice_2 * v_width
             at_mean_2 = og_along(at_mean, axis_mean_0, v_k_group)
             v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
-            v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_product_3)
             v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
             v_float64 = <float64>og_decode_bfloat16(v_x)
-            v_product_4 = v_choice_2 * v_width
             v_k_2 = 0
             while v_k_2 < v_width:
                 count_k = min(v_width - v_k_2, 1024)
@@ -4478,18 +4454,18 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
                 v_part = count_k // 2
-                v_product_3 = <int64>1 * v_part
+                v_product_4 = <int64>1 * v_part
                 for v_k_3 in range(v_k_2, v_k_2 + v_part):
                     for lane in range(LANES):
                         acc_sum_3[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
                         acc_sum_4[lane] = <float64>0.0
-                    v_sum_2 = (v_k_3 + v_product_3) + v_product_4
-                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                    v_sum_2 = v_k_3 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_2)
-                    v_sum_3 = v_k_3 + v_product_4
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_3)
-                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_3)
+                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                    v_sum_5 = (v_k_3 + v_product_4) + v_product_3
+                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_5)
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_5)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -4499,46 +4475,46 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                                 saved_sum_3[lane] = acc_sum_3[lane]
                                 saved_plain[lane] = acc_plain[lane]
                                 saved_sum_4[lane] = acc_sum_4[lane]
-                        in_x_2 = <const bfloat16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
                         in_grad_y_2 = <const bfloat16*>og_window_of_two(room_grad_y, count_r_s_2, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
-                        in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
+                        in_x_2 = <const bfloat16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
                         in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s_2, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
+                        in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
                         for block in range(0, count_r_s_2, 32):
-                            og_load_bfloat16(in_x, in_x_2 + block)
                             og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                            og_load_bfloat16(in_x_3, in_x_4 + block)
+                            og_load_bfloat16(in_x, in_x_2 + block)
                             for lane in range(LANES):
-                                v_moved = (<float64>in_x_3[lane]) - v_float64
+                                v_moved = (<float64>in_x[lane]) - v_float64
                                 v_centred = v_moved - v_mean
-                                v_given = <float64>in_grad_y_3[lane]
-                                v_moved_2 = (<float64>in_x[lane]) - v_float64
+                                v_given = <float64>in_grad_y[lane]
+                                v_sum_3 = acc_sum_3[lane] + (v_given * v_centred)
+                                v_sum_4 = acc_plain[lane] + v_given
+                                acc_sum_3[lane] = v_sum_3
+                                acc_plain[lane] = v_sum_4
+                            og_load_bfloat16(in_x_3, in_x_4 + block)
+                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                            for lane in range(LANES):
+                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64
                                 v_centred_2 = v_moved_2 - v_mean
-                                v_given_2 = <float64>in_grad_y[lane]
-                                v_sum_4 = acc_sum_3[lane] + (v_given * v_centred)
-                                v_sum_5 = acc_plain[lane] + v_given
-                                v_sum_6 = acc_sum_4[lane] + (v_given_2 * v_centred_2)
-                                acc_sum_3[lane] = v_sum_4
-                                acc_plain[lane] = v_sum_5
-                                acc_sum_4[lane] = v_sum_6
+                                v_given_2 = <float64>in_grad_y_3[lane]
+                                acc_sum_4[lane] = acc_sum_4[lane] + (v_given_2 * v_centred_2)
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain[lane], saved_plain[lane])
                                 acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                         v_r_s_2 += count_r_s_2
-                    v_sum_7 = og_add_lanes_float64(acc_sum_3)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
                     v_plain = og_add_lanes_float64(acc_plain)
-                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
-                    all_sum[v_k_3 - v_k_2] = v_sum_7
-                    all_sum[v_k_3 + v_product_3 - v_k_2] = v_sum_8
+                    v_sum_7 = og_add_lanes_float64(acc_sum_4)
+                    all_sum[v_k_3 - v_k_2] = v_sum_6
+                    all_sum[v_k_3 + v_product_4 - v_k_2] = v_sum_7
                 for v_k_4 in range(v_k_2 + (count_k & -2), v_k_2 + count_k):
                     for lane in range(LANES):
                         acc_sum_5[lane] = <float64>0.0
                         acc_plain_2[lane] = <float64>0.0
-                    v_sum_9 = v_k_4 + v_product_4
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_9)
-                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_9)
+                    v_sum_8 = v_k_4 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_8)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_8)
                     v_r_s_3 = 0
                     while v_r_s_3 < v_product:
                         count_r_s_3 = min(v_product - v_r_s_3, 1024)
@@ -4556,87 +4532,87 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                                 v_moved_3 = (<float64>in_x_5[lane]) - v_float64
                                 v_centred_3 = v_moved_3 - v_mean
                                 v_given_3 = <float64>in_grad_y_5[lane]
-                                v_sum_10 = acc_sum_5[lane] + (v_given_3 * v_centred_3)
-                                v_sum_11 = acc_plain_2[lane] + v_given_3
-                                acc_sum_5[lane] = v_sum_10
-                                acc_plain_2[lane] = v_sum_11
+                                v_sum_9 = acc_sum_5[lane] + (v_given_3 * v_centred_3)
+                                v_sum_10 = acc_plain_2[lane] + v_given_3
+                                acc_sum_5[lane] = v_sum_9
+                                acc_plain_2[lane] = v_sum_10
                         if count_r_s_3 < LANES:
                             for lane in range(LANES):
                                 acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_5[lane], saved_sum_5[lane])
                                 acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_2[lane], saved_plain_2[lane])
                         v_r_s_3 += count_r_s_3
-                    v_sum_12 = og_add_lanes_float64(acc_sum_5)
+                    v_sum_11 = og_add_lanes_float64(acc_sum_5)
                     v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    all_sum[v_k_4 - v_k_2] = v_sum_12
-                in_weight_2 = <const bfloat16*>og_window(room_weight, count_k, LANES, 2, view_weight.data, axis_weight_0, v_k_2 + v_product_4, <int64>1)
+                    all_sum[v_k_4 - v_k_2] = v_sum_11
+                in_weight_2 = <const bfloat16*>og_window(room_weight, count_k, LANES, 2, view_weight.data, axis_weight_0, v_k_2 + v_product_3, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_weight, in_weight_2 + block)
                     for lane in range(LANES):
                         v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = (<float64>in_weight[lane]) * v_weighed
-                        v_sum_13 = acc_sum[lane] + v_product_5
-                        v_difference = v_sum_13 - acc_sum[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_13, v_difference)
+                        v_sum_12 = acc_sum[lane] + v_product_5
+                        v_difference = v_sum_12 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_12, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
-                        v_sum_14 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum[lane] = v_sum_13
-                        acc_sum_2[lane] = v_sum_14
+                        v_sum_13 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_12
+                        acc_sum_2[lane] = v_sum_13
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                 v_k_2 += count_k
             for lane in range(16):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
             for lane in range(8):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
             for lane in range(4):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
             for lane in range(2):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
             for lane in range(1):
-                v_sum_15 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_5 = v_sum_15 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_15, v_difference_5)
+                v_sum_14 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_14 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                v_sum_16 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_15
-                acc_sum_2[lane] = v_sum_16
-            v_sum_17 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_tilt = v_sum_17 / v_choice
+                v_sum_15 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_14
+                acc_sum_2[lane] = v_sum_15
+            v_sum_16 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            v_tilt = v_sum_16 / v_choice
             v_product_6 = v_factor * v_tilt
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_18 = v_choice_3 + v_product_4
+            v_sum_17 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
@@ -4657,11 +4633,11 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                         acc_plain_3[lane] = <float64>0.0
                         acc_sum_8[lane] = <float64>0.0
                         acc_plain_4[lane] = <float64>0.0
-                    v_sum_20 = (v_k_6 + v_product_7) + v_product_4
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
-                    v_sum_21 = v_k_6 + v_product_4
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_21)
-                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_21)
+                    v_sum_19 = v_k_6 + v_product_3
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_19)
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_19)
+                    v_sum_22 = (v_k_6 + v_product_7) + v_product_3
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_22)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -4671,24 +4647,24 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                                 saved_plain_3[lane] = acc_plain_3[lane]
                                 saved_sum_8[lane] = acc_sum_8[lane]
                                 saved_plain_4[lane] = acc_plain_4[lane]
-                        in_grad_y_8 = <const bfloat16*>og_window_of_two(room_grad_y_4, count_r_s_4, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         in_x_10 = <const bfloat16*>og_window_of_two(room_x_5, count_r_s_4, LANES, 2, at_x_10, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_8 = <const bfloat16*>og_window_of_two(room_grad_y_4, count_r_s_4, LANES, 2, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         in_grad_y_10 = <const bfloat16*>og_window_of_two(room_grad_y_5, count_r_s_4, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         for block in range(0, count_r_s_4, 32):
-                            og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                             og_load_bfloat16(in_x_9, in_x_10 + block)
-                            og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                            og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                             for lane in range(LANES):
                                 v_moved_4 = (<float64>in_x_9[lane]) - v_float64
                                 v_centred_4 = v_moved_4 - v_mean
-                                v_given_4 = <float64>in_grad_y_9[lane]
-                                v_given_5 = <float64>in_grad_y_7[lane]
-                                v_sum_22 = acc_plain_3[lane] + v_given_4
-                                v_sum_23 = acc_sum_8[lane] + (v_given_4 * v_centred_4)
-                                v_sum_24 = acc_plain_4[lane] + v_given_5
-                                acc_plain_3[lane] = v_sum_22
-                                acc_sum_8[lane] = v_sum_23
-                                acc_plain_4[lane] = v_sum_24
+                                v_given_4 = <float64>in_grad_y_7[lane]
+                                v_sum_20 = acc_plain_3[lane] + v_given_4
+                                v_sum_21 = acc_sum_8[lane] + (v_given_4 * v_centred_4)
+                                acc_plain_3[lane] = v_sum_20
+                                acc_sum_8[lane] = v_sum_21
+                            og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                            for lane in range(LANES):
+                                v_given_5 = <float64>in_grad_y_9[lane]
+                                acc_plain_4[lane] = acc_plain_4[lane] + v_given_5
                         if count_r_s_4 < LANES:
                             for lane in range(LANES):
                                 acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_3[lane], saved_plain_3[lane])
@@ -4696,7 +4672,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                                 acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_4[lane], saved_plain_4[lane])
                         v_r_s_4 += count_r_s_4
                     v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                    v_sum_25 = og_add_lanes_float64(acc_sum_8)
+                    v_sum_23 = og_add_lanes_float64(acc_sum_8)
                     v_plain_4 = og_add_lanes_float64(acc_plain_4)
                     all_plain[v_k_6 - v_k_5] = v_plain_3
                     all_plain[v_k_6 + v_product_7 - v_k_5] = v_plain_4
@@ -4704,9 +4680,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                     for lane in range(LANES):
                         acc_plain_5[lane] = <float64>0.0
                         acc_sum_9[lane] = <float64>0.0
-                    v_sum_26 = v_k_7 + v_product_4
-                    at_x_11 = og_along(at_x_5, axis_x_1, v_sum_26)
-                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_26)
+                    v_sum_24 = v_k_7 + v_product_3
+                    at_x_11 = og_along(at_x_5, axis_x_1, v_sum_24)
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
                     v_r_s_5 = 0
                     while v_r_s_5 < v_product:
                         count_r_s_5 = min(v_product - v_r_s_5, 1024)
@@ -4724,95 +4700,95 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                                 v_moved_5 = (<float64>in_x_11[lane]) - v_float64
                                 v_centred_5 = v_moved_5 - v_mean
                                 v_given_6 = <float64>in_grad_y_11[lane]
-                                v_sum_27 = acc_plain_5[lane] + v_given_6
-                                v_sum_28 = acc_sum_9[lane] + (v_given_6 * v_centred_5)
-                                acc_plain_5[lane] = v_sum_27
-                                acc_sum_9[lane] = v_sum_28
+                                v_sum_25 = acc_plain_5[lane] + v_given_6
+                                v_sum_26 = acc_sum_9[lane] + (v_given_6 * v_centred_5)
+                                acc_plain_5[lane] = v_sum_25
+                                acc_sum_9[lane] = v_sum_26
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
                                 acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_5[lane], saved_plain_5[lane])
                                 acc_sum_9[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_9[lane], saved_sum_9[lane])
                         v_r_s_5 += count_r_s_5
                     v_plain_5 = og_add_lanes_float64(acc_plain_5)
-                    v_sum_29 = og_add_lanes_float64(acc_sum_9)
+                    v_sum_27 = og_add_lanes_float64(acc_sum_9)
                     all_plain[v_k_7 - v_k_5] = v_plain_5
-                in_weight_4 = <const bfloat16*>og_window(room_weight_2, count_k_2, LANES, 2, view_weight.data, axis_weight_0, v_k_5 + v_product_4, <int64>1)
+                in_weight_4 = <const bfloat16*>og_window(room_weight_2, count_k_2, LANES, 2, view_weight.data, axis_weight_0, v_k_5 + v_product_3, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_bfloat16(in_weight_3, in_weight_4 + block)
                     for lane in range(LANES):
                         v_product_8 = (<float64>in_weight_3[lane]) * (all_plain[block + lane])
-                        v_sum_30 = acc_sum_6[lane] + v_product_8
-                        v_difference_9 = v_sum_30 - acc_sum_6[lane]
-                        v_difference_10 = og_less_by_fma_float64(v_sum_30, v_difference_9)
+                        v_sum_28 = acc_sum_6[lane] + v_product_8
+                        v_difference_9 = v_sum_28 - acc_sum_6[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_28, v_difference_9)
                         v_difference_11 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_10)
                         v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
-                        v_sum_31 = acc_sum_7[lane] + (v_difference_11 + v_difference_12)
-                        acc_sum_6[lane] = v_sum_30
-                        acc_sum_7[lane] = v_sum_31
+                        v_sum_29 = acc_sum_7[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_6[lane] = v_sum_28
+                        acc_sum_7[lane] = v_sum_29
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_6[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_6[lane], saved_sum_6[lane])
                         acc_sum_7[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_7[lane], saved_sum_7[lane])
                 v_k_5 += count_k_2
             for lane in range(16):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 16], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
             for lane in range(8):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 8], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
             for lane in range(4):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 4], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
             for lane in range(2):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 2], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
             for lane in range(1):
-                v_sum_32 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
-                v_difference_13 = v_sum_32 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_32, v_difference_13)
+                v_sum_30 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+                v_difference_13 = v_sum_30 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_30, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 1], v_difference_13)
-                v_sum_33 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_32
-                acc_sum_7[lane] = v_sum_33
-            v_sum_34 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
-            v_shift = v_sum_34 / v_choice
+                v_sum_31 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_30
+                acc_sum_7[lane] = v_sum_31
+            v_sum_32 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
+            v_shift = v_sum_32 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                v_sum_19 = v_sum_18 + v_k
-                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_19)
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_19)
+                v_sum_18 = v_sum_17 + v_k
+                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_18)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_18)
                 v_weight = (<const bfloat16*>og_or_zero(at_weight))[0]
                 v_gain = og_decode_bfloat16(v_weight)
                 v_float64_2 = <float64>v_gain
-                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_19)
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_18)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
@@ -4897,29 +4873,14 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         float64 saved_plain[LANES]
         float64 saved_sum_3[LANES]
         float64 saved_plain_2[LANES]
-        float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 4
-        int64 v_product_3
-        int64 v_sum
-        boolean v_test
-        int64 v_choice
-        int64 v_choice_2
-        int64 v_sum_2
-        int64 v_sum_3
-        og_axis axis_grad_y_1
-        char* at_grad_y
-        og_axis axis_grad_y_0
-        char* at_grad_y_2
-        og_axis axis_grad_y_2
-        og_axis axis_grad_y_3
-        const bfloat16* in_grad_y_2
-        Lanes room_grad_y[32]
         og_view* view_mean = views + 0
         og_axis axis_mean_0
         char* at_mean
         og_axis axis_mean_1
         char* at_mean_2
         float64 v_mean
+        boolean v_test
+        int64 v_choice
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -4932,23 +4893,37 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         bfloat16 v_x
         float64 v_float64
         float32 in_x[LANES]
+        int64 v_choice_2
+        int64 v_sum
+        int64 v_sum_2
         char* at_x_5
         char* at_x_6
         const bfloat16* in_x_2
         Lanes room_x[32]
-        float32 in_grad_y_3[LANES]
-        char* at_grad_y_3
-        const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
+        float32 in_grad_y[LANES]
+        og_view* view_grad_y = views + 4
+        og_axis axis_grad_y_1
+        char* at_grad_y
+        og_axis axis_grad_y_0
+        char* at_grad_y_2
+        og_axis axis_grad_y_2
+        og_axis axis_grad_y_3
+        const bfloat16* in_grad_y_2
+        Lanes room_grad_y[32]
         float64 v_given
         float64 v_moved
         float64 v_centred
-        float64 v_given_2
+        float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
+        float32 in_grad_y_3[LANES]
+        int64 v_product_3
+        int64 v_sum_5
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float64 v_given_2
         float64 v_plain
-        float64 v_sum_7
+        float64 v_sum_6
         float64 v_plain_2
         int64 v_b_3
         float64 acc_plain_3[LANES]
@@ -4973,23 +4948,23 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         float64 v_given_3
         float64 v_moved_2
         float64 v_centred_2
+        float64 v_sum_7
         float64 v_sum_8
-        float64 v_sum_9
         float64 v_plain_3
+        float64 v_sum_9
         float64 v_sum_10
-        float64 v_sum_11
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_11
         float64 v_sum_12
-        float64 v_sum_13
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
+        float64 v_sum_13
         float64 v_sum_14
-        float64 v_sum_15
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         int64 v_b_4
@@ -5021,9 +4996,9 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         float64 v_given_4
         float64 v_moved_3
         float64 v_centred_3
+        float64 v_sum_15
         float64 v_sum_16
         float64 v_sum_17
-        float64 v_sum_18
         float64 v_plain_4
         og_view* view_factor = views + 2
         og_axis axis_factor_0
@@ -5032,19 +5007,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_19
+        float64 v_sum_18
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
+        float64 v_sum_19
         float64 v_sum_20
-        float64 v_sum_21
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
+        float64 v_sum_21
         float64 v_sum_22
-        float64 v_sum_23
         int64 v_size
         boolean v_test_2
         float64 v_choice_3
@@ -5060,19 +5035,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_product_2 = v_h * v_w
-    v_test = v_width > <int64>0
-    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
-    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
-    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
-    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_mean_0 = og_axis_of(view_mean, 0)
     axis_mean_1 = og_axis_of(view_mean, 1)
+    v_test = v_width > <int64>0
     axis_x_2 = og_axis_of(view_x, 2)
     at_x = og_along(view_x.data, axis_x_2, <int64>0)
     axis_x_3 = og_axis_of(view_x, 3)
     at_x_2 = og_along(at_x, axis_x_3, <int64>0)
     axis_x_1 = og_axis_of(view_x, 1)
     axis_x_0 = og_axis_of(view_x, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_2 = og_axis_of(view_grad_y, 2)
+    axis_grad_y_3 = og_axis_of(view_grad_y, 3)
     axis_factor_0 = og_axis_of(view_factor, 0)
     axis_factor_1 = og_axis_of(view_factor, 1)
     v_size = (v_width * v_h) * v_w
@@ -5080,11 +5055,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
     for v_k_group in range(first[0], stop_k_group):
         v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
         v_product = v_max * v_k_group
-        v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-        v_sum_2 = v_choice_2 + (v_choice * v_width)
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
+        v_choice = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice * v_width)
+        v_choice_2 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
+        v_sum = v_choice_2 + (v_choice * v_width)
         at_factor = og_along(view_factor.data, axis_factor_0, v_k_group)
         v_k = 0
         while v_k < v_min:
@@ -5098,9 +5073,9 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                v_sum_3 = v_sum_2 + v_k_2
-                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_3)
-                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_3)
+                v_sum_2 = v_sum + v_k_2
+                at_x_5 = og_along(view_x.data, axis_x_1, v_sum_2)
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
                 v_b = 0
                 while v_b < v_n:
                     count_b = min(v_n - v_b, 1024)
@@ -5116,15 +5091,15 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                             acc_plain[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                             acc_plain_2[lane] = <float64>0.0
-                        v_sum = v_b_2 + v_product_3
-                        at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
                         at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2)
                         v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
                         at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
                         v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
                         v_float64 = <float64>og_decode_bfloat16(v_x)
                         at_x_6 = og_along(at_x_5, axis_x_0, v_b_2)
-                        at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                        at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                        v_sum_5 = v_b_2 + v_product_3
+                        at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum_5)
                         v_r_s = 0
                         while v_r_s < v_product_2:
                             count_r_s = min(v_product_2 - v_r_s, 1024)
@@ -5134,26 +5109,26 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                                     saved_plain[lane] = acc_plain[lane]
                                     saved_sum_3[lane] = acc_sum_3[lane]
                                     saved_plain_2[lane] = acc_plain_2[lane]
-                            in_grad_y_2 = <const bfloat16*>og_window_of_two(room_grad_y, count_r_s, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
                             in_x_2 = <const bfloat16*>og_window_of_two(room_x, count_r_s, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s)
                             og_fetch_ahead(in_x_2, count_r_s * 2, axis_x_0)
+                            in_grad_y_2 = <const bfloat16*>og_window_of_two(room_grad_y, count_r_s, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                            og_fetch_ahead(in_grad_y_2, count_r_s * 2, axis_grad_y_0)
                             in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                            og_fetch_ahead(in_grad_y_4, count_r_s * 2, axis_grad_y_0)
                             for block in range(0, count_r_s, 32):
-                                og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
                                 og_load_bfloat16(in_x, in_x_2 + block)
-                                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                                og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
                                 for lane in range(LANES):
-                                    v_given = <float64>in_grad_y_3[lane]
+                                    v_given = <float64>in_grad_y[lane]
                                     v_moved = (<float64>in_x[lane]) - v_float64
                                     v_centred = v_moved - v_mean
-                                    v_given_2 = <float64>in_grad_y[lane]
-                                    v_sum_4 = acc_plain[lane] + v_given
-                                    v_sum_5 = acc_sum_3[lane] + (v_given * v_centred)
-                                    v_sum_6 = acc_plain_2[lane] + v_given_2
-                                    acc_plain[lane] = v_sum_4
-                                    acc_sum_3[lane] = v_sum_5
-                                    acc_plain_2[lane] = v_sum_6
+                                    v_sum_3 = acc_plain[lane] + v_given
+                                    v_sum_4 = acc_sum_3[lane] + (v_given * v_centred)
+                                    acc_plain[lane] = v_sum_3
+                                    acc_sum_3[lane] = v_sum_4
+                                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                                for lane in range(LANES):
+                                    v_given_2 = <float64>in_grad_y_3[lane]
+                                    acc_plain_2[lane] = acc_plain_2[lane] + v_given_2
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
@@ -5161,10 +5136,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                                     acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s, acc_plain_2[lane], saved_plain_2[lane])
                             v_r_s += count_r_s
                         v_plain = og_add_lanes_float64(acc_plain)
-                        v_sum_7 = og_add_lanes_float64(acc_sum_3)
+                        v_sum_6 = og_add_lanes_float64(acc_sum_3)
                         v_plain_2 = og_add_lanes_float64(acc_plain_2)
                         all_plain[v_b_2 - v_b] = v_plain
-                        all_plain[v_sum - v_b] = v_plain_2
+                        all_plain[v_sum_5 - v_b] = v_plain_2
                     for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                         for lane in range(LANES):
                             acc_plain_3[lane] = <float64>0.0
@@ -5195,80 +5170,80 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                                     v_given_3 = <float64>in_grad_y_5[lane]
                                     v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
                                     v_centred_2 = v_moved_2 - v_mean_2
-                                    v_sum_8 = acc_plain_3[lane] + v_given_3
-                                    v_sum_9 = acc_sum_4[lane] + (v_given_3 * v_centred_2)
-                                    acc_plain_3[lane] = v_sum_8
-                                    acc_sum_4[lane] = v_sum_9
+                                    v_sum_7 = acc_plain_3[lane] + v_given_3
+                                    v_sum_8 = acc_sum_4[lane] + (v_given_3 * v_centred_2)
+                                    acc_plain_3[lane] = v_sum_7
+                                    acc_sum_4[lane] = v_sum_8
                             if count_r_s_2 < LANES:
                                 for lane in range(LANES):
                                     acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain_3[lane], saved_plain_3[lane])
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_r_s_2 += count_r_s_2
                         v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                        v_sum_10 = og_add_lanes_float64(acc_sum_4)
+                        v_sum_9 = og_add_lanes_float64(acc_sum_4)
                         all_plain[v_b_3 - v_b] = v_plain_3
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
-                            v_sum_11 = acc_sum[lane] + (all_plain[block + lane])
-                            v_difference = v_sum_11 - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(v_sum_11, v_difference)
+                            v_sum_10 = acc_sum[lane] + (all_plain[block + lane])
+                            v_difference = v_sum_10 - acc_sum[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_10, v_difference)
                             v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
-                            v_sum_12 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                            acc_sum[lane] = v_sum_11
-                            acc_sum_2[lane] = v_sum_12
+                            v_sum_11 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum[lane] = v_sum_10
+                            acc_sum_2[lane] = v_sum_11
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
                 for lane in range(8):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
                 for lane in range(4):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
                 for lane in range(2):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
                 for lane in range(1):
-                    v_sum_13 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_5 = v_sum_13 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_13, v_difference_5)
+                    v_sum_12 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_5 = v_sum_12 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                    v_sum_14 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_13
-                    acc_sum_2[lane] = v_sum_14
-                v_sum_15 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_15
+                    v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_12
+                    acc_sum_2[lane] = v_sum_13
+                v_sum_14 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_14
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float64>0.0
                     acc_sum_6[lane] = <float64>0.0
@@ -5310,82 +5285,82 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void
                                     v_given_4 = <float64>in_grad_y_7[lane]
                                     v_moved_3 = (<float64>in_x_5[lane]) - v_float64_3
                                     v_centred_3 = v_moved_3 - v_mean_3
-                                    v_sum_16 = acc_sum_7[lane] + (v_given_4 * v_centred_3)
-                                    v_sum_17 = acc_plain_4[lane] + v_given_4
-                                    acc_sum_7[lane] = v_sum_16
-                                    acc_plain_4[lane] = v_sum_17
+                                    v_sum_15 = acc_sum_7[lane] + (v_given_4 * v_centred_3)
+                                    v_sum_16 = acc_plain_4[lane] + v_given_4
+                                    acc_sum_7[lane] = v_sum_15
+                                    acc_plain_4[lane] = v_sum_16
                             if count_r_s_3 < LANES:
                                 for lane in range(LANES):
                                     acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_7[lane], saved_sum_7[lane])
                                     acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_4[lane], saved_plain_4[lane])
                             v_r_s_3 += count_r_s_3
-                        v_sum_18 = og_add_lanes_float64(acc_sum_7)
+                        v_sum_17 = og_add_lanes_float64(acc_sum_7)
                         v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                        all_sum_3[v_b_5 - v_b_4] = v_sum_18
+                        all_sum_3[v_b_5 - v_b_4] = v_sum_17
                     in_factor = <const float64*>og_window(room_factor, count_b_2, LANES, 8, at_factor, axis_factor_1, v_b_4, <int64>1)
                     for block in range(0, count_b_2, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_3[block + lane])
-                            v_sum_19 = acc_sum_5[lane] + v_weighed
-                            v_difference_9 = v_sum_19 - acc_sum_5[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_19, v_difference_9)
+                            v_sum_18 = acc_sum_5[lane] + v_weighed
+                            v_difference_9 = v_sum_18 - acc_sum_5[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_18, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(v_weighed, v_difference_9)
-                            v_sum_20 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
-                            acc_sum_5[lane] = v_sum_19
-                            acc_sum_6[lane] = v_sum_20
+                            v_sum_19 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
+                            acc_sum_5[lane] = v_sum_18
+                            acc_sum_6[lane] = v_sum_19
                     if count_b_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_5[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_5[lane], saved_sum_5[lane])
                             acc_sum_6[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_6[lane], saved_sum_6[lane])
                     v_b_4 += count_b_2
                 for lane in range(16):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
                 for lane in range(8):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
                 for lane in range(4):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
                 for lane in range(2):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
                 for lane in range(1):
-                    v_sum_21 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-                    v_difference_13 = v_sum_21 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_21, v_difference_13)
+                    v_sum_20 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+                    v_difference_13 = v_sum_20 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_20, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_13)
-                    v_sum_22 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_21
-                    acc_sum_6[lane] = v_sum_22
-                v_sum_23 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
-                all_sum_2[v_k_2 - v_k] = v_sum_23
+                    v_sum_21 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_20
+                    acc_sum_6[lane] = v_sum_21
+                v_sum_22 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
+                all_sum_2[v_k_2 - v_k] = v_sum_22
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum_2[block + lane])
@@ -6006,14 +5981,9 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         float64 saved_sum_5[LANES]
         float64 saved_plain[LANES]
         float64 saved_sum_6[LANES]
-        float32 in_x_5[LANES]
-        int64 v_product_4
-        int64 v_sum_6
-        char* at_x_8
-        const bfloat16* in_x_6
-        Lanes room_x_3[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_sum_6
         og_axis axis_grad_y_0
         char* at_grad_y
         og_axis axis_grad_y_1
@@ -6022,27 +5992,31 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         og_axis axis_grad_y_3
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 in_grad_y_3[LANES]
-        int64 v_sum_7
-        char* at_grad_y_3
-        const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 in_x_7[LANES]
-        char* at_x_9
-        const bfloat16* in_x_8
-        Lanes room_x_4[32]
+        float32 in_x_5[LANES]
+        char* at_x_8
+        const bfloat16* in_x_6
+        Lanes room_x_3[32]
         float64 v_moved_3
         float64 v_centred_2
         float64 v_given
+        float64 v_sum_7
+        float64 v_sum_8
+        float32 in_x_7[LANES]
+        int64 v_product_4
+        int64 v_sum_9
+        char* at_x_9
+        const bfloat16* in_x_8
+        Lanes room_x_4[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
         float64 v_moved_4
         float64 v_centred_3
         float64 v_given_2
-        float64 v_sum_8
-        float64 v_sum_9
         float64 v_sum_10
-        float64 v_sum_11
         float64 v_plain
-        float64 v_sum_12
+        float64 v_sum_11
         int64 v_k_6
         float64 acc_sum_7[LANES]
         float64 acc_plain_2[LANES]
@@ -6051,7 +6025,7 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         float64 saved_sum_7[LANES]
         float64 saved_plain_2[LANES]
         float32 in_grad_y_5[LANES]
-        int64 v_sum_13
+        int64 v_sum_12
         char* at_grad_y_4
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
@@ -6062,31 +6036,31 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         float64 v_moved_5
         float64 v_centred_4
         float64 v_given_3
+        float64 v_sum_13
         float64 v_sum_14
         float64 v_sum_15
-        float64 v_sum_16
         float64 v_plain_2
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_17
+        float64 v_sum_16
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_sum_17
         float64 v_sum_18
-        float64 v_sum_19
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
+        float64 v_sum_19
         float64 v_sum_20
-        float64 v_sum_21
         float64 v_tilt
         float64 v_product_6
         float32 in_x_11[LANES]
         int64 v_choice_3
+        int64 v_sum_21
         int64 v_sum_22
-        int64 v_sum_23
         char* at_x_11
         const bfloat16* in_x_12
         Lanes room_x_6[32]
@@ -6107,20 +6081,18 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         float64 saved_plain_3[LANES]
         float64 saved_plain_4[LANES]
         float32 in_grad_y_7[LANES]
-        int64 v_product_7
-        int64 v_sum_24
+        int64 v_sum_23
         char* at_grad_y_5
         const bfloat16* in_grad_y_8
         Lanes room_grad_y_4[32]
+        float64 v_given_4
         float32 in_grad_y_9[LANES]
-        int64 v_sum_25
+        int64 v_product_7
+        int64 v_sum_24
         char* at_grad_y_6
         const bfloat16* in_grad_y_10
         Lanes room_grad_y_5[32]
-        float64 v_given_4
         float64 v_given_5
-        float64 v_sum_26
-        float64 v_sum_27
         float64 v_plain_3
         float64 v_plain_4
         int64 v_k_9
@@ -6129,26 +6101,26 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
         int64 count_r_s_7
         float64 saved_plain_5[LANES]
         float32 in_grad_y_11[LANES]
-        int64 v_sum_28
+        int64 v_sum_25
         char* at_grad_y_7
         const bfloat16* in_grad_y_12
         Lanes room_grad_y_6[32]
         float64 v_given_6
         float64 v_plain_5
         float64 v_product_8
-        float64 v_sum_29
+        float64 v_sum_26
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_30
-        float64 v_sum_31
+        float64 v_sum_27
+        float64 v_sum_28
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_32
-        float64 v_sum_33
+        float64 v_sum_29
+        float64 v_sum_30
         float64 v_shift
         float32 in_grad_y_13[LANES]
         char* at_grad_y_8
@@ -6279,12 +6251,12 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                         acc_sum_5[lane] = <float64>0.0
                         acc_plain[lane] = <float64>0.0
                         acc_sum_6[lane] = <float64>0.0
-                    v_sum_6 = (v_k_5 + v_product_4) + v_product_3
-                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_6)
+                    v_sum_6 = v_k_5 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_6)
-                    v_sum_7 = v_k_5 + v_product_3
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_7)
-                    at_x_9 = og_along(at_x_5, axis_x_1, v_sum_7)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_6)
+                    v_sum_9 = (v_k_5 + v_product_4) + v_product_3
+                    at_x_9 = og_along(at_x_5, axis_x_1, v_sum_9)
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_9)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -6294,46 +6266,46 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                                 saved_sum_5[lane] = acc_sum_5[lane]
                                 saved_plain[lane] = acc_plain[lane]
                                 saved_sum_6[lane] = acc_sum_6[lane]
-                        in_x_6 = <const bfloat16*>og_window_of_two(room_x_3, count_r_s_4, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
                         in_grad_y_2 = <const bfloat16*>og_window_of_two(room_grad_y, count_r_s_4, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
-                        in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s_4, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
+                        in_x_6 = <const bfloat16*>og_window_of_two(room_x_3, count_r_s_4, LANES, 2, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
                         in_x_8 = <const bfloat16*>og_window_of_two(room_x_4, count_r_s_4, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s_4, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         for block in range(0, count_r_s_4, 32):
-                            og_load_bfloat16(in_x_5, in_x_6 + block)
                             og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                            og_load_bfloat16(in_x_7, in_x_8 + block)
+                            og_load_bfloat16(in_x_5, in_x_6 + block)
                             for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_7[lane]) - v_float64
+                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64
                                 v_centred_2 = v_moved_3 - v_mean
-                                v_given = <float64>in_grad_y_3[lane]
-                                v_moved_4 = (<float64>in_x_5[lane]) - v_float64
+                                v_given = <float64>in_grad_y[lane]
+                                v_sum_7 = acc_sum_5[lane] + (v_given * v_centred_2)
+                                v_sum_8 = acc_plain[lane] + v_given
+                                acc_sum_5[lane] = v_sum_7
+                                acc_plain[lane] = v_sum_8
+                            og_load_bfloat16(in_x_7, in_x_8 + block)
+                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                            for lane in range(LANES):
+                                v_moved_4 = (<float64>in_x_7[lane]) - v_float64
                                 v_centred_3 = v_moved_4 - v_mean
-                                v_given_2 = <float64>in_grad_y[lane]
-                                v_sum_8 = acc_sum_5[lane] + (v_given * v_centred_2)
-                                v_sum_9 = acc_plain[lane] + v_given
-                                v_sum_10 = acc_sum_6[lane] + (v_given_2 * v_centred_3)
-                                acc_sum_5[lane] = v_sum_8
-                                acc_plain[lane] = v_sum_9
-                                acc_sum_6[lane] = v_sum_10
+                                v_given_2 = <float64>in_grad_y_3[lane]
+                                acc_sum_6[lane] = acc_sum_6[lane] + (v_given_2 * v_centred_3)
                         if count_r_s_4 < LANES:
                             for lane in range(LANES):
                                 acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_5[lane], saved_sum_5[lane])
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain[lane], saved_plain[lane])
                                 acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_6[lane], saved_sum_6[lane])
                         v_r_s_4 += count_r_s_4
-                    v_sum_11 = og_add_lanes_float64(acc_sum_5)
+                    v_sum_10 = og_add_lanes_float64(acc_sum_5)
                     v_plain = og_add_lanes_float64(acc_plain)
-                    v_sum_12 = og_add_lanes_float64(acc_sum_6)
-                    all_sum[v_k_5 - v_k_4] = v_sum_11
-                    all_sum[v_k_5 + v_product_4 - v_k_4] = v_sum_12
+                    v_sum_11 = og_add_lanes_float64(acc_sum_6)
+                    all_sum[v_k_5 - v_k_4] = v_sum_10
+                    all_sum[v_k_5 + v_product_4 - v_k_4] = v_sum_11
                 for v_k_6 in range(v_k_4 + (count_k & -2), v_k_4 + count_k):
                     for lane in range(LANES):
                         acc_sum_7[lane] = <float64>0.0
                         acc_plain_2[lane] = <float64>0.0
-                    v_sum_13 = v_k_6 + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_13)
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_13)
+                    v_sum_12 = v_k_6 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_12)
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_12)
                     v_r_s_5 = 0
                     while v_r_s_5 < v_product:
                         count_r_s_5 = min(v_product - v_r_s_5, 1024)
@@ -6351,85 +6323,85 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                                 v_moved_5 = (<float64>in_x_9[lane]) - v_float64
                                 v_centred_4 = v_moved_5 - v_mean
                                 v_given_3 = <float64>in_grad_y_5[lane]
-                                v_sum_14 = acc_sum_7[lane] + (v_given_3 * v_centred_4)
-                                v_sum_15 = acc_plain_2[lane] + v_given_3
-                                acc_sum_7[lane] = v_sum_14
-                                acc_plain_2[lane] = v_sum_15
+                                v_sum_13 = acc_sum_7[lane] + (v_given_3 * v_centred_4)
+                                v_sum_14 = acc_plain_2[lane] + v_given_3
+                                acc_sum_7[lane] = v_sum_13
+                                acc_plain_2[lane] = v_sum_14
                         if count_r_s_5 < LANES:
                             for lane in range(LANES):
                                 acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_7[lane], saved_sum_7[lane])
                                 acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_2[lane], saved_plain_2[lane])
                         v_r_s_5 += count_r_s_5
-                    v_sum_16 = og_add_lanes_float64(acc_sum_7)
+                    v_sum_15 = og_add_lanes_float64(acc_sum_7)
                     v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    all_sum[v_k_6 - v_k_4] = v_sum_16
+                    all_sum[v_k_6 - v_k_4] = v_sum_15
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = <float64>1.0 * v_weighed
-                        v_sum_17 = acc_sum_3[lane] + v_product_5
-                        v_difference = v_sum_17 - acc_sum_3[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_17, v_difference)
+                        v_sum_16 = acc_sum_3[lane] + v_product_5
+                        v_difference = v_sum_16 - acc_sum_3[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_16, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
-                        v_sum_18 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum_3[lane] = v_sum_17
-                        acc_sum_4[lane] = v_sum_18
+                        v_sum_17 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum_3[lane] = v_sum_16
+                        acc_sum_4[lane] = v_sum_17
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum_3[lane] = og_select_float64(lane < <int>count_k, acc_sum_3[lane], saved_sum_3[lane])
                         acc_sum_4[lane] = og_select_float64(lane < <int>count_k, acc_sum_4[lane], saved_sum_4[lane])
                 v_k_4 += count_k
             for lane in range(16):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
             for lane in range(8):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
             for lane in range(4):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
             for lane in range(2):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
             for lane in range(1):
-                v_sum_19 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                v_difference_5 = v_sum_19 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_19, v_difference_5)
+                v_sum_18 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+                v_difference_5 = v_sum_18 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_18, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_5)
-                v_sum_20 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_19
-                acc_sum_4[lane] = v_sum_20
-            v_sum_21 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
-            v_tilt = v_sum_21 / v_choice
+                v_sum_19 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_18
+                acc_sum_4[lane] = v_sum_19
+            v_sum_20 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
+            v_tilt = v_sum_20 / v_choice
             v_product_6 = v_factor * v_tilt
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_22 = v_choice_3 + v_product_3
+            v_sum_21 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_8[lane] = <float64>0.0
                 acc_sum_9[lane] = <float64>0.0
@@ -6449,10 +6421,10 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                     for lane in range(LANES):
                         acc_plain_3[lane] = <float64>0.0
                         acc_plain_4[lane] = <float64>0.0
+                    v_sum_23 = v_k_8 + v_product_3
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_23)
                     v_sum_24 = (v_k_8 + v_product_7) + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
-                    v_sum_25 = v_k_8 + v_product_3
-                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_25)
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_24)
                     v_r_s_6 = 0
                     while v_r_s_6 < v_product:
                         count_r_s_6 = min(v_product - v_r_s_6, 1024)
@@ -6465,14 +6437,13 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                         in_grad_y_10 = <const bfloat16*>og_window_of_two(room_grad_y_5, count_r_s_6, LANES, 2, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_6)
                         for block in range(0, count_r_s_6, 32):
                             og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                            for lane in range(LANES):
+                                v_given_4 = <float64>in_grad_y_7[lane]
+                                acc_plain_3[lane] = acc_plain_3[lane] + v_given_4
                             og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
                             for lane in range(LANES):
-                                v_given_4 = <float64>in_grad_y_9[lane]
-                                v_given_5 = <float64>in_grad_y_7[lane]
-                                v_sum_26 = acc_plain_3[lane] + v_given_4
-                                v_sum_27 = acc_plain_4[lane] + v_given_5
-                                acc_plain_3[lane] = v_sum_26
-                                acc_plain_4[lane] = v_sum_27
+                                v_given_5 = <float64>in_grad_y_9[lane]
+                                acc_plain_4[lane] = acc_plain_4[lane] + v_given_5
                         if count_r_s_6 < LANES:
                             for lane in range(LANES):
                                 acc_plain_3[lane] = og_select_float64(lane < <int>count_r_s_6, acc_plain_3[lane], saved_plain_3[lane])
@@ -6485,8 +6456,8 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                 for v_k_9 in range(v_k_7 + (count_k_2 & -2), v_k_7 + count_k_2):
                     for lane in range(LANES):
                         acc_plain_5[lane] = <float64>0.0
-                    v_sum_28 = v_k_9 + v_product_3
-                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_28)
+                    v_sum_25 = v_k_9 + v_product_3
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_25)
                     v_r_s_7 = 0
                     while v_r_s_7 < v_product:
                         count_r_s_7 = min(v_product - v_r_s_7, 1024)
@@ -6509,74 +6480,74 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         v_product_8 = <float64>1.0 * (all_plain[block + lane])
-                        v_sum_29 = acc_sum_8[lane] + v_product_8
-                        v_difference_9 = v_sum_29 - acc_sum_8[lane]
-                        v_difference_10 = og_less_by_fma_float64(v_sum_29, v_difference_9)
+                        v_sum_26 = acc_sum_8[lane] + v_product_8
+                        v_difference_9 = v_sum_26 - acc_sum_8[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_26, v_difference_9)
                         v_difference_11 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_10)
                         v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
-                        v_sum_30 = acc_sum_9[lane] + (v_difference_11 + v_difference_12)
-                        acc_sum_8[lane] = v_sum_29
-                        acc_sum_9[lane] = v_sum_30
+                        v_sum_27 = acc_sum_9[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_8[lane] = v_sum_26
+                        acc_sum_9[lane] = v_sum_27
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_8[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_8[lane], saved_sum_8[lane])
                         acc_sum_9[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_9[lane], saved_sum_9[lane])
                 v_k_7 += count_k_2
             for lane in range(16):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 16], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
             for lane in range(8):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 8], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
             for lane in range(4):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 4], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
             for lane in range(2):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 2], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
             for lane in range(1):
-                v_sum_31 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
-                v_difference_13 = v_sum_31 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_31, v_difference_13)
+                v_sum_28 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
+                v_difference_13 = v_sum_28 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_28, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 1], v_difference_13)
-                v_sum_32 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_31
-                acc_sum_9[lane] = v_sum_32
-            v_sum_33 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
-            v_shift = v_sum_33 / v_choice
+                v_sum_29 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_28
+                acc_sum_9[lane] = v_sum_29
+            v_sum_30 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
+            v_shift = v_sum_30 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                v_sum_23 = v_sum_22 + v_k
-                at_x_11 = og_along(at_x_5, axis_x_1, v_sum_23)
-                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_23)
+                v_sum_22 = v_sum_21 + v_k
+                at_x_11 = og_along(at_x_5, axis_x_1, v_sum_22)
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_22)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
@@ -6646,13 +6617,11 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
         float64 saved_plain_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
-        int64 v_product_2
-        int64 v_sum
         int64 v_c
         int64 v_groups
         int64 v_width
-        int64 v_product_3
-        int64 v_sum_2
+        int64 v_product_2
+        int64 v_sum
         og_axis axis_grad_y_1
         char* at_grad_y
         og_axis axis_grad_y_0
@@ -6661,14 +6630,14 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
         og_axis axis_grad_y_3
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float64 v_given
         float32 in_grad_y_3[LANES]
+        int64 v_product_3
+        int64 v_sum_2
         char* at_grad_y_3
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float64 v_given
         float64 v_given_2
-        float64 v_sum_3
-        float64 v_sum_4
         float64 v_plain
         float64 v_plain_2
         int64 v_b_3
@@ -6682,19 +6651,19 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
         Lanes room_grad_y_3[32]
         float64 v_given_3
         float64 v_plain_3
-        float64 v_sum_5
+        float64 v_sum_3
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_6
-        float64 v_sum_7
+        float64 v_sum_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_8
-        float64 v_sum_9
+        float64 v_sum_6
+        float64 v_sum_7
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
@@ -6719,9 +6688,9 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            v_product_3 = og_quotient_int64(v_k_2, v_width) * v_width
-            v_sum_2 = og_modulo_int64(v_k_2, v_width) + v_product_3
-            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum_2)
+            v_product_2 = og_quotient_int64(v_k_2, v_width) * v_width
+            v_sum = og_modulo_int64(v_k_2, v_width) + v_product_2
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_1, v_sum)
             v_b = 0
             while v_b < v_n:
                 count_b = min(v_n - v_b, 1024)
@@ -6731,14 +6700,14 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
                 v_part = count_b // 2
-                v_product_2 = <int64>1 * v_part
+                v_product_3 = <int64>1 * v_part
                 for v_b_2 in range(v_b, v_b + v_part):
                     for lane in range(LANES):
                         acc_plain[lane] = <float64>0.0
                         acc_plain_2[lane] = <float64>0.0
-                    v_sum = v_b_2 + v_product_2
-                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
-                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                    at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                    v_sum_2 = v_b_2 + v_product_3
+                    at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum_2)
                     v_r_s = 0
                     while v_r_s < v_product:
                         count_r_s = min(v_product - v_r_s, 1024)
@@ -6748,18 +6717,17 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
                                 saved_plain[lane] = acc_plain[lane]
                                 saved_plain_2[lane] = acc_plain_2[lane]
                         in_grad_y_2 = <const bfloat16*>og_window_of_two(room_grad_y, count_r_s, LANES, 2, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                        og_fetch_ahead(in_grad_y_2, count_r_s * 2, axis_grad_y_0)
                         in_grad_y_4 = <const bfloat16*>og_window_of_two(room_grad_y_2, count_r_s, LANES, 2, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                        og_fetch_ahead(in_grad_y_4, count_r_s * 2, axis_grad_y_0)
                         for block in range(0, count_r_s, 32):
                             og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                            for lane in range(LANES):
+                                v_given = <float64>in_grad_y[lane]
+                                acc_plain[lane] = acc_plain[lane] + v_given
                             og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                             for lane in range(LANES):
-                                v_given = <float64>in_grad_y_3[lane]
-                                v_given_2 = <float64>in_grad_y[lane]
-                                v_sum_3 = acc_plain[lane] + v_given
-                                v_sum_4 = acc_plain_2[lane] + v_given_2
-                                acc_plain[lane] = v_sum_3
-                                acc_plain_2[lane] = v_sum_4
+                                v_given_2 = <float64>in_grad_y_3[lane]
+                                acc_plain_2[lane] = acc_plain_2[lane] + v_given_2
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s, acc_plain[lane], saved_plain[lane])
@@ -6768,7 +6736,7 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
                     v_plain = og_add_lanes_float64(acc_plain)
                     v_plain_2 = og_add_lanes_float64(acc_plain_2)
                     all_plain[v_b_2 - v_b] = v_plain
-                    all_plain[v_sum - v_b] = v_plain_2
+                    all_plain[v_sum_2 - v_b] = v_plain_2
                 for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                     for lane in range(LANES):
                         acc_plain_3[lane] = <float64>0.0
@@ -6795,66 +6763,66 @@ cdef void write_grad_bias_grad_x_grad_bias_bfloat16_no_weight(void* context, int
                     all_plain[v_b_3 - v_b] = v_plain_3
                 for block in range(0, count_b, 32):
                     for lane in range(LANES):
-                        v_sum_5 = acc_sum[lane] + (all_plain[block + lane])
-                        v_difference = v_sum_5 - acc_sum[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_5, v_difference)
+                        v_sum_3 = acc_sum[lane] + (all_plain[block + lane])
+                        v_difference = v_sum_3 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(all_plain[block + lane], v_difference)
-                        v_sum_6 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum[lane] = v_sum_5
-                        acc_sum_2[lane] = v_sum_6
+                        v_sum_4 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_3
+                        acc_sum_2[lane] = v_sum_4
                 if count_b < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                 v_b += count_b
             for lane in range(16):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(8):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(4):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(2):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
             for lane in range(1):
-                v_sum_7 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_5 = v_sum_7 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
+                v_sum_5 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_5 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                v_sum_8 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_7
-                acc_sum_2[lane] = v_sum_8
-            v_sum_9 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            all_sum[v_k_2 - v_k] = v_sum_9
+                v_sum_6 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_5
+                acc_sum_2[lane] = v_sum_6
+            v_sum_7 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            all_sum[v_k_2 - v_k] = v_sum_7
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
@@ -7060,7 +7028,6 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
         float64 saved_sum_2[LANES]
         boolean v_test
         int64 v_choice_2
-        int64 v_product_2
         og_view* view_x = views + 1
         og_axis axis_x_2
         char* at_x
@@ -7072,12 +7039,14 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
         char* at_x_4
         float32 v_x
         float64 v_float64
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum
         char* at_x_5
         char* at_x_6
         const float32* in_x
         Lanes room_x[32]
+        float64 v_moved
+        int64 v_product_3
         char* at_x_7
         float32 v_x_2
         float64 v_float64_2
@@ -7085,12 +7054,9 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
         char* at_x_9
         const float32* in_x_2
         Lanes room_x_2[32]
-        float64 v_moved
         float64 v_moved_2
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
         int64 v_b_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -7100,13 +7066,13 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
         char* at_x_10
         float32 v_x_3
         float64 v_float64_3
-        int64 v_sum_6
+        int64 v_sum_4
         char* at_x_11
         char* at_x_12
         const float32* in_x_3
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_sum_7
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_k_group = stop[0]
     stop_b = stop[1]
@@ -7136,30 +7102,30 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice_2 * v_width)
-        v_product_3 = v_choice_2 * v_width
+        v_product_2 = v_choice_2 * v_width
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
             to_mean = <float64*>og_outlet(room_mean, count_b, LANES, 8, at_mean, axis_mean_1, v_b, <int64>1)
             v_part = count_b // 2
-            v_product_2 = <int64>1 * v_part
+            v_product_3 = <int64>1 * v_part
             for v_b_2 in range(v_b, v_b + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_2)
+                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
                 v_x = (<const float32*>og_or_zero(at_x_4))[0]
                 v_float64 = <float64>v_x
-                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_2)
-                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2)
+                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_3)
                 v_x_2 = (<const float32*>og_or_zero(at_x_7))[0]
                 v_float64_2 = <float64>v_x_2
-                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_3)
                 for v_k in range(v_width):
                     if og_is_cancelled(frame, worker, v_k, 1):
                         return
-                    v_sum = v_k + v_product_3
+                    v_sum = v_k + v_product_2
                     at_x_6 = og_along(at_x_5, axis_x_1, v_sum)
                     at_x_9 = og_along(at_x_8, axis_x_1, v_sum)
                     v_r_s = 0
@@ -7174,21 +7140,20 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
                         in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_9, axis_x_2, axis_x_3, v_r_s)
                         for block in range(0, count_r_s, 32):
                             for lane in range(LANES):
-                                v_moved = (<float64>(in_x_2[block + lane])) - v_float64_2
-                                v_moved_2 = (<float64>(in_x[block + lane])) - v_float64
-                                v_sum_2 = acc_sum[lane] + v_moved
-                                v_sum_3 = acc_sum_2[lane] + v_moved_2
-                                acc_sum[lane] = v_sum_2
-                                acc_sum_2[lane] = v_sum_3
+                                v_moved = (<float64>(in_x[block + lane])) - v_float64
+                                acc_sum[lane] = acc_sum[lane] + v_moved
+                            for lane in range(LANES):
+                                v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved_2
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_r_s, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_2[lane], saved_sum_2[lane])
                         v_r_s += count_r_s
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_b_2 - v_b] = v_sum_4
-                all_sum[v_b_2 + v_product_2 - v_b] = v_sum_5
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_b_2 - v_b] = v_sum_2
+                all_sum[v_b_2 + v_product_3 - v_b] = v_sum_3
             for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -7199,8 +7164,8 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
                 for v_k_2 in range(v_width):
                     if og_is_cancelled(frame, worker, v_k_2, 1):
                         return
-                    v_sum_6 = v_k_2 + v_product_3
-                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_6)
+                    v_sum_4 = v_k_2 + v_product_2
+                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_4)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -7217,8 +7182,8 @@ cdef void write_mean_grad_x_grad_weight_grad_bias_float32(void* context, int64 t
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_r_s_2 += count_r_s_2
-                v_sum_7 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_b_3 - v_b] = v_sum_7
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_b_3 - v_b] = v_sum_5
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
                     out_mean[lane] = (all_sum[block + lane]) / v_choice
@@ -7272,7 +7237,6 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
         int64 count_r_s
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_product_2
         og_view* view_mean = views + 0
         og_axis axis_mean_0
         char* at_mean
@@ -7292,12 +7256,15 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
         char* at_x_4
         float32 v_x
         float64 v_float64
-        int64 v_product_3
+        int64 v_product_2
         int64 v_sum
         char* at_x_5
         char* at_x_6
         const float32* in_x
         Lanes room_x[32]
+        float64 v_moved
+        float64 v_centred
+        int64 v_product_3
         char* at_mean_3
         float64 v_mean_2
         char* at_x_7
@@ -7307,14 +7274,10 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
         char* at_x_9
         const float32* in_x_2
         Lanes room_x_2[32]
-        float64 v_moved
-        float64 v_centred
         float64 v_moved_2
         float64 v_centred_2
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
         int64 v_b_3
         float64 acc_sum_3[LANES]
         int64 v_k_2
@@ -7326,14 +7289,14 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
         char* at_x_10
         float32 v_x_3
         float64 v_float64_3
-        int64 v_sum_6
+        int64 v_sum_4
         char* at_x_11
         char* at_x_12
         const float32* in_x_3
         Lanes room_x_3[32]
         float64 v_moved_3
         float64 v_centred_3
-        float64 v_sum_7
+        float64 v_sum_5
         float64 v_eps
         float64 v_sqrt
     og_box(frame, task, first, stop)
@@ -7369,34 +7332,34 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
         at_mean = og_along(view_mean.data, axis_mean_0, v_k_group)
         v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
         at_x_3 = og_along(at_x_2, axis_x_1, v_choice_2 * v_width)
-        v_product_3 = v_choice_2 * v_width
+        v_product_2 = v_choice_2 * v_width
         v_b = first[1]
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
             to_factor = <float64*>og_outlet(room_factor, count_b, LANES, 8, at_factor, axis_factor_1, v_b, <int64>1)
             v_part = count_b // 2
-            v_product_2 = <int64>1 * v_part
+            v_product_3 = <int64>1 * v_part
             for v_b_2 in range(v_b, v_b + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2 + v_product_2)
+                at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2)
                 v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
-                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_2)
+                at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
                 v_x = (<const float32*>og_or_zero(at_x_4))[0]
                 v_float64 = <float64>v_x
-                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_2)
-                at_mean_3 = og_along(at_mean, axis_mean_1, v_b_2)
+                at_x_5 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_mean_3 = og_along(at_mean, axis_mean_1, v_b_2 + v_product_3)
                 v_mean_2 = (<const float64*>og_or_zero(at_mean_3))[0]
-                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2)
+                at_x_7 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_3)
                 v_x_2 = (<const float32*>og_or_zero(at_x_7))[0]
                 v_float64_2 = <float64>v_x_2
-                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2)
+                at_x_8 = og_along(view_x.data, axis_x_0, v_b_2 + v_product_3)
                 for v_k in range(v_width):
                     if og_is_cancelled(frame, worker, v_k, 1):
                         return
-                    v_sum = v_k + v_product_3
+                    v_sum = v_k + v_product_2
                     at_x_6 = og_along(at_x_5, axis_x_1, v_sum)
                     at_x_9 = og_along(at_x_8, axis_x_1, v_sum)
                     v_r_s = 0
@@ -7411,23 +7374,22 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
                         in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_9, axis_x_2, axis_x_3, v_r_s)
                         for block in range(0, count_r_s, 32):
                             for lane in range(LANES):
-                                v_moved = (<float64>(in_x_2[block + lane])) - v_float64_2
-                                v_centred = v_moved - v_mean_2
-                                v_moved_2 = (<float64>(in_x[block + lane])) - v_float64
-                                v_centred_2 = v_moved_2 - v_mean
-                                v_sum_2 = acc_sum[lane] + (v_centred * v_centred)
-                                v_sum_3 = acc_sum_2[lane] + (v_centred_2 * v_centred_2)
-                                acc_sum[lane] = v_sum_2
-                                acc_sum_2[lane] = v_sum_3
+                                v_moved = (<float64>(in_x[block + lane])) - v_float64
+                                v_centred = v_moved - v_mean
+                                acc_sum[lane] = acc_sum[lane] + (v_centred * v_centred)
+                            for lane in range(LANES):
+                                v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
+                                v_centred_2 = v_moved_2 - v_mean_2
+                                acc_sum_2[lane] = acc_sum_2[lane] + (v_centred_2 * v_centred_2)
                         if count_r_s < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_r_s, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_2[lane], saved_sum_2[lane])
                         v_r_s += count_r_s
-                v_sum_4 = og_add_lanes_float64(acc_sum)
-                v_sum_5 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_b_2 - v_b] = v_sum_4
-                all_sum[v_b_2 + v_product_2 - v_b] = v_sum_5
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_b_2 - v_b] = v_sum_2
+                all_sum[v_b_2 + v_product_3 - v_b] = v_sum_3
             for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -7440,8 +7402,8 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
                 for v_k_2 in range(v_width):
                     if og_is_cancelled(frame, worker, v_k_2, 1):
                         return
-                    v_sum_6 = v_k_2 + v_product_3
-                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_6)
+                    v_sum_4 = v_k_2 + v_product_2
+                    at_x_12 = og_along(at_x_11, axis_x_1, v_sum_4)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -7459,8 +7421,8 @@ cdef void write_factor_grad_x_grad_weight_grad_bias_float32(void* context, int64
                             for lane in range(LANES):
                                 acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_3[lane], saved_sum_3[lane])
                         v_r_s_2 += count_r_s_2
-                v_sum_7 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_b_3 - v_b] = v_sum_7
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_b_3 - v_b] = v_sum_5
             for block in range(0, count_b, 32):
                 for lane in range(LANES):
                     v_sqrt = og_sqrt_float64(v_eps + ((all_sum[block + lane]) / v_choice))
@@ -7568,29 +7530,27 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         char* at_x_4
         float32 v_x
         float64 v_float64
-        int64 v_product_4
-        int64 v_sum_3
         char* at_x_5
         char* at_x_6
         const float32* in_x
         Lanes room_x[32]
-        char* at_grad_y_3
-        const float32* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        char* at_x_7
-        const float32* in_x_2
-        Lanes room_x_2[32]
         float64 v_moved
         float64 v_centred
         float64 v_given
+        int64 v_product_4
+        int64 v_sum_3
+        char* at_x_7
+        const float32* in_x_2
+        Lanes room_x_2[32]
+        char* at_grad_y_3
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
         float64 v_moved_2
         float64 v_centred_2
         float64 v_given_2
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         float64 v_plain
-        float64 v_sum_7
+        float64 v_sum_5
         int64 v_k_4
         float64 acc_sum_5[LANES]
         float64 acc_plain_2[LANES]
@@ -7598,7 +7558,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         int64 count_r_s_3
         float64 saved_sum_5[LANES]
         float64 saved_plain_2[LANES]
-        int64 v_sum_8
+        int64 v_sum_6
         char* at_grad_y_4
         const float32* in_grad_y_3
         Lanes room_grad_y_3[32]
@@ -7608,7 +7568,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         float64 v_moved_3
         float64 v_centred_3
         float64 v_given_3
-        float64 v_sum_9
+        float64 v_sum_7
         float64 v_plain_2
         og_view* view_weight = views + 5
         og_axis axis_weight_0
@@ -7616,24 +7576,24 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         Lanes room_gain[32]
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_10
+        float64 v_sum_8
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_11
-        float64 v_sum_12
+        float64 v_sum_9
+        float64 v_sum_10
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_13
-        float64 v_sum_14
+        float64 v_sum_11
+        float64 v_sum_12
         float64 v_tilt
         float64 v_product_6
         int64 v_choice_3
-        int64 v_sum_15
-        int64 v_sum_16
+        int64 v_sum_13
+        int64 v_sum_14
         char* at_x_9
         const float32* in_x_4
         Lanes room_x_4[32]
@@ -7655,12 +7615,12 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         float64 saved_plain_3[LANES]
         float64 saved_sum_8[LANES]
         float64 saved_plain_4[LANES]
-        int64 v_sum_17
+        int64 v_sum_15
         char* at_grad_y_5
         const float32* in_grad_y_4
         Lanes room_grad_y_4[32]
         int64 v_product_7
-        int64 v_sum_18
+        int64 v_sum_16
         char* at_grad_y_6
         const float32* in_grad_y_5
         Lanes room_grad_y_5[32]
@@ -7671,7 +7631,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         float64 v_centred_4
         float64 v_given_4
         float64 v_plain_3
-        float64 v_sum_19
+        float64 v_sum_17
         float64 v_plain_4
         int64 v_k_7
         float64 acc_plain_5[LANES]
@@ -7680,7 +7640,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         int64 count_r_s_5
         float64 saved_plain_5[LANES]
         float64 saved_sum_9[LANES]
-        int64 v_sum_20
+        int64 v_sum_18
         char* at_grad_y_7
         const float32* in_grad_y_6
         Lanes room_grad_y_6[32]
@@ -7691,23 +7651,23 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         float64 v_centred_5
         float64 v_given_5
         float64 v_plain_5
-        float64 v_sum_21
+        float64 v_sum_19
         const float32* in_gain_2
         Lanes room_gain_2[32]
         float64 v_product_8
-        float64 v_sum_22
+        float64 v_sum_20
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_23
-        float64 v_sum_24
+        float64 v_sum_21
+        float64 v_sum_22
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_25
-        float64 v_sum_26
+        float64 v_sum_23
+        float64 v_sum_24
         float64 v_shift
         char* at_weight
         float32 v_gain
@@ -7798,10 +7758,10 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                         acc_sum_4[lane] = <float64>0.0
                     v_sum_2 = v_k_3 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_2)
+                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
                     v_sum_3 = (v_k_3 + v_product_4) + v_product_3
-                    at_x_6 = og_along(at_x_5, axis_x_1, v_sum_3)
+                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_3)
                     at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_3)
-                    at_x_7 = og_along(at_x_5, axis_x_1, v_sum_2)
                     v_r_s_2 = 0
                     while v_r_s_2 < v_product:
                         count_r_s_2 = min(v_product - v_r_s_2, 1024)
@@ -7813,20 +7773,19 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                                 saved_sum_4[lane] = acc_sum_4[lane]
                         in_grad_y = <const float32*>og_window_of_two(room_grad_y, count_r_s_2, LANES, 4, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
                         in_x = <const float32*>og_window_of_two(room_x, count_r_s_2, LANES, 4, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
-                        in_grad_y_2 = <const float32*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 4, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
                         in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s_2, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
+                        in_grad_y_2 = <const float32*>og_window_of_two(room_grad_y_2, count_r_s_2, LANES, 4, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_2)
                         for block in range(0, count_r_s_2, 32):
                             for lane in range(LANES):
-                                v_moved = (<float64>(in_x_2[block + lane])) - v_float64
+                                v_moved = (<float64>(in_x[block + lane])) - v_float64
                                 v_centred = v_moved - v_mean
                                 v_given = <float64>(in_grad_y[block + lane])
-                                v_moved_2 = (<float64>(in_x[block + lane])) - v_float64
+                                acc_sum_3[lane] = acc_sum_3[lane] + (v_given * v_centred)
+                            for lane in range(LANES):
+                                v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64
                                 v_centred_2 = v_moved_2 - v_mean
                                 v_given_2 = <float64>(in_grad_y_2[block + lane])
-                                v_sum_4 = acc_sum_3[lane] + (v_given * v_centred)
-                                v_sum_5 = acc_sum_4[lane] + (v_given_2 * v_centred_2)
-                                acc_sum_3[lane] = v_sum_4
-                                acc_sum_4[lane] = v_sum_5
+                                acc_sum_4[lane] = acc_sum_4[lane] + (v_given_2 * v_centred_2)
                             og_add_values(acc_plain, &in_grad_y[block])
                         if count_r_s_2 < LANES:
                             for lane in range(LANES):
@@ -7834,18 +7793,18 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_2, acc_plain[lane], saved_plain[lane])
                                 acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_4[lane], saved_sum_4[lane])
                         v_r_s_2 += count_r_s_2
-                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    v_sum_4 = og_add_lanes_float64(acc_sum_3)
                     v_plain = og_add_lanes_float64(acc_plain)
-                    v_sum_7 = og_add_lanes_float64(acc_sum_4)
-                    all_sum[v_k_3 - v_k_2] = v_sum_6
-                    all_sum[v_k_3 + v_product_4 - v_k_2] = v_sum_7
+                    v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                    all_sum[v_k_3 - v_k_2] = v_sum_4
+                    all_sum[v_k_3 + v_product_4 - v_k_2] = v_sum_5
                 for v_k_4 in range(v_k_2 + (count_k & -2), v_k_2 + count_k):
                     for lane in range(LANES):
                         acc_sum_5[lane] = <float64>0.0
                         acc_plain_2[lane] = <float64>0.0
-                    v_sum_8 = v_k_4 + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_8)
-                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_8)
+                    v_sum_6 = v_k_4 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_6)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_6)
                     v_r_s_3 = 0
                     while v_r_s_3 < v_product:
                         count_r_s_3 = min(v_product - v_r_s_3, 1024)
@@ -7868,77 +7827,77 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                                 acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_5[lane], saved_sum_5[lane])
                                 acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_2[lane], saved_plain_2[lane])
                         v_r_s_3 += count_r_s_3
-                    v_sum_9 = og_add_lanes_float64(acc_sum_5)
+                    v_sum_7 = og_add_lanes_float64(acc_sum_5)
                     v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    all_sum[v_k_4 - v_k_2] = v_sum_9
+                    all_sum[v_k_4 - v_k_2] = v_sum_7
                 in_gain = <const float32*>og_window(room_gain, count_k, LANES, 4, view_weight.data, axis_weight_0, v_k_2 + v_product_3, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = (<float64>(in_gain[block + lane])) * v_weighed
-                        v_sum_10 = acc_sum[lane] + v_product_5
-                        v_difference = v_sum_10 - acc_sum[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_10, v_difference)
+                        v_sum_8 = acc_sum[lane] + v_product_5
+                        v_difference = v_sum_8 - acc_sum[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_8, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
-                        v_sum_11 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum[lane] = v_sum_10
-                        acc_sum_2[lane] = v_sum_11
+                        v_sum_9 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum[lane] = v_sum_8
+                        acc_sum_2[lane] = v_sum_9
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                         acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                 v_k_2 += count_k
             for lane in range(16):
-                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_5 = v_sum_12 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_sum_10 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_5 = v_sum_10 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_12
-                acc_sum_2[lane] = v_sum_13
+                v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_10
+                acc_sum_2[lane] = v_sum_11
             for lane in range(8):
-                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_5 = v_sum_12 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_sum_10 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_5 = v_sum_10 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_12
-                acc_sum_2[lane] = v_sum_13
+                v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_10
+                acc_sum_2[lane] = v_sum_11
             for lane in range(4):
-                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_5 = v_sum_12 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_sum_10 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_5 = v_sum_10 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_12
-                acc_sum_2[lane] = v_sum_13
+                v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_10
+                acc_sum_2[lane] = v_sum_11
             for lane in range(2):
-                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_5 = v_sum_12 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_sum_10 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_5 = v_sum_10 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_12
-                acc_sum_2[lane] = v_sum_13
+                v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_10
+                acc_sum_2[lane] = v_sum_11
             for lane in range(1):
-                v_sum_12 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_5 = v_sum_12 - acc_sum[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_12, v_difference_5)
+                v_sum_10 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_5 = v_sum_10 - acc_sum[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                v_sum_13 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum[lane] = v_sum_12
-                acc_sum_2[lane] = v_sum_13
-            v_sum_14 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_tilt = v_sum_14 / v_choice
+                v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum[lane] = v_sum_10
+                acc_sum_2[lane] = v_sum_11
+            v_sum_12 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+            v_tilt = v_sum_12 / v_choice
             v_product_6 = v_factor * v_tilt
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_15 = v_choice_3 + v_product_3
+            v_sum_13 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
@@ -7959,11 +7918,11 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                         acc_plain_3[lane] = <float64>0.0
                         acc_sum_8[lane] = <float64>0.0
                         acc_plain_4[lane] = <float64>0.0
-                    v_sum_17 = v_k_6 + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_17)
-                    v_sum_18 = (v_k_6 + v_product_7) + v_product_3
-                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_18)
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_17)
+                    v_sum_15 = v_k_6 + v_product_3
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_15)
+                    v_sum_16 = (v_k_6 + v_product_7) + v_product_3
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_16)
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_15)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -7991,7 +7950,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                                 acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_4[lane], saved_plain_4[lane])
                         v_r_s_4 += count_r_s_4
                     v_plain_3 = og_add_lanes_float64(acc_plain_3)
-                    v_sum_19 = og_add_lanes_float64(acc_sum_8)
+                    v_sum_17 = og_add_lanes_float64(acc_sum_8)
                     v_plain_4 = og_add_lanes_float64(acc_plain_4)
                     all_plain[v_k_6 - v_k_5] = v_plain_3
                     all_plain[v_k_6 + v_product_7 - v_k_5] = v_plain_4
@@ -7999,9 +7958,9 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                     for lane in range(LANES):
                         acc_plain_5[lane] = <float64>0.0
                         acc_sum_9[lane] = <float64>0.0
-                    v_sum_20 = v_k_7 + v_product_3
-                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
-                    at_x_11 = og_along(at_x_5, axis_x_1, v_sum_20)
+                    v_sum_18 = v_k_7 + v_product_3
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_18)
+                    at_x_11 = og_along(at_x_5, axis_x_1, v_sum_18)
                     v_r_s_5 = 0
                     while v_r_s_5 < v_product:
                         count_r_s_5 = min(v_product - v_r_s_5, 1024)
@@ -8025,83 +7984,83 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                                 acc_sum_9[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_9[lane], saved_sum_9[lane])
                         v_r_s_5 += count_r_s_5
                     v_plain_5 = og_add_lanes_float64(acc_plain_5)
-                    v_sum_21 = og_add_lanes_float64(acc_sum_9)
+                    v_sum_19 = og_add_lanes_float64(acc_sum_9)
                     all_plain[v_k_7 - v_k_5] = v_plain_5
                 in_gain_2 = <const float32*>og_window(room_gain_2, count_k_2, LANES, 4, view_weight.data, axis_weight_0, v_k_5 + v_product_3, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         v_product_8 = (<float64>(in_gain_2[block + lane])) * (all_plain[block + lane])
-                        v_sum_22 = acc_sum_6[lane] + v_product_8
-                        v_difference_9 = v_sum_22 - acc_sum_6[lane]
-                        v_difference_10 = og_less_by_fma_float64(v_sum_22, v_difference_9)
+                        v_sum_20 = acc_sum_6[lane] + v_product_8
+                        v_difference_9 = v_sum_20 - acc_sum_6[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_20, v_difference_9)
                         v_difference_11 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_10)
                         v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
-                        v_sum_23 = acc_sum_7[lane] + (v_difference_11 + v_difference_12)
-                        acc_sum_6[lane] = v_sum_22
-                        acc_sum_7[lane] = v_sum_23
+                        v_sum_21 = acc_sum_7[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_6[lane] = v_sum_20
+                        acc_sum_7[lane] = v_sum_21
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_6[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_6[lane], saved_sum_6[lane])
                         acc_sum_7[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_7[lane], saved_sum_7[lane])
                 v_k_5 += count_k_2
             for lane in range(16):
-                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
-                v_difference_13 = v_sum_24 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_sum_22 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+                v_difference_13 = v_sum_22 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_22, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 16], v_difference_13)
-                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_24
-                acc_sum_7[lane] = v_sum_25
+                v_sum_23 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_22
+                acc_sum_7[lane] = v_sum_23
             for lane in range(8):
-                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
-                v_difference_13 = v_sum_24 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_sum_22 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+                v_difference_13 = v_sum_22 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_22, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 8], v_difference_13)
-                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_24
-                acc_sum_7[lane] = v_sum_25
+                v_sum_23 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_22
+                acc_sum_7[lane] = v_sum_23
             for lane in range(4):
-                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
-                v_difference_13 = v_sum_24 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_sum_22 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+                v_difference_13 = v_sum_22 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_22, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 4], v_difference_13)
-                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_24
-                acc_sum_7[lane] = v_sum_25
+                v_sum_23 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_22
+                acc_sum_7[lane] = v_sum_23
             for lane in range(2):
-                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
-                v_difference_13 = v_sum_24 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_sum_22 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+                v_difference_13 = v_sum_22 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_22, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 2], v_difference_13)
-                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_24
-                acc_sum_7[lane] = v_sum_25
+                v_sum_23 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_22
+                acc_sum_7[lane] = v_sum_23
             for lane in range(1):
-                v_sum_24 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
-                v_difference_13 = v_sum_24 - acc_sum_6[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
+                v_sum_22 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+                v_difference_13 = v_sum_22 - acc_sum_6[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_22, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_6[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_6[lane + 1], v_difference_13)
-                v_sum_25 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_15 + v_difference_16)
-                acc_sum_6[lane] = v_sum_24
-                acc_sum_7[lane] = v_sum_25
-            v_sum_26 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
-            v_shift = v_sum_26 / v_choice
+                v_sum_23 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_6[lane] = v_sum_22
+                acc_sum_7[lane] = v_sum_23
+            v_sum_24 = og_select_float64(og_abs_float64(acc_sum_7[0]) > <float64>0.0, acc_sum_6[0] + acc_sum_7[0], acc_sum_6[0])
+            v_shift = v_sum_24 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                v_sum_16 = v_sum_15 + v_k
-                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_16)
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_16)
+                v_sum_14 = v_sum_13 + v_k
+                at_x_9 = og_along(at_x_5, axis_x_1, v_sum_14)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum_14)
                 v_gain = (<const float32*>og_or_zero(at_weight))[0]
                 v_float64_2 = <float64>v_gain
-                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_16)
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_14)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)
@@ -8287,7 +8246,6 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         char* at_grad_y_5
         const float32* in_grad_y_4
         Lanes room_grad_y_4[32]
-        int64 v_product_4
         char* at_mean_4
         float64 v_mean_3
         char* at_x_9
@@ -8296,9 +8254,10 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         char* at_x_10
         const float32* in_x_3
         Lanes room_x_3[32]
-        char* at_grad_y_6
-        const float32* in_grad_y_5
-        Lanes room_grad_y_5[32]
+        float64 v_given_3
+        float64 v_moved_3
+        float64 v_centred_3
+        int64 v_product_4
         char* at_mean_5
         float64 v_mean_4
         char* at_x_11
@@ -8307,17 +8266,15 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         char* at_x_12
         const float32* in_x_4
         Lanes room_x_4[32]
-        float64 v_given_3
-        float64 v_moved_3
-        float64 v_centred_3
+        char* at_grad_y_6
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
         float64 v_given_4
         float64 v_moved_4
         float64 v_centred_4
         float64 v_sum_11
-        float64 v_sum_12
-        float64 v_sum_13
         float64 v_plain_4
-        float64 v_sum_14
+        float64 v_sum_12
         int64 v_b_6
         float64 acc_sum_9[LANES]
         float64 acc_plain_5[LANES]
@@ -8339,7 +8296,7 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         float64 v_given_5
         float64 v_moved_5
         float64 v_centred_5
-        float64 v_sum_15
+        float64 v_sum_13
         float64 v_plain_5
         og_view* view_factor = views + 2
         og_axis axis_factor_0
@@ -8348,19 +8305,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_16
+        float64 v_sum_14
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_17
-        float64 v_sum_18
+        float64 v_sum_15
+        float64 v_sum_16
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_19
-        float64 v_sum_20
+        float64 v_sum_17
+        float64 v_sum_18
         int64 v_size
         boolean v_test_2
         float64 v_choice_3
@@ -8593,19 +8550,19 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                             acc_plain_4[lane] = <float64>0.0
                             acc_sum_8[lane] = <float64>0.0
                         at_grad_y_5 = og_along(at_grad_y, axis_grad_y_0, v_b_5)
-                        at_mean_4 = og_along(at_mean, axis_mean_1, v_b_5 + v_product_4)
+                        at_mean_4 = og_along(at_mean, axis_mean_1, v_b_5)
                         v_mean_3 = (<const float64*>og_or_zero(at_mean_4))[0]
-                        at_x_9 = og_along(at_x_3, axis_x_0, v_b_5 + v_product_4)
+                        at_x_9 = og_along(at_x_3, axis_x_0, v_b_5)
                         v_x_3 = (<const float32*>og_or_zero(at_x_9))[0]
                         v_float64_3 = <float64>v_x_3
-                        at_x_10 = og_along(at_x_5, axis_x_0, v_b_5 + v_product_4)
-                        at_grad_y_6 = og_along(at_grad_y, axis_grad_y_0, v_b_5 + v_product_4)
-                        at_mean_5 = og_along(at_mean, axis_mean_1, v_b_5)
+                        at_x_10 = og_along(at_x_5, axis_x_0, v_b_5)
+                        at_mean_5 = og_along(at_mean, axis_mean_1, v_b_5 + v_product_4)
                         v_mean_4 = (<const float64*>og_or_zero(at_mean_5))[0]
-                        at_x_11 = og_along(at_x_3, axis_x_0, v_b_5)
+                        at_x_11 = og_along(at_x_3, axis_x_0, v_b_5 + v_product_4)
                         v_x_4 = (<const float32*>og_or_zero(at_x_11))[0]
                         v_float64_4 = <float64>v_x_4
-                        at_x_12 = og_along(at_x_5, axis_x_0, v_b_5)
+                        at_x_12 = og_along(at_x_5, axis_x_0, v_b_5 + v_product_4)
+                        at_grad_y_6 = og_along(at_grad_y, axis_grad_y_0, v_b_5 + v_product_4)
                         v_r_s_3 = 0
                         while v_r_s_3 < v_product_2:
                             count_r_s_3 = min(v_product_2 - v_r_s_3, 1024)
@@ -8618,21 +8575,20 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                             in_grad_y_4 = <const float32*>og_window_of_two(room_grad_y_4, count_r_s_3, LANES, 4, at_grad_y_5, axis_grad_y_2, axis_grad_y_3, v_r_s_3)
                             og_fetch_ahead(in_grad_y_4, count_r_s_3 * 4, axis_grad_y_0)
                             in_x_3 = <const float32*>og_window_of_two(room_x_3, count_r_s_3, LANES, 4, at_x_10, axis_x_2, axis_x_3, v_r_s_3)
-                            in_grad_y_5 = <const float32*>og_window_of_two(room_grad_y_5, count_r_s_3, LANES, 4, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_3)
+                            og_fetch_ahead(in_x_3, count_r_s_3 * 4, axis_x_0)
                             in_x_4 = <const float32*>og_window_of_two(room_x_4, count_r_s_3, LANES, 4, at_x_12, axis_x_2, axis_x_3, v_r_s_3)
-                            og_fetch_ahead(in_x_4, count_r_s_3 * 4, axis_x_0)
+                            in_grad_y_5 = <const float32*>og_window_of_two(room_grad_y_5, count_r_s_3, LANES, 4, at_grad_y_6, axis_grad_y_2, axis_grad_y_3, v_r_s_3)
                             for block in range(0, count_r_s_3, 32):
                                 for lane in range(LANES):
                                     v_given_3 = <float64>(in_grad_y_4[block + lane])
-                                    v_moved_3 = (<float64>(in_x_4[block + lane])) - v_float64_4
-                                    v_centred_3 = v_moved_3 - v_mean_4
+                                    v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64_3
+                                    v_centred_3 = v_moved_3 - v_mean_3
+                                    acc_sum_7[lane] = acc_sum_7[lane] + (v_given_3 * v_centred_3)
+                                for lane in range(LANES):
                                     v_given_4 = <float64>(in_grad_y_5[block + lane])
-                                    v_moved_4 = (<float64>(in_x_3[block + lane])) - v_float64_3
-                                    v_centred_4 = v_moved_4 - v_mean_3
-                                    v_sum_11 = acc_sum_7[lane] + (v_given_3 * v_centred_3)
-                                    v_sum_12 = acc_sum_8[lane] + (v_given_4 * v_centred_4)
-                                    acc_sum_7[lane] = v_sum_11
-                                    acc_sum_8[lane] = v_sum_12
+                                    v_moved_4 = (<float64>(in_x_4[block + lane])) - v_float64_4
+                                    v_centred_4 = v_moved_4 - v_mean_4
+                                    acc_sum_8[lane] = acc_sum_8[lane] + (v_given_4 * v_centred_4)
                                 og_add_values(acc_plain_4, &in_grad_y_4[block])
                             if count_r_s_3 < LANES:
                                 for lane in range(LANES):
@@ -8640,11 +8596,11 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                                     acc_plain_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_plain_4[lane], saved_plain_4[lane])
                                     acc_sum_8[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_8[lane], saved_sum_8[lane])
                             v_r_s_3 += count_r_s_3
-                        v_sum_13 = og_add_lanes_float64(acc_sum_7)
+                        v_sum_11 = og_add_lanes_float64(acc_sum_7)
                         v_plain_4 = og_add_lanes_float64(acc_plain_4)
-                        v_sum_14 = og_add_lanes_float64(acc_sum_8)
-                        all_sum_3[v_b_5 - v_b_4] = v_sum_13
-                        all_sum_3[v_b_5 + v_product_4 - v_b_4] = v_sum_14
+                        v_sum_12 = og_add_lanes_float64(acc_sum_8)
+                        all_sum_3[v_b_5 - v_b_4] = v_sum_11
+                        all_sum_3[v_b_5 + v_product_4 - v_b_4] = v_sum_12
                     for v_b_6 in range(v_b_4 + (count_b_2 & -2), v_b_4 + count_b_2):
                         for lane in range(LANES):
                             acc_sum_9[lane] = <float64>0.0
@@ -8680,73 +8636,73 @@ cdef void write_grad_weight_grad_bias_grad_x_grad_weight_grad_bias_float32(void*
                                     acc_sum_9[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_9[lane], saved_sum_9[lane])
                                     acc_plain_5[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain_5[lane], saved_plain_5[lane])
                             v_r_s_4 += count_r_s_4
-                        v_sum_15 = og_add_lanes_float64(acc_sum_9)
+                        v_sum_13 = og_add_lanes_float64(acc_sum_9)
                         v_plain_5 = og_add_lanes_float64(acc_plain_5)
-                        all_sum_3[v_b_6 - v_b_4] = v_sum_15
+                        all_sum_3[v_b_6 - v_b_4] = v_sum_13
                     in_factor = <const float64*>og_window(room_factor, count_b_2, LANES, 8, at_factor, axis_factor_1, v_b_4, <int64>1)
                     for block in range(0, count_b_2, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_3[block + lane])
-                            v_sum_16 = acc_sum_5[lane] + v_weighed
-                            v_difference_9 = v_sum_16 - acc_sum_5[lane]
-                            v_difference_10 = og_less_by_fma_float64(v_sum_16, v_difference_9)
+                            v_sum_14 = acc_sum_5[lane] + v_weighed
+                            v_difference_9 = v_sum_14 - acc_sum_5[lane]
+                            v_difference_10 = og_less_by_fma_float64(v_sum_14, v_difference_9)
                             v_difference_11 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_10)
                             v_difference_12 = og_less_by_fma_float64(v_weighed, v_difference_9)
-                            v_sum_17 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
-                            acc_sum_5[lane] = v_sum_16
-                            acc_sum_6[lane] = v_sum_17
+                            v_sum_15 = acc_sum_6[lane] + (v_difference_11 + v_difference_12)
+                            acc_sum_5[lane] = v_sum_14
+                            acc_sum_6[lane] = v_sum_15
                     if count_b_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_5[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_5[lane], saved_sum_5[lane])
                             acc_sum_6[lane] = og_select_float64(lane < <int>count_b_2, acc_sum_6[lane], saved_sum_6[lane])
                     v_b_4 += count_b_2
                 for lane in range(16):
-                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_sum_16 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+                    v_difference_13 = v_sum_16 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_16, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 16], v_difference_13)
-                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_18
-                    acc_sum_6[lane] = v_sum_19
+                    v_sum_17 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_16
+                    acc_sum_6[lane] = v_sum_17
                 for lane in range(8):
-                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_sum_16 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+                    v_difference_13 = v_sum_16 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_16, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 8], v_difference_13)
-                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_18
-                    acc_sum_6[lane] = v_sum_19
+                    v_sum_17 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_16
+                    acc_sum_6[lane] = v_sum_17
                 for lane in range(4):
-                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_sum_16 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+                    v_difference_13 = v_sum_16 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_16, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 4], v_difference_13)
-                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_18
-                    acc_sum_6[lane] = v_sum_19
+                    v_sum_17 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_16
+                    acc_sum_6[lane] = v_sum_17
                 for lane in range(2):
-                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_sum_16 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+                    v_difference_13 = v_sum_16 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_16, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 2], v_difference_13)
-                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_18
-                    acc_sum_6[lane] = v_sum_19
+                    v_sum_17 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_16
+                    acc_sum_6[lane] = v_sum_17
                 for lane in range(1):
-                    v_sum_18 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-                    v_difference_13 = v_sum_18 - acc_sum_5[lane]
-                    v_difference_14 = og_less_by_fma_float64(v_sum_18, v_difference_13)
+                    v_sum_16 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+                    v_difference_13 = v_sum_16 - acc_sum_5[lane]
+                    v_difference_14 = og_less_by_fma_float64(v_sum_16, v_difference_13)
                     v_difference_15 = og_less_by_fma_float64(acc_sum_5[lane], v_difference_14)
                     v_difference_16 = og_less_by_fma_float64(acc_sum_5[lane + 1], v_difference_13)
-                    v_sum_19 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
-                    acc_sum_5[lane] = v_sum_18
-                    acc_sum_6[lane] = v_sum_19
-                v_sum_20 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
-                all_sum_2[v_k_2 - v_k] = v_sum_20
+                    v_sum_17 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (v_difference_15 + v_difference_16)
+                    acc_sum_5[lane] = v_sum_16
+                    acc_sum_6[lane] = v_sum_17
+                v_sum_18 = og_select_float64(og_abs_float64(acc_sum_6[0]) > <float64>0.0, acc_sum_5[0] + acc_sum_6[0], acc_sum_5[0])
+                all_sum_2[v_k_2 - v_k] = v_sum_18
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum_2[block + lane])
@@ -8923,7 +8879,6 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         int64 count_r_s
         float64 saved_sum_3[LANES]
         float64 saved_sum_4[LANES]
-        int64 v_product_3
         og_view* view_mean = views + 0
         og_axis axis_mean_0
         char* at_mean
@@ -8959,6 +8914,10 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         og_axis axis_grad_y_3
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float64 v_given
+        float64 v_moved
+        float64 v_centred
+        int64 v_product_3
         char* at_mean_3
         float64 v_mean_2
         char* at_x_7
@@ -8970,16 +8929,11 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         char* at_grad_y_3
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float64 v_given
-        float64 v_moved
-        float64 v_centred
         float64 v_given_2
         float64 v_moved_2
         float64 v_centred_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
         int64 v_b_3
         float64 acc_sum_5[LANES]
         int64 v_r_s_2
@@ -8999,7 +8953,7 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         float64 v_given_3
         float64 v_moved_3
         float64 v_centred_3
-        float64 v_sum_7
+        float64 v_sum_5
         og_view* view_factor = views + 2
         og_axis axis_factor_0
         char* at_factor
@@ -9007,19 +8961,19 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
         const float64* in_factor
         Lanes room_factor[32]
         float64 v_weighed
-        float64 v_sum_8
+        float64 v_sum_6
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_9
-        float64 v_sum_10
+        float64 v_sum_7
+        float64 v_sum_8
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_11
-        float64 v_sum_12
+        float64 v_sum_9
+        float64 v_sum_10
         int64 v_size
         boolean v_test_2
         float64 v_choice_3
@@ -9087,20 +9041,20 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
                         for lane in range(LANES):
                             acc_sum_3[lane] = <float64>0.0
                             acc_sum_4[lane] = <float64>0.0
-                        at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2 + v_product_3)
+                        at_mean_2 = og_along(at_mean, axis_mean_1, v_b_2)
                         v_mean = (<const float64*>og_or_zero(at_mean_2))[0]
-                        at_x_4 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_3)
+                        at_x_4 = og_along(at_x_3, axis_x_0, v_b_2)
                         v_x = (<const float32*>og_or_zero(at_x_4))[0]
                         v_float64 = <float64>v_x
-                        at_x_6 = og_along(at_x_5, axis_x_0, v_b_2 + v_product_3)
-                        at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_b_2 + v_product_3)
-                        at_mean_3 = og_along(at_mean, axis_mean_1, v_b_2)
+                        at_x_6 = og_along(at_x_5, axis_x_0, v_b_2)
+                        at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                        at_mean_3 = og_along(at_mean, axis_mean_1, v_b_2 + v_product_3)
                         v_mean_2 = (<const float64*>og_or_zero(at_mean_3))[0]
-                        at_x_7 = og_along(at_x_3, axis_x_0, v_b_2)
+                        at_x_7 = og_along(at_x_3, axis_x_0, v_b_2 + v_product_3)
                         v_x_2 = (<const float32*>og_or_zero(at_x_7))[0]
                         v_float64_2 = <float64>v_x_2
-                        at_x_8 = og_along(at_x_5, axis_x_0, v_b_2)
-                        at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_b_2)
+                        at_x_8 = og_along(at_x_5, axis_x_0, v_b_2 + v_product_3)
+                        at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_b_2 + v_product_3)
                         v_r_s = 0
                         while v_r_s < v_product_2:
                             count_r_s = min(v_product_2 - v_r_s, 1024)
@@ -9110,32 +9064,31 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
                                     saved_sum_3[lane] = acc_sum_3[lane]
                                     saved_sum_4[lane] = acc_sum_4[lane]
                             in_x = <const float32*>og_window_of_two(room_x, count_r_s, LANES, 4, at_x_6, axis_x_2, axis_x_3, v_r_s)
+                            og_fetch_ahead(in_x, count_r_s * 4, axis_x_0)
                             in_grad_y = <const float32*>og_window_of_two(room_grad_y, count_r_s, LANES, 4, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s)
+                            og_fetch_ahead(in_grad_y, count_r_s * 4, axis_grad_y_0)
                             in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_8, axis_x_2, axis_x_3, v_r_s)
-                            og_fetch_ahead(in_x_2, count_r_s * 4, axis_x_0)
                             in_grad_y_2 = <const float32*>og_window_of_two(room_grad_y_2, count_r_s, LANES, 4, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                            og_fetch_ahead(in_grad_y_2, count_r_s * 4, axis_grad_y_0)
                             for block in range(0, count_r_s, 32):
                                 for lane in range(LANES):
-                                    v_given = <float64>(in_grad_y_2[block + lane])
-                                    v_moved = (<float64>(in_x_2[block + lane])) - v_float64_2
-                                    v_centred = v_moved - v_mean_2
-                                    v_given_2 = <float64>(in_grad_y[block + lane])
-                                    v_moved_2 = (<float64>(in_x[block + lane])) - v_float64
-                                    v_centred_2 = v_moved_2 - v_mean
-                                    v_sum_3 = acc_sum_3[lane] + (v_given * v_centred)
-                                    v_sum_4 = acc_sum_4[lane] + (v_given_2 * v_centred_2)
-                                    acc_sum_3[lane] = v_sum_3
-                                    acc_sum_4[lane] = v_sum_4
+                                    v_given = <float64>(in_grad_y[block + lane])
+                                    v_moved = (<float64>(in_x[block + lane])) - v_float64
+                                    v_centred = v_moved - v_mean
+                                    acc_sum_3[lane] = acc_sum_3[lane] + (v_given * v_centred)
+                                for lane in range(LANES):
+                                    v_given_2 = <float64>(in_grad_y_2[block + lane])
+                                    v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
+                                    v_centred_2 = v_moved_2 - v_mean_2
+                                    acc_sum_4[lane] = acc_sum_4[lane] + (v_given_2 * v_centred_2)
                             if count_r_s < LANES:
                                 for lane in range(LANES):
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_3[lane], saved_sum_3[lane])
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s, acc_sum_4[lane], saved_sum_4[lane])
                             v_r_s += count_r_s
-                        v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                        v_sum_6 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_b_2 - v_b] = v_sum_5
-                        all_sum_2[v_b_2 + v_product_3 - v_b] = v_sum_6
+                        v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_b_2 - v_b] = v_sum_3
+                        all_sum_2[v_b_2 + v_product_3 - v_b] = v_sum_4
                     for v_b_3 in range(v_b + (count_b & -2), v_b + count_b):
                         for lane in range(LANES):
                             acc_sum_5[lane] = <float64>0.0
@@ -9167,72 +9120,72 @@ cdef void write_grad_weight_grad_x_grad_weight_float32_no_bias(void* context, in
                                 for lane in range(LANES):
                                     acc_sum_5[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_5[lane], saved_sum_5[lane])
                             v_r_s_2 += count_r_s_2
-                        v_sum_7 = og_add_lanes_float64(acc_sum_5)
-                        all_sum_2[v_b_3 - v_b] = v_sum_7
+                        v_sum_5 = og_add_lanes_float64(acc_sum_5)
+                        all_sum_2[v_b_3 - v_b] = v_sum_5
                     in_factor = <const float64*>og_window(room_factor, count_b, LANES, 8, at_factor, axis_factor_1, v_b, <int64>1)
                     for block in range(0, count_b, 32):
                         for lane in range(LANES):
                             v_weighed = (in_factor[block + lane]) * (all_sum_2[block + lane])
-                            v_sum_8 = acc_sum[lane] + v_weighed
-                            v_difference = v_sum_8 - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(v_sum_8, v_difference)
+                            v_sum_6 = acc_sum[lane] + v_weighed
+                            v_difference = v_sum_6 - acc_sum[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_6, v_difference)
                             v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(v_weighed, v_difference)
-                            v_sum_9 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
-                            acc_sum[lane] = v_sum_8
-                            acc_sum_2[lane] = v_sum_9
+                            v_sum_7 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum[lane] = v_sum_6
+                            acc_sum_2[lane] = v_sum_7
                     if count_b < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_b, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_b, acc_sum_2[lane], saved_sum_2[lane])
                     v_b += count_b
                 for lane in range(16):
-                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_5 = v_sum_10 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 16])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
-                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_10
-                    acc_sum_2[lane] = v_sum_11
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
                 for lane in range(8):
-                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_5 = v_sum_10 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 8])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
-                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_10
-                    acc_sum_2[lane] = v_sum_11
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
                 for lane in range(4):
-                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_5 = v_sum_10 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 4])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
-                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_10
-                    acc_sum_2[lane] = v_sum_11
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
                 for lane in range(2):
-                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_5 = v_sum_10 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 2])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
-                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_10
-                    acc_sum_2[lane] = v_sum_11
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
                 for lane in range(1):
-                    v_sum_10 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_5 = v_sum_10 - acc_sum[lane]
-                    v_difference_6 = og_less_by_fma_float64(v_sum_10, v_difference_5)
+                    v_sum_8 = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_difference_5 = v_sum_8 - acc_sum[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_8, v_difference_5)
                     v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
                     v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
-                    v_sum_11 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
-                    acc_sum[lane] = v_sum_10
-                    acc_sum_2[lane] = v_sum_11
-                v_sum_12 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                all_sum[v_k_2 - v_k] = v_sum_12
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                    acc_sum[lane] = v_sum_8
+                    acc_sum_2[lane] = v_sum_9
+                v_sum_10 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                all_sum[v_k_2 - v_k] = v_sum_10
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_choice_3 = og_select_float64(v_test_2, <float64>0.0, all_sum[block + lane])
@@ -9467,28 +9420,26 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
         og_axis axis_grad_y_3
         const float32* in_grad_y
         Lanes room_grad_y[32]
-        int64 v_product_4
-        int64 v_sum_7
         char* at_x_8
         const float32* in_x_3
         Lanes room_x_3[32]
-        char* at_grad_y_3
-        const float32* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        char* at_x_9
-        const float32* in_x_4
-        Lanes room_x_4[32]
         float64 v_moved_3
         float64 v_centred_2
         float64 v_given
+        int64 v_product_4
+        int64 v_sum_7
+        char* at_x_9
+        const float32* in_x_4
+        Lanes room_x_4[32]
+        char* at_grad_y_3
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
         float64 v_moved_4
         float64 v_centred_3
         float64 v_given_2
         float64 v_sum_8
-        float64 v_sum_9
-        float64 v_sum_10
         float64 v_plain
-        float64 v_sum_11
+        float64 v_sum_9
         int64 v_k_6
         float64 acc_sum_7[LANES]
         float64 acc_plain_2[LANES]
@@ -9496,7 +9447,7 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
         int64 count_r_s_5
         float64 saved_sum_7[LANES]
         float64 saved_plain_2[LANES]
-        int64 v_sum_12
+        int64 v_sum_10
         char* at_grad_y_4
         const float32* in_grad_y_3
         Lanes room_grad_y_3[32]
@@ -9506,28 +9457,28 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
         float64 v_moved_5
         float64 v_centred_4
         float64 v_given_3
-        float64 v_sum_13
+        float64 v_sum_11
         float64 v_plain_2
         float64 v_weighed
         float64 v_product_5
-        float64 v_sum_14
+        float64 v_sum_12
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
-        float64 v_sum_15
-        float64 v_sum_16
+        float64 v_sum_13
+        float64 v_sum_14
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
         float64 v_difference_8
-        float64 v_sum_17
-        float64 v_sum_18
+        float64 v_sum_15
+        float64 v_sum_16
         float64 v_tilt
         float64 v_product_6
         int64 v_choice_3
-        int64 v_sum_19
-        int64 v_sum_20
+        int64 v_sum_17
+        int64 v_sum_18
         char* at_x_11
         const float32* in_x_6
         Lanes room_x_6[32]
@@ -9547,12 +9498,12 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
         int64 count_r_s_6
         float64 saved_plain_3[LANES]
         float64 saved_plain_4[LANES]
-        int64 v_sum_21
+        int64 v_sum_19
         char* at_grad_y_5
         const float32* in_grad_y_4
         Lanes room_grad_y_4[32]
         int64 v_product_7
-        int64 v_sum_22
+        int64 v_sum_20
         char* at_grad_y_6
         const float32* in_grad_y_5
         Lanes room_grad_y_5[32]
@@ -9563,25 +9514,25 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
         int64 v_r_s_7
         int64 count_r_s_7
         float64 saved_plain_5[LANES]
-        int64 v_sum_23
+        int64 v_sum_21
         char* at_grad_y_7
         const float32* in_grad_y_6
         Lanes room_grad_y_6[32]
         float64 v_plain_5
         float64 v_product_8
-        float64 v_sum_24
+        float64 v_sum_22
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
         float64 v_difference_12
-        float64 v_sum_25
-        float64 v_sum_26
+        float64 v_sum_23
+        float64 v_sum_24
         float64 v_difference_13
         float64 v_difference_14
         float64 v_difference_15
         float64 v_difference_16
-        float64 v_sum_27
-        float64 v_sum_28
+        float64 v_sum_25
+        float64 v_sum_26
         float64 v_shift
         char* at_grad_y_8
         const float32* in_grad_y_7
@@ -9711,10 +9662,10 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                         acc_sum_6[lane] = <float64>0.0
                     v_sum_6 = v_k_5 + v_product_3
                     at_grad_y_2 = og_along(at_grad_y, axis_grad_y_1, v_sum_6)
+                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_6)
                     v_sum_7 = (v_k_5 + v_product_4) + v_product_3
-                    at_x_8 = og_along(at_x_5, axis_x_1, v_sum_7)
+                    at_x_9 = og_along(at_x_5, axis_x_1, v_sum_7)
                     at_grad_y_3 = og_along(at_grad_y, axis_grad_y_1, v_sum_7)
-                    at_x_9 = og_along(at_x_5, axis_x_1, v_sum_6)
                     v_r_s_4 = 0
                     while v_r_s_4 < v_product:
                         count_r_s_4 = min(v_product - v_r_s_4, 1024)
@@ -9726,20 +9677,19 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                                 saved_sum_6[lane] = acc_sum_6[lane]
                         in_grad_y = <const float32*>og_window_of_two(room_grad_y, count_r_s_4, LANES, 4, at_grad_y_2, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         in_x_3 = <const float32*>og_window_of_two(room_x_3, count_r_s_4, LANES, 4, at_x_8, axis_x_2, axis_x_3, v_r_s_4)
-                        in_grad_y_2 = <const float32*>og_window_of_two(room_grad_y_2, count_r_s_4, LANES, 4, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         in_x_4 = <const float32*>og_window_of_two(room_x_4, count_r_s_4, LANES, 4, at_x_9, axis_x_2, axis_x_3, v_r_s_4)
+                        in_grad_y_2 = <const float32*>og_window_of_two(room_grad_y_2, count_r_s_4, LANES, 4, at_grad_y_3, axis_grad_y_2, axis_grad_y_3, v_r_s_4)
                         for block in range(0, count_r_s_4, 32):
                             for lane in range(LANES):
-                                v_moved_3 = (<float64>(in_x_4[block + lane])) - v_float64
+                                v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64
                                 v_centred_2 = v_moved_3 - v_mean
                                 v_given = <float64>(in_grad_y[block + lane])
-                                v_moved_4 = (<float64>(in_x_3[block + lane])) - v_float64
+                                acc_sum_5[lane] = acc_sum_5[lane] + (v_given * v_centred_2)
+                            for lane in range(LANES):
+                                v_moved_4 = (<float64>(in_x_4[block + lane])) - v_float64
                                 v_centred_3 = v_moved_4 - v_mean
                                 v_given_2 = <float64>(in_grad_y_2[block + lane])
-                                v_sum_8 = acc_sum_5[lane] + (v_given * v_centred_2)
-                                v_sum_9 = acc_sum_6[lane] + (v_given_2 * v_centred_3)
-                                acc_sum_5[lane] = v_sum_8
-                                acc_sum_6[lane] = v_sum_9
+                                acc_sum_6[lane] = acc_sum_6[lane] + (v_given_2 * v_centred_3)
                             og_add_values(acc_plain, &in_grad_y[block])
                         if count_r_s_4 < LANES:
                             for lane in range(LANES):
@@ -9747,18 +9697,18 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                                 acc_plain[lane] = og_select_float64(lane < <int>count_r_s_4, acc_plain[lane], saved_plain[lane])
                                 acc_sum_6[lane] = og_select_float64(lane < <int>count_r_s_4, acc_sum_6[lane], saved_sum_6[lane])
                         v_r_s_4 += count_r_s_4
-                    v_sum_10 = og_add_lanes_float64(acc_sum_5)
+                    v_sum_8 = og_add_lanes_float64(acc_sum_5)
                     v_plain = og_add_lanes_float64(acc_plain)
-                    v_sum_11 = og_add_lanes_float64(acc_sum_6)
-                    all_sum[v_k_5 - v_k_4] = v_sum_10
-                    all_sum[v_k_5 + v_product_4 - v_k_4] = v_sum_11
+                    v_sum_9 = og_add_lanes_float64(acc_sum_6)
+                    all_sum[v_k_5 - v_k_4] = v_sum_8
+                    all_sum[v_k_5 + v_product_4 - v_k_4] = v_sum_9
                 for v_k_6 in range(v_k_4 + (count_k & -2), v_k_4 + count_k):
                     for lane in range(LANES):
                         acc_sum_7[lane] = <float64>0.0
                         acc_plain_2[lane] = <float64>0.0
-                    v_sum_12 = v_k_6 + v_product_3
-                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_12)
-                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_12)
+                    v_sum_10 = v_k_6 + v_product_3
+                    at_grad_y_4 = og_along(at_grad_y, axis_grad_y_1, v_sum_10)
+                    at_x_10 = og_along(at_x_5, axis_x_1, v_sum_10)
                     v_r_s_5 = 0
                     while v_r_s_5 < v_product:
                         count_r_s_5 = min(v_product - v_r_s_5, 1024)
@@ -9781,76 +9731,76 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                                 acc_sum_7[lane] = og_select_float64(lane < <int>count_r_s_5, acc_sum_7[lane], saved_sum_7[lane])
                                 acc_plain_2[lane] = og_select_float64(lane < <int>count_r_s_5, acc_plain_2[lane], saved_plain_2[lane])
                         v_r_s_5 += count_r_s_5
-                    v_sum_13 = og_add_lanes_float64(acc_sum_7)
+                    v_sum_11 = og_add_lanes_float64(acc_sum_7)
                     v_plain_2 = og_add_lanes_float64(acc_plain_2)
-                    all_sum[v_k_6 - v_k_4] = v_sum_13
+                    all_sum[v_k_6 - v_k_4] = v_sum_11
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_weighed = v_factor * (all_sum[block + lane])
                         v_product_5 = <float64>1.0 * v_weighed
-                        v_sum_14 = acc_sum_3[lane] + v_product_5
-                        v_difference = v_sum_14 - acc_sum_3[lane]
-                        v_difference_2 = og_less_by_fma_float64(v_sum_14, v_difference)
+                        v_sum_12 = acc_sum_3[lane] + v_product_5
+                        v_difference = v_sum_12 - acc_sum_3[lane]
+                        v_difference_2 = og_less_by_fma_float64(v_sum_12, v_difference)
                         v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
                         v_difference_4 = og_less_by_fma_float64(v_product_5, v_difference)
-                        v_sum_15 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
-                        acc_sum_3[lane] = v_sum_14
-                        acc_sum_4[lane] = v_sum_15
+                        v_sum_13 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                        acc_sum_3[lane] = v_sum_12
+                        acc_sum_4[lane] = v_sum_13
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_sum_3[lane] = og_select_float64(lane < <int>count_k, acc_sum_3[lane], saved_sum_3[lane])
                         acc_sum_4[lane] = og_select_float64(lane < <int>count_k, acc_sum_4[lane], saved_sum_4[lane])
                 v_k_4 += count_k
             for lane in range(16):
-                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                v_difference_5 = v_sum_16 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_sum_14 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+                v_difference_5 = v_sum_14 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_5)
-                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_16
-                acc_sum_4[lane] = v_sum_17
+                v_sum_15 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_14
+                acc_sum_4[lane] = v_sum_15
             for lane in range(8):
-                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                v_difference_5 = v_sum_16 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_sum_14 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+                v_difference_5 = v_sum_14 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_5)
-                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_16
-                acc_sum_4[lane] = v_sum_17
+                v_sum_15 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_14
+                acc_sum_4[lane] = v_sum_15
             for lane in range(4):
-                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                v_difference_5 = v_sum_16 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_sum_14 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+                v_difference_5 = v_sum_14 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_5)
-                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_16
-                acc_sum_4[lane] = v_sum_17
+                v_sum_15 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_14
+                acc_sum_4[lane] = v_sum_15
             for lane in range(2):
-                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                v_difference_5 = v_sum_16 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_sum_14 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+                v_difference_5 = v_sum_14 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_5)
-                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_16
-                acc_sum_4[lane] = v_sum_17
+                v_sum_15 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_14
+                acc_sum_4[lane] = v_sum_15
             for lane in range(1):
-                v_sum_16 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                v_difference_5 = v_sum_16 - acc_sum_3[lane]
-                v_difference_6 = og_less_by_fma_float64(v_sum_16, v_difference_5)
+                v_sum_14 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+                v_difference_5 = v_sum_14 - acc_sum_3[lane]
+                v_difference_6 = og_less_by_fma_float64(v_sum_14, v_difference_5)
                 v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_6)
                 v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_5)
-                v_sum_17 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
-                acc_sum_3[lane] = v_sum_16
-                acc_sum_4[lane] = v_sum_17
-            v_sum_18 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
-            v_tilt = v_sum_18 / v_choice
+                v_sum_15 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_7 + v_difference_8)
+                acc_sum_3[lane] = v_sum_14
+                acc_sum_4[lane] = v_sum_15
+            v_sum_16 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
+            v_tilt = v_sum_16 / v_choice
             v_product_6 = v_factor * v_tilt
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_19 = v_choice_3 + v_product_3
+            v_sum_17 = v_choice_3 + v_product_3
             for lane in range(LANES):
                 acc_sum_8[lane] = <float64>0.0
                 acc_sum_9[lane] = <float64>0.0
@@ -9870,10 +9820,10 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                     for lane in range(LANES):
                         acc_plain_3[lane] = <float64>0.0
                         acc_plain_4[lane] = <float64>0.0
-                    v_sum_21 = v_k_8 + v_product_3
-                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_21)
-                    v_sum_22 = (v_k_8 + v_product_7) + v_product_3
-                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_22)
+                    v_sum_19 = v_k_8 + v_product_3
+                    at_grad_y_5 = og_along(at_grad_y, axis_grad_y_1, v_sum_19)
+                    v_sum_20 = (v_k_8 + v_product_7) + v_product_3
+                    at_grad_y_6 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
                     v_r_s_6 = 0
                     while v_r_s_6 < v_product:
                         count_r_s_6 = min(v_product - v_r_s_6, 1024)
@@ -9899,8 +9849,8 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                 for v_k_9 in range(v_k_7 + (count_k_2 & -2), v_k_7 + count_k_2):
                     for lane in range(LANES):
                         acc_plain_5[lane] = <float64>0.0
-                    v_sum_23 = v_k_9 + v_product_3
-                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_23)
+                    v_sum_21 = v_k_9 + v_product_3
+                    at_grad_y_7 = og_along(at_grad_y, axis_grad_y_1, v_sum_21)
                     v_r_s_7 = 0
                     while v_r_s_7 < v_product:
                         count_r_s_7 = min(v_product - v_r_s_7, 1024)
@@ -9920,74 +9870,74 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         v_product_8 = <float64>1.0 * (all_plain[block + lane])
-                        v_sum_24 = acc_sum_8[lane] + v_product_8
-                        v_difference_9 = v_sum_24 - acc_sum_8[lane]
-                        v_difference_10 = og_less_by_fma_float64(v_sum_24, v_difference_9)
+                        v_sum_22 = acc_sum_8[lane] + v_product_8
+                        v_difference_9 = v_sum_22 - acc_sum_8[lane]
+                        v_difference_10 = og_less_by_fma_float64(v_sum_22, v_difference_9)
                         v_difference_11 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_10)
                         v_difference_12 = og_less_by_fma_float64(v_product_8, v_difference_9)
-                        v_sum_25 = acc_sum_9[lane] + (v_difference_11 + v_difference_12)
-                        acc_sum_8[lane] = v_sum_24
-                        acc_sum_9[lane] = v_sum_25
+                        v_sum_23 = acc_sum_9[lane] + (v_difference_11 + v_difference_12)
+                        acc_sum_8[lane] = v_sum_22
+                        acc_sum_9[lane] = v_sum_23
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_sum_8[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_8[lane], saved_sum_8[lane])
                         acc_sum_9[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_9[lane], saved_sum_9[lane])
                 v_k_7 += count_k_2
             for lane in range(16):
-                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
-                v_difference_13 = v_sum_26 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_sum_24 = acc_sum_8[lane] + (acc_sum_8[lane + 16])
+                v_difference_13 = v_sum_24 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 16], v_difference_13)
-                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_26
-                acc_sum_9[lane] = v_sum_27
+                v_sum_25 = (acc_sum_9[lane] + (acc_sum_9[lane + 16])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_24
+                acc_sum_9[lane] = v_sum_25
             for lane in range(8):
-                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
-                v_difference_13 = v_sum_26 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_sum_24 = acc_sum_8[lane] + (acc_sum_8[lane + 8])
+                v_difference_13 = v_sum_24 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 8], v_difference_13)
-                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_26
-                acc_sum_9[lane] = v_sum_27
+                v_sum_25 = (acc_sum_9[lane] + (acc_sum_9[lane + 8])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_24
+                acc_sum_9[lane] = v_sum_25
             for lane in range(4):
-                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
-                v_difference_13 = v_sum_26 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_sum_24 = acc_sum_8[lane] + (acc_sum_8[lane + 4])
+                v_difference_13 = v_sum_24 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 4], v_difference_13)
-                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_26
-                acc_sum_9[lane] = v_sum_27
+                v_sum_25 = (acc_sum_9[lane] + (acc_sum_9[lane + 4])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_24
+                acc_sum_9[lane] = v_sum_25
             for lane in range(2):
-                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
-                v_difference_13 = v_sum_26 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_sum_24 = acc_sum_8[lane] + (acc_sum_8[lane + 2])
+                v_difference_13 = v_sum_24 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 2], v_difference_13)
-                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_26
-                acc_sum_9[lane] = v_sum_27
+                v_sum_25 = (acc_sum_9[lane] + (acc_sum_9[lane + 2])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_24
+                acc_sum_9[lane] = v_sum_25
             for lane in range(1):
-                v_sum_26 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
-                v_difference_13 = v_sum_26 - acc_sum_8[lane]
-                v_difference_14 = og_less_by_fma_float64(v_sum_26, v_difference_13)
+                v_sum_24 = acc_sum_8[lane] + (acc_sum_8[lane + 1])
+                v_difference_13 = v_sum_24 - acc_sum_8[lane]
+                v_difference_14 = og_less_by_fma_float64(v_sum_24, v_difference_13)
                 v_difference_15 = og_less_by_fma_float64(acc_sum_8[lane], v_difference_14)
                 v_difference_16 = og_less_by_fma_float64(acc_sum_8[lane + 1], v_difference_13)
-                v_sum_27 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_15 + v_difference_16)
-                acc_sum_8[lane] = v_sum_26
-                acc_sum_9[lane] = v_sum_27
-            v_sum_28 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
-            v_shift = v_sum_28 / v_choice
+                v_sum_25 = (acc_sum_9[lane] + (acc_sum_9[lane + 1])) + (v_difference_15 + v_difference_16)
+                acc_sum_8[lane] = v_sum_24
+                acc_sum_9[lane] = v_sum_25
+            v_sum_26 = og_select_float64(og_abs_float64(acc_sum_9[0]) > <float64>0.0, acc_sum_8[0] + acc_sum_9[0], acc_sum_8[0])
+            v_shift = v_sum_26 / v_choice
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
                 v_sum = v_product_2 + v_k
                 at_grad_x_2 = og_along(at_grad_x, axis_grad_x_1, v_sum)
-                v_sum_20 = v_sum_19 + v_k
-                at_x_11 = og_along(at_x_5, axis_x_1, v_sum_20)
-                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_20)
+                v_sum_18 = v_sum_17 + v_k
+                at_x_11 = og_along(at_x_5, axis_x_1, v_sum_18)
+                at_grad_y_8 = og_along(at_grad_y, axis_grad_y_1, v_sum_18)
                 v_r_s = 0
                 while v_r_s < v_product:
                     count_r_s = min(v_product - v_r_s, 1024)

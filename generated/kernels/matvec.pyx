@@ -63,33 +63,29 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
         Lanes room_x[32]
         float32 in_weight[LANES]
         og_view* view_weight = views + 2
-        int64 v_product
-        int64 v_sum
         og_axis axis_weight_0
         char* at_weight
         og_axis axis_weight_1
         const float16* in_weight_2
         Lanes room_weight[32]
         float32 in_weight_3[LANES]
-        int64 v_product_2
-        int64 v_sum_2
+        int64 v_product
+        int64 v_sum
         char* at_weight_2
         const float16* in_weight_4
         Lanes room_weight_2[32]
         float32 in_weight_5[LANES]
-        int64 v_product_3
-        int64 v_sum_3
+        int64 v_product_2
+        int64 v_sum_2
         char* at_weight_3
         const float16* in_weight_6
         Lanes room_weight_3[32]
         float32 in_weight_7[LANES]
+        int64 v_product_3
+        int64 v_sum_3
         char* at_weight_4
         const float16* in_weight_8
         Lanes room_weight_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_sum_4
         float32 v_sum_5
         float32 v_sum_6
@@ -124,22 +120,22 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
             to_y = <float32*>og_outlet(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
             v_part = count_i // 4
-            v_product = <int64>3 * v_part
+            v_product = <int64>1 * v_part
             v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
+            v_product_3 = <int64>3 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float32>0.0
                     acc_sum_2[lane] = <float32>0.0
                     acc_sum_3[lane] = <float32>0.0
                     acc_sum_4[lane] = <float32>0.0
+                at_weight = og_along(view_weight.data, axis_weight_0, v_i_2)
                 v_sum = v_i_2 + v_product
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_sum_2 = v_i_2 + v_product_2
-                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_sum_2)
+                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_sum_2)
                 v_sum_3 = v_i_2 + v_product_3
-                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_sum_3)
-                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_i_2)
+                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_sum_3)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -152,24 +148,23 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
                             saved_sum_4[lane] = acc_sum_4[lane]
                     in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
                     in_weight_2 = <const float16*>og_window(room_weight, count_k, LANES, 2, at_weight, axis_weight_1, v_k, <int64>1)
+                    og_fetch_ahead(in_weight_2, count_k * 2, axis_weight_0)
                     in_weight_4 = <const float16*>og_window(room_weight_2, count_k, LANES, 2, at_weight_2, axis_weight_1, v_k, <int64>1)
                     in_weight_6 = <const float16*>og_window(room_weight_3, count_k, LANES, 2, at_weight_3, axis_weight_1, v_k, <int64>1)
                     in_weight_8 = <const float16*>og_window(room_weight_4, count_k, LANES, 2, at_weight_4, axis_weight_1, v_k, <int64>1)
-                    og_fetch_ahead(in_weight_8, count_k * 2, axis_weight_0)
                     for block in range(0, count_k, 32):
                         og_load_float16(in_weight, in_weight_2 + block)
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_plus_product_float32(acc_sum[lane], in_weight[lane], in_x[block + lane])
                         og_load_float16(in_weight_3, in_weight_4 + block)
+                        for lane in range(LANES):
+                            acc_sum_2[lane] = og_plus_product_float32(acc_sum_2[lane], in_weight_3[lane], in_x[block + lane])
                         og_load_float16(in_weight_5, in_weight_6 + block)
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_plus_product_float32(acc_sum_3[lane], in_weight_5[lane], in_x[block + lane])
                         og_load_float16(in_weight_7, in_weight_8 + block)
                         for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_sum[lane], in_weight_7[lane], in_x[block + lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_sum_2[lane], in_weight_5[lane], in_x[block + lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_sum_3[lane], in_weight_3[lane], in_x[block + lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_sum_4[lane], in_weight[lane], in_x[block + lane])
-                            acc_sum[lane] = v_plus_product
-                            acc_sum_2[lane] = v_plus_product_2
-                            acc_sum_3[lane] = v_plus_product_3
-                            acc_sum_4[lane] = v_plus_product_4
+                            acc_sum_4[lane] = og_plus_product_float32(acc_sum_4[lane], in_weight_7[lane], in_x[block + lane])
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float32(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
@@ -182,9 +177,9 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
                 v_sum_6 = og_add_lanes_float32(acc_sum_3)
                 v_sum_7 = og_add_lanes_float32(acc_sum_4)
                 all_sum[v_i_2 - v_i] = v_sum_4
-                all_sum[v_sum_3 - v_i] = v_sum_5
+                all_sum[v_sum - v_i] = v_sum_5
                 all_sum[v_sum_2 - v_i] = v_sum_6
-                all_sum[v_sum - v_i] = v_sum_7
+                all_sum[v_sum_3 - v_i] = v_sum_7
             for v_i_3 in range(v_i + (count_i & -4), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float32>0.0
@@ -299,33 +294,29 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
         Lanes room_x[32]
         float32 in_weight[LANES]
         og_view* view_weight = views + 2
-        int64 v_product
-        int64 v_sum
         og_axis axis_weight_0
         char* at_weight
         og_axis axis_weight_1
         const bfloat16* in_weight_2
         Lanes room_weight[32]
         float32 in_weight_3[LANES]
-        int64 v_product_2
-        int64 v_sum_2
+        int64 v_product
+        int64 v_sum
         char* at_weight_2
         const bfloat16* in_weight_4
         Lanes room_weight_2[32]
         float32 in_weight_5[LANES]
-        int64 v_product_3
-        int64 v_sum_3
+        int64 v_product_2
+        int64 v_sum_2
         char* at_weight_3
         const bfloat16* in_weight_6
         Lanes room_weight_3[32]
         float32 in_weight_7[LANES]
+        int64 v_product_3
+        int64 v_sum_3
         char* at_weight_4
         const bfloat16* in_weight_8
         Lanes room_weight_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_sum_4
         float32 v_sum_5
         float32 v_sum_6
@@ -360,22 +351,22 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
             to_y = <float32*>og_outlet(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
             v_part = count_i // 4
-            v_product = <int64>3 * v_part
+            v_product = <int64>1 * v_part
             v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
+            v_product_3 = <int64>3 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float32>0.0
                     acc_sum_2[lane] = <float32>0.0
                     acc_sum_3[lane] = <float32>0.0
                     acc_sum_4[lane] = <float32>0.0
+                at_weight = og_along(view_weight.data, axis_weight_0, v_i_2)
                 v_sum = v_i_2 + v_product
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_sum_2 = v_i_2 + v_product_2
-                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_sum_2)
+                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_sum_2)
                 v_sum_3 = v_i_2 + v_product_3
-                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_sum_3)
-                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_i_2)
+                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_sum_3)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -388,24 +379,23 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
                             saved_sum_4[lane] = acc_sum_4[lane]
                     in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
                     in_weight_2 = <const bfloat16*>og_window(room_weight, count_k, LANES, 2, at_weight, axis_weight_1, v_k, <int64>1)
+                    og_fetch_ahead(in_weight_2, count_k * 2, axis_weight_0)
                     in_weight_4 = <const bfloat16*>og_window(room_weight_2, count_k, LANES, 2, at_weight_2, axis_weight_1, v_k, <int64>1)
                     in_weight_6 = <const bfloat16*>og_window(room_weight_3, count_k, LANES, 2, at_weight_3, axis_weight_1, v_k, <int64>1)
                     in_weight_8 = <const bfloat16*>og_window(room_weight_4, count_k, LANES, 2, at_weight_4, axis_weight_1, v_k, <int64>1)
-                    og_fetch_ahead(in_weight_8, count_k * 2, axis_weight_0)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_weight, in_weight_2 + block)
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_plus_product_float32(acc_sum[lane], in_weight[lane], in_x[block + lane])
                         og_load_bfloat16(in_weight_3, in_weight_4 + block)
+                        for lane in range(LANES):
+                            acc_sum_2[lane] = og_plus_product_float32(acc_sum_2[lane], in_weight_3[lane], in_x[block + lane])
                         og_load_bfloat16(in_weight_5, in_weight_6 + block)
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_plus_product_float32(acc_sum_3[lane], in_weight_5[lane], in_x[block + lane])
                         og_load_bfloat16(in_weight_7, in_weight_8 + block)
                         for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_sum[lane], in_weight_7[lane], in_x[block + lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_sum_2[lane], in_weight_5[lane], in_x[block + lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_sum_3[lane], in_weight_3[lane], in_x[block + lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_sum_4[lane], in_weight[lane], in_x[block + lane])
-                            acc_sum[lane] = v_plus_product
-                            acc_sum_2[lane] = v_plus_product_2
-                            acc_sum_3[lane] = v_plus_product_3
-                            acc_sum_4[lane] = v_plus_product_4
+                            acc_sum_4[lane] = og_plus_product_float32(acc_sum_4[lane], in_weight_7[lane], in_x[block + lane])
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float32(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
@@ -418,9 +408,9 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
                 v_sum_6 = og_add_lanes_float32(acc_sum_3)
                 v_sum_7 = og_add_lanes_float32(acc_sum_4)
                 all_sum[v_i_2 - v_i] = v_sum_4
-                all_sum[v_sum_3 - v_i] = v_sum_5
+                all_sum[v_sum - v_i] = v_sum_5
                 all_sum[v_sum_2 - v_i] = v_sum_6
-                all_sum[v_sum - v_i] = v_sum_7
+                all_sum[v_sum_3 - v_i] = v_sum_7
             for v_i_3 in range(v_i + (count_i & -4), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float32>0.0
@@ -534,30 +524,26 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         const float32* in_x
         Lanes room_x[32]
         og_view* view_weight = views + 2
-        int64 v_product
-        int64 v_sum
         og_axis axis_weight_0
         char* at_weight
         og_axis axis_weight_1
         const float32* in_weight
         Lanes room_weight[32]
-        int64 v_product_2
-        int64 v_sum_2
+        int64 v_product
+        int64 v_sum
         char* at_weight_2
         const float32* in_weight_2
         Lanes room_weight_2[32]
-        int64 v_product_3
-        int64 v_sum_3
+        int64 v_product_2
+        int64 v_sum_2
         char* at_weight_3
         const float32* in_weight_3
         Lanes room_weight_3[32]
+        int64 v_product_3
+        int64 v_sum_3
         char* at_weight_4
         const float32* in_weight_4
         Lanes room_weight_4[32]
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_sum_4
         float32 v_sum_5
         float32 v_sum_6
@@ -591,22 +577,22 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
             to_y = <float32*>og_outlet(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
             far_y = og_is_uncached(view_y, to_y, room_y)
             v_part = count_i // 4
-            v_product = <int64>3 * v_part
+            v_product = <int64>1 * v_part
             v_product_2 = <int64>2 * v_part
-            v_product_3 = <int64>1 * v_part
+            v_product_3 = <int64>3 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float32>0.0
                     acc_sum_2[lane] = <float32>0.0
                     acc_sum_3[lane] = <float32>0.0
                     acc_sum_4[lane] = <float32>0.0
+                at_weight = og_along(view_weight.data, axis_weight_0, v_i_2)
                 v_sum = v_i_2 + v_product
-                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_sum_2 = v_i_2 + v_product_2
-                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_sum_2)
+                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_sum_2)
                 v_sum_3 = v_i_2 + v_product_3
-                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_sum_3)
-                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_i_2)
+                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_sum_3)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
@@ -619,20 +605,19 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
                             saved_sum_4[lane] = acc_sum_4[lane]
                     in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
                     in_weight = <const float32*>og_window(room_weight, count_k, LANES, 4, at_weight, axis_weight_1, v_k, <int64>1)
+                    og_fetch_ahead(in_weight, count_k * 4, axis_weight_0)
                     in_weight_2 = <const float32*>og_window(room_weight_2, count_k, LANES, 4, at_weight_2, axis_weight_1, v_k, <int64>1)
                     in_weight_3 = <const float32*>og_window(room_weight_3, count_k, LANES, 4, at_weight_3, axis_weight_1, v_k, <int64>1)
                     in_weight_4 = <const float32*>og_window(room_weight_4, count_k, LANES, 4, at_weight_4, axis_weight_1, v_k, <int64>1)
-                    og_fetch_ahead(in_weight_4, count_k * 4, axis_weight_0)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_plus_product = og_plus_product_float32(acc_sum[lane], in_weight_4[block + lane], in_x[block + lane])
-                            v_plus_product_2 = og_plus_product_float32(acc_sum_2[lane], in_weight_3[block + lane], in_x[block + lane])
-                            v_plus_product_3 = og_plus_product_float32(acc_sum_3[lane], in_weight_2[block + lane], in_x[block + lane])
-                            v_plus_product_4 = og_plus_product_float32(acc_sum_4[lane], in_weight[block + lane], in_x[block + lane])
-                            acc_sum[lane] = v_plus_product
-                            acc_sum_2[lane] = v_plus_product_2
-                            acc_sum_3[lane] = v_plus_product_3
-                            acc_sum_4[lane] = v_plus_product_4
+                            acc_sum[lane] = og_plus_product_float32(acc_sum[lane], in_weight[block + lane], in_x[block + lane])
+                        for lane in range(LANES):
+                            acc_sum_2[lane] = og_plus_product_float32(acc_sum_2[lane], in_weight_2[block + lane], in_x[block + lane])
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_plus_product_float32(acc_sum_3[lane], in_weight_3[block + lane], in_x[block + lane])
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = og_plus_product_float32(acc_sum_4[lane], in_weight_4[block + lane], in_x[block + lane])
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float32(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
@@ -645,9 +630,9 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
                 v_sum_6 = og_add_lanes_float32(acc_sum_3)
                 v_sum_7 = og_add_lanes_float32(acc_sum_4)
                 all_sum[v_i_2 - v_i] = v_sum_4
-                all_sum[v_sum_3 - v_i] = v_sum_5
+                all_sum[v_sum - v_i] = v_sum_5
                 all_sum[v_sum_2 - v_i] = v_sum_6
-                all_sum[v_sum - v_i] = v_sum_7
+                all_sum[v_sum_3 - v_i] = v_sum_7
             for v_i_3 in range(v_i + (count_i & -4), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float32>0.0

@@ -571,7 +571,6 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -595,7 +594,9 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product
         float32 in_rows_3[LANES]
+        int64 v_product_2
         char* at_places_4
         int32 v_places_3
         int64 v_int64_3
@@ -606,11 +607,9 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
         char* at_rows_4
         const float16* in_rows_4
         Lanes room_rows_2[32]
-        float32 v_float32
+        float32 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -631,8 +630,8 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
         float32 in_grad_y_3[LANES]
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_2
-        float64 v_sum_5
+        float32 v_product_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -655,25 +654,25 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
             to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
                 at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
                 v_int64_2 = <int64>v_places_2
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
                 v_int64_3 = <int64>v_places_3
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
                 v_int64_4 = <int64>v_places_4
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
@@ -692,23 +691,23 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
                         og_fetch_block(at_rows, v_j + block, 2)
                         og_load_float16(in_rows, in_rows_2 + block)
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
                         og_fetch_block(at_rows_3, v_j + block, 2)
                         og_load_float16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_float32 = <float32>(<float64>in_grad_y[lane])
-                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
-                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (<float32>(<float64>in_grad_y[lane])) * in_rows_3[lane]
+                            acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -735,14 +734,14 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
                         og_load_float16(in_rows_5, in_rows_6 + block)
                         og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
-                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                            v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -840,7 +839,6 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -865,7 +863,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product_2
         float32 in_rows_3[LANES]
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int32 v_places_3
@@ -882,12 +882,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
         char* at_grad_y_2
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_3
         float32 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -912,9 +909,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_product_5
-        float64 v_sum_5
+        float64 v_sum_3
         float64 v_float64
-        float64 v_sum_6
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -929,7 +926,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -949,34 +946,34 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -993,40 +990,39 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
                                 og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_float16(in_rows, in_rows_2 + block)
                                 og_load_float16(in_grad_y, in_grad_y_2 + block)
+                                for lane in range(LANES):
+                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 2)
                                 og_load_float16(in_rows_3, in_rows_4 + block)
                                 og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
-                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -1047,8 +1043,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_float64 = <float64>(<float32>(all_sum_2[block + lane]))
@@ -1057,8 +1053,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float16[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
@@ -1552,7 +1548,6 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -1576,7 +1571,9 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product
         float32 in_rows_3[LANES]
+        int64 v_product_2
         char* at_places_4
         int32 v_places_3
         int64 v_int64_3
@@ -1587,11 +1584,9 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
         char* at_rows_4
         const float16* in_rows_4
         Lanes room_rows_2[32]
-        float32 v_float32
+        float32 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -1612,8 +1607,8 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
         float32 in_grad_y_3[LANES]
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_2
-        float64 v_sum_5
+        float32 v_product_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -1636,25 +1631,25 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
             to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
                 at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
                 v_int64_2 = <int64>v_places_2
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
                 v_int64_3 = <int64>v_places_3
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
                 v_int64_4 = <int64>v_places_4
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
@@ -1673,23 +1668,23 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
                         og_fetch_block(at_rows, v_j + block, 2)
                         og_load_float16(in_rows, in_rows_2 + block)
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
                         og_fetch_block(at_rows_3, v_j + block, 2)
                         og_load_float16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_float32 = <float32>(<float64>in_grad_y[lane])
-                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
-                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (<float32>(<float64>in_grad_y[lane])) * in_rows_3[lane]
+                            acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -1716,14 +1711,14 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
                         og_load_float16(in_rows_5, in_rows_6 + block)
                         og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
-                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                            v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -1820,7 +1815,6 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -1845,7 +1839,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product_2
         float32 in_rows_3[LANES]
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int32 v_places_3
@@ -1862,12 +1858,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
         char* at_grad_y_2
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_3
         float32 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -1892,8 +1885,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_product_5
-        float64 v_sum_5
-        float64 v_sum_6
+        float64 v_sum_3
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -1908,7 +1901,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -1928,34 +1921,34 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -1972,40 +1965,39 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
                                 og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_float16(in_rows, in_rows_2 + block)
                                 og_load_float16(in_grad_y, in_grad_y_2 + block)
+                                for lane in range(LANES):
+                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 2)
                                 og_load_float16(in_rows_3, in_rows_4 + block)
                                 og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
-                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -2026,8 +2018,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -2035,8 +2027,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -2607,7 +2599,6 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -2629,7 +2620,9 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product
         float32 in_rows_3[LANES]
+        int64 v_product_2
         char* at_places_4
         int64 v_places_3
         char* at_rows_3
@@ -2638,11 +2631,9 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
         char* at_rows_4
         const float16* in_rows_4
         Lanes room_rows_2[32]
-        float32 v_float32
+        float32 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -2661,8 +2652,8 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
         float32 in_grad_y_3[LANES]
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_2
-        float64 v_sum_5
+        float32 v_product_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -2685,22 +2676,22 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
             to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
                 at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
@@ -2718,23 +2709,23 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
                         og_fetch_block(at_rows, v_j + block, 2)
                         og_load_float16(in_rows, in_rows_2 + block)
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
                         og_fetch_block(at_rows_3, v_j + block, 2)
                         og_load_float16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_float32 = <float32>(<float64>in_grad_y[lane])
-                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
-                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (<float32>(<float64>in_grad_y[lane])) * in_rows_3[lane]
+                            acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -2759,14 +2750,14 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
                         og_load_float16(in_rows_5, in_rows_6 + block)
                         og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
-                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                            v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -2864,7 +2855,6 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -2887,7 +2877,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product_2
         float32 in_rows_3[LANES]
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int64 v_places_3
@@ -2902,12 +2894,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
         char* at_grad_y_2
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_3
         float32 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -2930,9 +2919,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_product_5
-        float64 v_sum_5
+        float64 v_sum_3
         float64 v_float64
-        float64 v_sum_6
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -2947,7 +2936,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -2967,30 +2956,30 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -3007,38 +2996,37 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
                                 og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_float16(in_rows, in_rows_2 + block)
                                 og_load_float16(in_grad_y, in_grad_y_2 + block)
+                                for lane in range(LANES):
+                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 2)
                                 og_load_float16(in_rows_3, in_rows_4 + block)
                                 og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
-                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -3059,8 +3047,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_float64 = <float64>(<float32>(all_sum_2[block + lane]))
@@ -3069,8 +3057,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float16[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
@@ -3560,7 +3548,6 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -3582,7 +3569,9 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product
         float32 in_rows_3[LANES]
+        int64 v_product_2
         char* at_places_4
         int64 v_places_3
         char* at_rows_3
@@ -3591,11 +3580,9 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
         char* at_rows_4
         const float16* in_rows_4
         Lanes room_rows_2[32]
-        float32 v_float32
+        float32 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -3614,8 +3601,8 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
         float32 in_grad_y_3[LANES]
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_2
-        float64 v_sum_5
+        float32 v_product_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -3638,22 +3625,22 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
             to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
                 at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
@@ -3671,23 +3658,23 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
                         og_fetch_block(at_rows, v_j + block, 2)
                         og_load_float16(in_rows, in_rows_2 + block)
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
                         og_fetch_block(at_rows_3, v_j + block, 2)
                         og_load_float16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_float32 = <float32>(<float64>in_grad_y[lane])
-                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
-                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (<float32>(<float64>in_grad_y[lane])) * in_rows_3[lane]
+                            acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -3712,14 +3699,14 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
                         og_load_float16(in_rows_5, in_rows_6 + block)
                         og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
-                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                            v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -3816,7 +3803,6 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -3839,7 +3825,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
         og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product_2
         float32 in_rows_3[LANES]
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int64 v_places_3
@@ -3854,12 +3842,9 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
         char* at_grad_y_2
         const float16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_3
         float32 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -3882,8 +3867,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
         const float16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_product_5
-        float64 v_sum_5
-        float64 v_sum_6
+        float64 v_sum_3
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -3898,7 +3883,7 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -3918,30 +3903,30 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -3958,38 +3943,37 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
                                 og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_float16(in_rows, in_rows_2 + block)
                                 og_load_float16(in_grad_y, in_grad_y_2 + block)
+                                for lane in range(LANES):
+                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 2)
                                 og_load_float16(in_rows_3, in_rows_4 + block)
                                 og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
-                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -4010,8 +3994,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -4019,8 +4003,8 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -4565,7 +4549,6 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -4589,7 +4572,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product
         float32 in_rows_3[LANES]
+        int64 v_product_2
         char* at_places_4
         int32 v_places_3
         int64 v_int64_3
@@ -4600,11 +4585,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
         char* at_rows_4
         const bfloat16* in_rows_4
         Lanes room_rows_2[32]
-        float32 v_float32
+        float32 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -4625,8 +4608,8 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
         float32 in_grad_y_3[LANES]
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_2
-        float64 v_sum_5
+        float32 v_product_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -4649,25 +4632,25 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
             to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
                 at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
                 v_int64_2 = <int64>v_places_2
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
                 v_int64_3 = <int64>v_places_3
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
                 v_int64_4 = <int64>v_places_4
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
@@ -4686,23 +4669,23 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
                         og_fetch_block(at_rows, v_j + block, 2)
                         og_load_bfloat16(in_rows, in_rows_2 + block)
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
                         og_fetch_block(at_rows_3, v_j + block, 2)
                         og_load_bfloat16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_float32 = <float32>(<float64>in_grad_y[lane])
-                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
-                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (<float32>(<float64>in_grad_y[lane])) * in_rows_3[lane]
+                            acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -4729,14 +4712,14 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
                         og_load_bfloat16(in_rows_5, in_rows_6 + block)
                         og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
-                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                            v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -4834,7 +4817,6 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -4859,7 +4841,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product_2
         float32 in_rows_3[LANES]
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int32 v_places_3
@@ -4876,12 +4860,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_3
         float32 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -4906,9 +4887,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_product_5
-        float64 v_sum_5
+        float64 v_sum_3
         float64 v_float64
-        float64 v_sum_6
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -4923,7 +4904,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -4943,34 +4924,34 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -4987,40 +4968,39 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
                                 og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_bfloat16(in_rows, in_rows_2 + block)
                                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                                for lane in range(LANES):
+                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 2)
                                 og_load_bfloat16(in_rows_3, in_rows_4 + block)
                                 og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
-                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -5041,8 +5021,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_float64 = <float64>(<float32>(all_sum_2[block + lane]))
@@ -5051,8 +5031,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
@@ -5546,7 +5526,6 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -5570,7 +5549,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product
         float32 in_rows_3[LANES]
+        int64 v_product_2
         char* at_places_4
         int32 v_places_3
         int64 v_int64_3
@@ -5581,11 +5562,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
         char* at_rows_4
         const bfloat16* in_rows_4
         Lanes room_rows_2[32]
-        float32 v_float32
+        float32 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -5606,8 +5585,8 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
         float32 in_grad_y_3[LANES]
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_2
-        float64 v_sum_5
+        float32 v_product_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -5630,25 +5609,25 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
             to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
                 at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
                 v_int64_2 = <int64>v_places_2
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
                 v_int64_3 = <int64>v_places_3
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
                 v_int64_4 = <int64>v_places_4
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
@@ -5667,23 +5646,23 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
                         og_fetch_block(at_rows, v_j + block, 2)
                         og_load_bfloat16(in_rows, in_rows_2 + block)
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
                         og_fetch_block(at_rows_3, v_j + block, 2)
                         og_load_bfloat16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_float32 = <float32>(<float64>in_grad_y[lane])
-                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
-                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (<float32>(<float64>in_grad_y[lane])) * in_rows_3[lane]
+                            acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -5710,14 +5689,14 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
                         og_load_bfloat16(in_rows_5, in_rows_6 + block)
                         og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
-                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                            v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -5814,7 +5793,6 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -5839,7 +5817,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product_2
         float32 in_rows_3[LANES]
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int32 v_places_3
@@ -5856,12 +5836,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_3
         float32 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -5886,8 +5863,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_product_5
-        float64 v_sum_5
-        float64 v_sum_6
+        float64 v_sum_3
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -5902,7 +5879,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -5922,34 +5899,34 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -5966,40 +5943,39 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
                                 og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_bfloat16(in_rows, in_rows_2 + block)
                                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                                for lane in range(LANES):
+                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 2)
                                 og_load_bfloat16(in_rows_3, in_rows_4 + block)
                                 og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
-                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -6020,8 +5996,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -6029,8 +6005,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -6531,7 +6507,6 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -6553,7 +6528,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product
         float32 in_rows_3[LANES]
+        int64 v_product_2
         char* at_places_4
         int64 v_places_3
         char* at_rows_3
@@ -6562,11 +6539,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
         char* at_rows_4
         const bfloat16* in_rows_4
         Lanes room_rows_2[32]
-        float32 v_float32
+        float32 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -6585,8 +6560,8 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
         float32 in_grad_y_3[LANES]
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_2
-        float64 v_sum_5
+        float32 v_product_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -6609,22 +6584,22 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
             to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
                 at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
@@ -6642,23 +6617,23 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
                         og_fetch_block(at_rows, v_j + block, 2)
                         og_load_bfloat16(in_rows, in_rows_2 + block)
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
                         og_fetch_block(at_rows_3, v_j + block, 2)
                         og_load_bfloat16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_float32 = <float32>(<float64>in_grad_y[lane])
-                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
-                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (<float32>(<float64>in_grad_y[lane])) * in_rows_3[lane]
+                            acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -6683,14 +6658,14 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
                         og_load_bfloat16(in_rows_5, in_rows_6 + block)
                         og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
-                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                            v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -6788,7 +6763,6 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -6811,7 +6785,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product_2
         float32 in_rows_3[LANES]
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int64 v_places_3
@@ -6826,12 +6802,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_3
         float32 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -6854,9 +6827,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_product_5
-        float64 v_sum_5
+        float64 v_sum_3
         float64 v_float64
-        float64 v_sum_6
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -6871,7 +6844,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -6891,30 +6864,30 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -6931,38 +6904,37 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
                                 og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_bfloat16(in_rows, in_rows_2 + block)
                                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                                for lane in range(LANES):
+                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 2)
                                 og_load_bfloat16(in_rows_3, in_rows_4 + block)
                                 og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
-                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -6983,8 +6955,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_float64 = <float64>(<float32>(all_sum_2[block + lane]))
@@ -6993,8 +6965,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
@@ -7484,7 +7456,6 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -7506,7 +7477,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product
         float32 in_rows_3[LANES]
+        int64 v_product_2
         char* at_places_4
         int64 v_places_3
         char* at_rows_3
@@ -7515,11 +7488,9 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
         char* at_rows_4
         const bfloat16* in_rows_4
         Lanes room_rows_2[32]
-        float32 v_float32
+        float32 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -7538,8 +7509,8 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
         float32 in_grad_y_3[LANES]
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_2
-        float64 v_sum_5
+        float32 v_product_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -7562,22 +7533,22 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
             to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
                 at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
@@ -7595,23 +7566,23 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
                         og_fetch_block(at_rows, v_j + block, 2)
                         og_load_bfloat16(in_rows, in_rows_2 + block)
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
                         og_fetch_block(at_rows_3, v_j + block, 2)
                         og_load_bfloat16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_float32 = <float32>(<float64>in_grad_y[lane])
-                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
-                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (<float32>(<float64>in_grad_y[lane])) * in_rows_3[lane]
+                            acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -7636,14 +7607,14 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
                         og_load_bfloat16(in_rows_5, in_rows_6 + block)
                         og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
-                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                            v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -7740,7 +7711,6 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -7763,7 +7733,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
         og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 v_product_2
         float32 in_rows_3[LANES]
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int64 v_places_3
@@ -7778,12 +7750,9 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
         Lanes room_grad_y_2[32]
-        float32 v_product_3
         float32 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -7806,8 +7775,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
         const bfloat16* in_grad_y_6
         Lanes room_grad_y_3[32]
         float32 v_product_5
-        float64 v_sum_5
-        float64 v_sum_6
+        float64 v_sum_3
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -7822,7 +7791,7 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -7842,30 +7811,30 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -7882,38 +7851,37 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
                                 og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_bfloat16(in_rows, in_rows_2 + block)
                                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                                for lane in range(LANES):
+                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 2)
                                 og_load_bfloat16(in_rows_3, in_rows_4 + block)
                                 og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
-                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -7934,8 +7902,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -7943,8 +7911,8 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -8467,7 +8435,6 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -8490,6 +8457,9 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
         og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_float32
+        float64 v_product
+        int64 v_product_2
         char* at_places_4
         int32 v_places_3
         int64 v_int64_3
@@ -8500,13 +8470,10 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
         char* at_rows_4
         const float32* in_rows_2
         Lanes room_rows_2[32]
-        float32 v_float32
-        float64 v_product_2
+        float32 v_float32_2
         float64 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -8525,9 +8492,9 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
         Lanes room_rows_3[32]
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_float32_2
+        float32 v_float32_3
         float64 v_product_4
-        float64 v_sum_5
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -8550,25 +8517,25 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
             to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
                 at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
                 v_int64_2 = <int64>v_places_2
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
                 v_int64_3 = <int64>v_places_3
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
                 v_int64_4 = <int64>v_places_4
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
@@ -8585,24 +8552,24 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
                     in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
                         og_fetch_block(at_rows, v_j + block, 4)
-                        og_fetch_block(at_rows_3, v_j + block, 4)
                         for lane in range(LANES):
                             v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
-                            v_product_2 = <float64>(v_float32 * (in_rows_2[block + lane]))
-                            v_product_3 = <float64>(v_float32 * (in_rows[block + lane]))
-                            v_sum = acc_sum[lane] + v_product_2
-                            v_sum_2 = acc_sum_2[lane] + v_product_3
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product = <float64>(v_float32 * (in_rows[block + lane]))
+                            acc_sum[lane] = acc_sum[lane] + v_product
+                        og_fetch_block(at_rows_3, v_j + block, 4)
+                        for lane in range(LANES):
+                            v_float32_2 = <float32>(<float64>(in_grad_y[block + lane]))
+                            v_product_3 = <float64>(v_float32_2 * (in_rows_2[block + lane]))
+                            acc_sum_2[lane] = acc_sum_2[lane] + v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -8627,15 +8594,15 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
                     for block in range(0, count_j_2, 32):
                         og_fetch_block(at_rows_5, v_j_2 + block, 4)
                         for lane in range(LANES):
-                            v_float32_2 = <float32>(<float64>(in_grad_y_2[block + lane]))
-                            v_product_4 = <float64>(v_float32_2 * (in_rows_3[block + lane]))
+                            v_float32_3 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                            v_product_4 = <float64>(v_float32_3 * (in_rows_3[block + lane]))
                             acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -8731,7 +8698,6 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -8755,6 +8721,9 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
         og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_float32
+        float64 v_product_2
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int32 v_places_3
@@ -8770,14 +8739,10 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
         char* at_grad_y_2
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_float32
-        float64 v_product_3
         float32 v_float32_2
         float64 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -8801,8 +8766,8 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
         Lanes room_grad_y_3[32]
         float32 v_float32_3
         float64 v_product_5
-        float64 v_sum_5
-        float64 v_sum_6
+        float64 v_sum_3
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -8817,7 +8782,7 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -8837,34 +8802,34 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -8879,40 +8844,39 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
                             in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
                                 og_fetch_block(at_rows, v_j + block, 4)
+                                for lane in range(LANES):
+                                    v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
+                                    v_product_2 = <float64>(v_float32 * (in_rows[block + lane]))
+                                    acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 4)
                                 for lane in range(LANES):
-                                    v_float32 = <float32>(<float64>(in_grad_y_2[block + lane]))
-                                    v_product_3 = <float64>(v_float32 * (in_rows_2[block + lane]))
-                                    v_float32_2 = <float32>(<float64>(in_grad_y[block + lane]))
-                                    v_product_4 = <float64>(v_float32_2 * (in_rows[block + lane]))
-                                    v_sum = acc_sum_2[lane] + v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_float32_2 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                                    v_product_4 = <float64>(v_float32_2 * (in_rows_2[block + lane]))
+                                    acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -8932,8 +8896,8 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -8941,8 +8905,8 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -9423,7 +9387,6 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -9444,6 +9407,9 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
         og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_float32
+        float64 v_product
+        int64 v_product_2
         char* at_places_4
         int64 v_places_3
         char* at_rows_3
@@ -9452,13 +9418,10 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
         char* at_rows_4
         const float32* in_rows_2
         Lanes room_rows_2[32]
-        float32 v_float32
-        float64 v_product_2
+        float32 v_float32_2
         float64 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -9475,9 +9438,9 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
         Lanes room_rows_3[32]
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_float32_2
+        float32 v_float32_3
         float64 v_product_4
-        float64 v_sum_5
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -9500,22 +9463,22 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
             to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
                 at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
@@ -9531,24 +9494,24 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
                     in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
                         og_fetch_block(at_rows, v_j + block, 4)
-                        og_fetch_block(at_rows_3, v_j + block, 4)
                         for lane in range(LANES):
                             v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
-                            v_product_2 = <float64>(v_float32 * (in_rows_2[block + lane]))
-                            v_product_3 = <float64>(v_float32 * (in_rows[block + lane]))
-                            v_sum = acc_sum[lane] + v_product_2
-                            v_sum_2 = acc_sum_2[lane] + v_product_3
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product = <float64>(v_float32 * (in_rows[block + lane]))
+                            acc_sum[lane] = acc_sum[lane] + v_product
+                        og_fetch_block(at_rows_3, v_j + block, 4)
+                        for lane in range(LANES):
+                            v_float32_2 = <float32>(<float64>(in_grad_y[block + lane]))
+                            v_product_3 = <float64>(v_float32_2 * (in_rows_2[block + lane]))
+                            acc_sum_2[lane] = acc_sum_2[lane] + v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -9571,15 +9534,15 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
                     for block in range(0, count_j_2, 32):
                         og_fetch_block(at_rows_5, v_j_2 + block, 4)
                         for lane in range(LANES):
-                            v_float32_2 = <float32>(<float64>(in_grad_y_2[block + lane]))
-                            v_product_4 = <float64>(v_float32_2 * (in_rows_3[block + lane]))
+                            v_float32_3 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                            v_product_4 = <float64>(v_float32_3 * (in_rows_3[block + lane]))
                             acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                     if count_j_2 < LANES:
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -9675,7 +9638,6 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -9697,6 +9659,9 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
         og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 v_float32
+        float64 v_product_2
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int64 v_places_3
@@ -9710,14 +9675,10 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
         char* at_grad_y_2
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_float32
-        float64 v_product_3
         float32 v_float32_2
         float64 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -9739,8 +9700,8 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
         Lanes room_grad_y_3[32]
         float32 v_float32_3
         float64 v_product_5
-        float64 v_sum_5
-        float64 v_sum_6
+        float64 v_sum_3
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -9755,7 +9716,7 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -9775,30 +9736,30 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -9813,38 +9774,37 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
                             in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
                                 og_fetch_block(at_rows, v_j + block, 4)
+                                for lane in range(LANES):
+                                    v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
+                                    v_product_2 = <float64>(v_float32 * (in_rows[block + lane]))
+                                    acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 4)
                                 for lane in range(LANES):
-                                    v_float32 = <float32>(<float64>(in_grad_y_2[block + lane]))
-                                    v_product_3 = <float64>(v_float32 * (in_rows_2[block + lane]))
-                                    v_float32_2 = <float32>(<float64>(in_grad_y[block + lane]))
-                                    v_product_4 = <float64>(v_float32_2 * (in_rows[block + lane]))
-                                    v_sum = acc_sum_2[lane] + v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_float32_2 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                                    v_product_4 = <float64>(v_float32_2 * (in_rows_2[block + lane]))
+                                    acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -9864,8 +9824,8 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -9873,8 +9833,8 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -10289,7 +10249,6 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -10312,6 +10271,8 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
         og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
+        float64 v_product
+        int64 v_product_2
         char* at_places_4
         int32 v_places_3
         int64 v_int64_3
@@ -10322,12 +10283,9 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
         char* at_rows_4
         const float64* in_rows_2
         Lanes room_rows_2[32]
-        float64 v_product_2
         float64 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -10347,7 +10305,7 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
         const float64* in_grad_y_2
         Lanes room_grad_y_2[32]
         float64 v_product_4
-        float64 v_sum_5
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -10370,25 +10328,25 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
             to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
                 at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
                 v_int64_2 = <int64>v_places_2
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
                 v_int64_3 = <int64>v_places_3
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
                 v_int64_4 = <int64>v_places_4
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
@@ -10405,23 +10363,22 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
                     in_rows_2 = <const float64*>og_window(room_rows_2, count_j, LANES, 8, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
                         og_fetch_block(at_rows, v_j + block, 8)
+                        for lane in range(LANES):
+                            v_product = (in_grad_y[block + lane]) * (in_rows[block + lane])
+                            acc_sum[lane] = acc_sum[lane] + v_product
                         og_fetch_block(at_rows_3, v_j + block, 8)
                         for lane in range(LANES):
-                            v_product_2 = (in_grad_y[block + lane]) * (in_rows_2[block + lane])
-                            v_product_3 = (in_grad_y[block + lane]) * (in_rows[block + lane])
-                            v_sum = acc_sum[lane] + v_product_2
-                            v_sum_2 = acc_sum_2[lane] + v_product_3
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (in_grad_y[block + lane]) * (in_rows_2[block + lane])
+                            acc_sum_2[lane] = acc_sum_2[lane] + v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -10452,8 +10409,8 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -10547,7 +10504,6 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -10571,6 +10527,8 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
         og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
+        float64 v_product_2
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int32 v_places_3
@@ -10586,12 +10544,9 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
         char* at_grad_y_2
         const float64* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float64 v_product_3
         float64 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -10614,8 +10569,8 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
         float64 v_product_5
-        float64 v_sum_5
-        float64 v_sum_6
+        float64 v_sum_3
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -10630,7 +10585,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -10650,34 +10605,34 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
                         at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
                         v_int64_2 = <int64>v_places_2
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
                         v_int64_3 = <int64>v_places_3
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
                         v_int64_4 = <int64>v_places_4
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -10692,38 +10647,37 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
                             in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
                                 og_fetch_block(at_rows, v_j + block, 8)
+                                for lane in range(LANES):
+                                    v_product_2 = (in_grad_y[block + lane]) * (in_rows[block + lane])
+                                    acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 8)
                                 for lane in range(LANES):
-                                    v_product_3 = (in_grad_y_2[block + lane]) * (in_rows_2[block + lane])
-                                    v_product_4 = (in_grad_y[block + lane]) * (in_rows[block + lane])
-                                    v_sum = acc_sum_2[lane] + v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (in_grad_y_2[block + lane]) * (in_rows_2[block + lane])
+                                    acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
                         v_int64_5 = <int64>v_places_5
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
                         v_int64_6 = <int64>v_places_6
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -10742,8 +10696,8 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -10751,8 +10705,8 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -11973,7 +11927,6 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
         int64 v_k
         int64 v_difference
         int64 v_min
-        int64 v_product
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -11994,6 +11947,8 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
         og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
+        float64 v_product
+        int64 v_product_2
         char* at_places_4
         int64 v_places_3
         char* at_rows_3
@@ -12002,12 +11957,9 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
         char* at_rows_4
         const float64* in_rows_2
         Lanes room_rows_2[32]
-        float64 v_product_2
         float64 v_product_3
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_i_3
         float64 acc_sum_3[LANES]
         int64 v_j_2
@@ -12025,7 +11977,7 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
         const float64* in_grad_y_2
         Lanes room_grad_y_2[32]
         float64 v_product_4
-        float64 v_sum_5
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -12048,22 +12000,22 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
             to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             v_part = count_i // 2
-            v_product = <int64>1 * v_part
+            v_product_2 = <int64>1 * v_part
             for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
                 v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
-                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
                 at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
                 v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
                 at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                at_places_4 = og_along(at_places, axis_places_0, v_min + v_product_2)
                 v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
                 at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2 + v_product_2)
                 v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
                 at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
@@ -12079,23 +12031,22 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
                     in_rows_2 = <const float64*>og_window(room_rows_2, count_j, LANES, 8, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
                         og_fetch_block(at_rows, v_j + block, 8)
+                        for lane in range(LANES):
+                            v_product = (in_grad_y[block + lane]) * (in_rows[block + lane])
+                            acc_sum[lane] = acc_sum[lane] + v_product
                         og_fetch_block(at_rows_3, v_j + block, 8)
                         for lane in range(LANES):
-                            v_product_2 = (in_grad_y[block + lane]) * (in_rows_2[block + lane])
-                            v_product_3 = (in_grad_y[block + lane]) * (in_rows[block + lane])
-                            v_sum = acc_sum[lane] + v_product_2
-                            v_sum_2 = acc_sum_2[lane] + v_product_3
-                            acc_sum[lane] = v_sum
-                            acc_sum_2[lane] = v_sum_2
+                            v_product_3 = (in_grad_y[block + lane]) * (in_rows_2[block + lane])
+                            acc_sum_2[lane] = acc_sum_2[lane] + v_product_3
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
                             acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                v_sum_3 = og_add_lanes_float64(acc_sum)
-                v_sum_4 = og_add_lanes_float64(acc_sum_2)
-                all_sum[v_i_2 - v_i] = v_sum_3
-                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+                v_sum = og_add_lanes_float64(acc_sum)
+                v_sum_2 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum
+                all_sum[v_i_2 + v_product_2 - v_i] = v_sum_2
             for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_3[lane] = <float64>0.0
@@ -12124,8 +12075,8 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
                         for lane in range(LANES):
                             acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
                     v_j_2 += count_j_2
-                v_sum_5 = og_add_lanes_float64(acc_sum_3)
-                all_sum[v_i_3 - v_i] = v_sum_5
+                v_sum_3 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_3
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
@@ -12221,7 +12172,6 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
         int64 v_difference
         int64 v_min
         int64 v_product
-        int64 v_product_2
         og_view* view_places = views + 0
         og_cursor cursor_places = og_cursor(NULL, 0, 0, 0)
         char* at_places
@@ -12243,6 +12193,8 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
         og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
+        float64 v_product_2
+        int64 v_product_3
         char* at_places_5
         char* at_places_6
         int64 v_places_3
@@ -12256,12 +12208,9 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
         char* at_grad_y_2
         const float64* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float64 v_product_3
         float64 v_product_4
         float64 v_sum
         float64 v_sum_2
-        float64 v_sum_3
-        float64 v_sum_4
         int64 v_repeat_3
         float64 acc_sum_4[LANES]
         int64 v_j_2
@@ -12282,8 +12231,8 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
         float64 v_product_5
-        float64 v_sum_5
-        float64 v_sum_6
+        float64 v_sum_3
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -12298,7 +12247,7 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
     axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
         at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
@@ -12318,30 +12267,30 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                     v_part = count_repeat // 2
-                    v_product = <int64>1 * v_part
+                    v_product_3 = <int64>1 * v_part
                     for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
                             acc_sum_3[lane] = <float64>0.0
                         v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
-                        at_places = og_next_row(&cursor_places, view_places, (v_min + v_product) + v_product_2)
+                        at_places = og_next_row(&cursor_places, view_places, v_min + v_product)
                         at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
                         at_rows = og_along(view_rows.data, axis_rows_0, v_places)
-                        at_places_3 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_3 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product)
                         at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
                         v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
                         at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
-                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product) + v_product_2)
-                        at_places_5 = og_next_row(&cursor_places, view_places, v_min + v_product_2)
+                        at_grad_y = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product)
+                        at_places_5 = og_next_row(&cursor_places, view_places, (v_min + v_product_3) + v_product)
                         at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
                         v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
                         at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
-                        at_places_7 = og_next_row(&cursor_places, view_places, v_repeat_2 + v_product_2)
+                        at_places_7 = og_next_row(&cursor_places, view_places, (v_repeat_2 + v_product_3) + v_product)
                         at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
                         v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
                         at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
-                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_2 + v_product_2)
+                        at_grad_y_2 = og_next_row(&cursor_grad_y, view_grad_y, (v_repeat_2 + v_product_3) + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
@@ -12356,36 +12305,35 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
                             in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
                                 og_fetch_block(at_rows, v_j + block, 8)
+                                for lane in range(LANES):
+                                    v_product_2 = (in_grad_y[block + lane]) * (in_rows[block + lane])
+                                    acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
                                 og_fetch_block(at_rows_3, v_j + block, 8)
                                 for lane in range(LANES):
-                                    v_product_3 = (in_grad_y_2[block + lane]) * (in_rows_2[block + lane])
-                                    v_product_4 = (in_grad_y[block + lane]) * (in_rows[block + lane])
-                                    v_sum = acc_sum_2[lane] + v_product_3
-                                    v_sum_2 = acc_sum_3[lane] + v_product_4
-                                    acc_sum_2[lane] = v_sum
-                                    acc_sum_3[lane] = v_sum_2
+                                    v_product_4 = (in_grad_y_2[block + lane]) * (in_rows_2[block + lane])
+                                    acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                                     acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
-                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
-                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                        v_sum = og_add_lanes_float64(acc_sum_2)
+                        v_sum_2 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        all_sum_2[v_repeat_2 + v_product_3 - v_repeat] = v_sum_2
                     for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_4[lane] = <float64>0.0
                         v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
-                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product_2)
+                        at_places_9 = og_next_row(&cursor_places, view_places, v_min_2 + v_product)
                         at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
                         v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
                         at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
-                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product_2)
+                        at_places_11 = og_next_row(&cursor_places, view_places, v_repeat_3 + v_product)
                         at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
                         v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
                         at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
-                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product_2)
+                        at_grad_y_3 = og_next_row(&cursor_grad_y, view_grad_y, v_repeat_3 + v_product)
                         v_j_2 = 0
                         while v_j_2 < v_d:
                             count_j_2 = min(v_d - v_j_2, 1024)
@@ -12404,8 +12352,8 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
                                 for lane in range(LANES):
                                     acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
                             v_j_2 += count_j_2
-                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
-                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
+                        v_sum_3 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_3
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -12413,8 +12361,8 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                v_sum_6 = og_add_lanes_float64(acc_sum)
-                all_sum[v_i_3 - v_i_2] = v_sum_6
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_4
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])

@@ -310,33 +310,33 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
         uint16 v_shift_left
         uint16 v_bit_or
         float32 v_step
-        int32 wide_y_2[LANES]
-        uint16 v_shift_left_2
-        uint16 v_bit_or_2
-        float32 v_step_2
-        int32 wide_y_3[LANES]
-        uint16 v_shift_left_3
-        uint16 v_bit_or_3
-        float32 v_step_3
-        int32 wide_y_4[LANES]
-        uint16 v_shift_left_4
-        uint16 v_bit_or_4
-        float32 v_step_4
         int32 v_difference
         float32 v_low
         int32 v_shift_right
         float32 v_product_4
         float32 v_high
+        int32 wide_y_2[LANES]
+        uint16 v_shift_left_2
+        uint16 v_bit_or_2
+        float32 v_step_2
         int32 v_difference_2
         float32 v_low_2
         int32 v_shift_right_2
         float32 v_product_5
         float32 v_high_2
+        int32 wide_y_3[LANES]
+        uint16 v_shift_left_3
+        uint16 v_bit_or_3
+        float32 v_step_3
         int32 v_difference_3
         float32 v_low_3
         int32 v_shift_right_3
         float32 v_product_6
         float32 v_high_3
+        int32 wide_y_4[LANES]
+        uint16 v_shift_left_4
+        uint16 v_bit_or_4
+        float32 v_step_4
         int32 v_difference_4
         float32 v_low_4
         int32 v_shift_right_4
@@ -346,10 +346,6 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
         float32 v_sum_5
         float32 v_sum_6
         float32 v_sum_7
-        float32 v_sum_8
-        float32 v_sum_9
-        float32 v_sum_10
-        float32 v_sum_11
         int64 v_i_3
         float32 acc_sum_5[LANES]
         int64 first_b_2
@@ -369,7 +365,7 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
         int32 v_shift_right_5
         float32 v_product_8
         float32 v_high_5
-        float32 v_sum_12
+        float32 v_sum_8
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -413,65 +409,64 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
                     in_y_3 = <const uint8*>og_window(room_y_3, 18 * (count_b - 1) + 18, 1, 1, at_y_3, axis_y_1, <int64>0 + 18 * first_b + 0, 1)
                     in_y_4 = <const uint8*>og_window(room_y_4, 18 * (count_b - 1) + 18, 1, 1, at_y_4, axis_y_1, <int64>0 + 18 * first_b + 0, 1)
                     for v_b in range(first_b, first_b + count_b):
-                        v_shift_left = og_shift_left_uint16(<uint16>in_y_4[1], <uint16>8)
-                        v_bit_or = <uint16>((<uint16>in_y_4[0]) | v_shift_left)
+                        v_shift_left = og_shift_left_uint16(<uint16>in_y[1], <uint16>8)
+                        v_bit_or = <uint16>((<uint16>in_y[0]) | v_shift_left)
                         v_step = og_decode_one_float16(<float16>v_bit_or)
-                        v_shift_left_2 = og_shift_left_uint16(<uint16>in_y_3[1], <uint16>8)
-                        v_bit_or_2 = <uint16>((<uint16>in_y_3[0]) | v_shift_left_2)
+                        v_shift_left_2 = og_shift_left_uint16(<uint16>in_y_2[1], <uint16>8)
+                        v_bit_or_2 = <uint16>((<uint16>in_y_2[0]) | v_shift_left_2)
                         v_step_2 = og_decode_one_float16(<float16>v_bit_or_2)
-                        v_shift_left_3 = og_shift_left_uint16(<uint16>in_y_2[1], <uint16>8)
-                        v_bit_or_3 = <uint16>((<uint16>in_y_2[0]) | v_shift_left_3)
+                        v_shift_left_3 = og_shift_left_uint16(<uint16>in_y_3[1], <uint16>8)
+                        v_bit_or_3 = <uint16>((<uint16>in_y_3[0]) | v_shift_left_3)
                         v_step_3 = og_decode_one_float16(<float16>v_bit_or_3)
-                        v_shift_left_4 = og_shift_left_uint16(<uint16>in_y[1], <uint16>8)
-                        v_bit_or_4 = <uint16>((<uint16>in_y[0]) | v_shift_left_4)
+                        v_shift_left_4 = og_shift_left_uint16(<uint16>in_y_4[1], <uint16>8)
+                        v_bit_or_4 = <uint16>((<uint16>in_y_4[0]) | v_shift_left_4)
                         v_step_4 = og_decode_one_float16(<float16>v_bit_or_4)
                         for block in range(0, 16, 32):
-                            og_widen_uint8(wide_y, <const uint8*>&(in_y_4 + 2)[block], 16)
-                            og_widen_uint8(wide_y_2, <const uint8*>&(in_y_3 + 2)[block], 16)
-                            og_widen_uint8(wide_y_3, <const uint8*>&(in_y_2 + 2)[block], 16)
-                            og_widen_uint8(wide_y_4, <const uint8*>&(in_y + 2)[block], 16)
+                            og_widen_uint8(wide_y, <const uint8*>&(in_y + 2)[block], 16)
                             for lane in range(16):
-                                v_difference = ((<int32>wide_y_4[lane]) & <int32>15) - <int32>8
-                                v_low = (v_step_4 * <float32>v_difference) * (in_x[block + lane])
-                                v_shift_right = og_shift_right_int32(<int32>wide_y_4[lane], <int32>4)
-                                v_product_4 = v_step_4 * (<float32>(v_shift_right - <int32>8))
+                                v_difference = ((<int32>wide_y[lane]) & <int32>15) - <int32>8
+                                v_low = (v_step * <float32>v_difference) * (in_x[block + lane])
+                                v_shift_right = og_shift_right_int32(<int32>wide_y[lane], <int32>4)
+                                v_product_4 = v_step * (<float32>(v_shift_right - <int32>8))
                                 v_high = v_product_4 * ((in_x + 16)[block + lane])
-                                v_difference_2 = ((<int32>wide_y_3[lane]) & <int32>15) - <int32>8
-                                v_low_2 = (v_step_3 * <float32>v_difference_2) * (in_x[block + lane])
-                                v_shift_right_2 = og_shift_right_int32(<int32>wide_y_3[lane], <int32>4)
-                                v_product_5 = v_step_3 * (<float32>(v_shift_right_2 - <int32>8))
+                                acc_sum[lane] = acc_sum[lane] + (v_low + v_high)
+                            og_widen_uint8(wide_y_2, <const uint8*>&(in_y_2 + 2)[block], 16)
+                            for lane in range(16):
+                                v_difference_2 = ((<int32>wide_y_2[lane]) & <int32>15) - <int32>8
+                                v_low_2 = (v_step_2 * <float32>v_difference_2) * (in_x[block + lane])
+                                v_shift_right_2 = og_shift_right_int32(<int32>wide_y_2[lane], <int32>4)
+                                v_product_5 = v_step_2 * (<float32>(v_shift_right_2 - <int32>8))
                                 v_high_2 = v_product_5 * ((in_x + 16)[block + lane])
-                                v_difference_3 = ((<int32>wide_y_2[lane]) & <int32>15) - <int32>8
-                                v_low_3 = (v_step_2 * <float32>v_difference_3) * (in_x[block + lane])
-                                v_shift_right_3 = og_shift_right_int32(<int32>wide_y_2[lane], <int32>4)
-                                v_product_6 = v_step_2 * (<float32>(v_shift_right_3 - <int32>8))
+                                acc_sum_2[lane] = acc_sum_2[lane] + (v_low_2 + v_high_2)
+                            og_widen_uint8(wide_y_3, <const uint8*>&(in_y_3 + 2)[block], 16)
+                            for lane in range(16):
+                                v_difference_3 = ((<int32>wide_y_3[lane]) & <int32>15) - <int32>8
+                                v_low_3 = (v_step_3 * <float32>v_difference_3) * (in_x[block + lane])
+                                v_shift_right_3 = og_shift_right_int32(<int32>wide_y_3[lane], <int32>4)
+                                v_product_6 = v_step_3 * (<float32>(v_shift_right_3 - <int32>8))
                                 v_high_3 = v_product_6 * ((in_x + 16)[block + lane])
-                                v_difference_4 = ((<int32>wide_y[lane]) & <int32>15) - <int32>8
-                                v_low_4 = (v_step * <float32>v_difference_4) * (in_x[block + lane])
-                                v_shift_right_4 = og_shift_right_int32(<int32>wide_y[lane], <int32>4)
-                                v_product_7 = v_step * (<float32>(v_shift_right_4 - <int32>8))
+                                acc_sum_3[lane] = acc_sum_3[lane] + (v_low_3 + v_high_3)
+                            og_widen_uint8(wide_y_4, <const uint8*>&(in_y_4 + 2)[block], 16)
+                            for lane in range(16):
+                                v_difference_4 = ((<int32>wide_y_4[lane]) & <int32>15) - <int32>8
+                                v_low_4 = (v_step_4 * <float32>v_difference_4) * (in_x[block + lane])
+                                v_shift_right_4 = og_shift_right_int32(<int32>wide_y_4[lane], <int32>4)
+                                v_product_7 = v_step_4 * (<float32>(v_shift_right_4 - <int32>8))
                                 v_high_4 = v_product_7 * ((in_x + 16)[block + lane])
-                                v_sum_4 = acc_sum[lane] + (v_low + v_high)
-                                v_sum_5 = acc_sum_2[lane] + (v_low_2 + v_high_2)
-                                v_sum_6 = acc_sum_3[lane] + (v_low_3 + v_high_3)
-                                v_sum_7 = acc_sum_4[lane] + (v_low_4 + v_high_4)
-                                acc_sum[lane] = v_sum_4
-                                acc_sum_2[lane] = v_sum_5
-                                acc_sum_3[lane] = v_sum_6
-                                acc_sum_4[lane] = v_sum_7
+                                acc_sum_4[lane] = acc_sum_4[lane] + (v_low_4 + v_high_4)
                         in_y += 18
                         in_x += 32
                         in_y_2 += 18
                         in_y_3 += 18
                         in_y_4 += 18
-                v_sum_8 = og_add_lanes_float32(acc_sum)
-                v_sum_9 = og_add_lanes_float32(acc_sum_2)
-                v_sum_10 = og_add_lanes_float32(acc_sum_3)
-                v_sum_11 = og_add_lanes_float32(acc_sum_4)
-                all_sum[v_i_2 - v_i] = v_sum_8
-                all_sum[v_sum - v_i] = v_sum_9
-                all_sum[v_sum_2 - v_i] = v_sum_10
-                all_sum[v_sum_3 - v_i] = v_sum_11
+                v_sum_4 = og_add_lanes_float32(acc_sum)
+                v_sum_5 = og_add_lanes_float32(acc_sum_2)
+                v_sum_6 = og_add_lanes_float32(acc_sum_3)
+                v_sum_7 = og_add_lanes_float32(acc_sum_4)
+                all_sum[v_i_2 - v_i] = v_sum_4
+                all_sum[v_sum - v_i] = v_sum_5
+                all_sum[v_sum_2 - v_i] = v_sum_6
+                all_sum[v_sum_3 - v_i] = v_sum_7
             for v_i_3 in range(v_i + (count_i & -4), v_i + count_i):
                 for lane in range(LANES):
                     acc_sum_5[lane] = <float32>0.0
@@ -495,8 +490,8 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
                                 acc_sum_5[lane] = acc_sum_5[lane] + (v_low_5 + v_high_5)
                         in_y_5 += 18
                         in_x_2 += 32
-                v_sum_12 = og_add_lanes_float32(acc_sum_5)
-                all_sum[v_i_3 - v_i] = v_sum_12
+                v_sum_8 = og_add_lanes_float32(acc_sum_5)
+                all_sum[v_i_3 - v_i] = v_sum_8
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]

@@ -274,10 +274,6 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
         uint16 v_shift_left_4
         uint16 v_bit_or_4
         float32 v_step_4
-        float32 v_plus_product
-        float32 v_plus_product_2
-        float32 v_plus_product_3
-        float32 v_plus_product_4
         float32 v_sum_4
         float32 v_sum_5
         float32 v_sum_6
@@ -340,32 +336,31 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
                     in_y_3 = <const uint8*>og_window(room_y_3, 34 * (count_b - 1) + 34, 1, 1, at_y_3, axis_y_1, <int64>0 + 34 * first_b + 0, 1)
                     in_y_4 = <const uint8*>og_window(room_y_4, 34 * (count_b - 1) + 34, 1, 1, at_y_4, axis_y_1, <int64>0 + 34 * first_b + 0, 1)
                     for v_b in range(first_b, first_b + count_b):
-                        v_shift_left = og_shift_left_uint16(<uint16>in_y_4[1], <uint16>8)
-                        v_bit_or = <uint16>((<uint16>in_y_4[0]) | v_shift_left)
+                        v_shift_left = og_shift_left_uint16(<uint16>in_y[1], <uint16>8)
+                        v_bit_or = <uint16>((<uint16>in_y[0]) | v_shift_left)
                         v_step = og_decode_one_float16(<float16>v_bit_or)
-                        v_shift_left_2 = og_shift_left_uint16(<uint16>in_y_3[1], <uint16>8)
-                        v_bit_or_2 = <uint16>((<uint16>in_y_3[0]) | v_shift_left_2)
+                        v_shift_left_2 = og_shift_left_uint16(<uint16>in_y_2[1], <uint16>8)
+                        v_bit_or_2 = <uint16>((<uint16>in_y_2[0]) | v_shift_left_2)
                         v_step_2 = og_decode_one_float16(<float16>v_bit_or_2)
-                        v_shift_left_3 = og_shift_left_uint16(<uint16>in_y_2[1], <uint16>8)
-                        v_bit_or_3 = <uint16>((<uint16>in_y_2[0]) | v_shift_left_3)
+                        v_shift_left_3 = og_shift_left_uint16(<uint16>in_y_3[1], <uint16>8)
+                        v_bit_or_3 = <uint16>((<uint16>in_y_3[0]) | v_shift_left_3)
                         v_step_3 = og_decode_one_float16(<float16>v_bit_or_3)
-                        v_shift_left_4 = og_shift_left_uint16(<uint16>in_y[1], <uint16>8)
-                        v_bit_or_4 = <uint16>((<uint16>in_y[0]) | v_shift_left_4)
+                        v_shift_left_4 = og_shift_left_uint16(<uint16>in_y_4[1], <uint16>8)
+                        v_bit_or_4 = <uint16>((<uint16>in_y_4[0]) | v_shift_left_4)
                         v_step_4 = og_decode_one_float16(<float16>v_bit_or_4)
                         for block in range(0, 32, 32):
-                            og_widen_int8(wide_y, <const int8*>&(in_y_4 + 2)[block], LANES)
-                            og_widen_int8(wide_y_2, <const int8*>&(in_y_3 + 2)[block], LANES)
-                            og_widen_int8(wide_y_3, <const int8*>&(in_y_2 + 2)[block], LANES)
-                            og_widen_int8(wide_y_4, <const int8*>&(in_y + 2)[block], LANES)
+                            og_widen_int8(wide_y, <const int8*>&(in_y + 2)[block], LANES)
                             for lane in range(LANES):
-                                v_plus_product = og_plus_product_float32(acc_sum[lane], v_step_4 * (<float32>wide_y_4[lane]), in_x[block + lane])
-                                v_plus_product_2 = og_plus_product_float32(acc_sum_2[lane], v_step_3 * (<float32>wide_y_3[lane]), in_x[block + lane])
-                                v_plus_product_3 = og_plus_product_float32(acc_sum_3[lane], v_step_2 * (<float32>wide_y_2[lane]), in_x[block + lane])
-                                v_plus_product_4 = og_plus_product_float32(acc_sum_4[lane], v_step * (<float32>wide_y[lane]), in_x[block + lane])
-                                acc_sum[lane] = v_plus_product
-                                acc_sum_2[lane] = v_plus_product_2
-                                acc_sum_3[lane] = v_plus_product_3
-                                acc_sum_4[lane] = v_plus_product_4
+                                acc_sum[lane] = og_plus_product_float32(acc_sum[lane], v_step * (<float32>wide_y[lane]), in_x[block + lane])
+                            og_widen_int8(wide_y_2, <const int8*>&(in_y_2 + 2)[block], LANES)
+                            for lane in range(LANES):
+                                acc_sum_2[lane] = og_plus_product_float32(acc_sum_2[lane], v_step_2 * (<float32>wide_y_2[lane]), in_x[block + lane])
+                            og_widen_int8(wide_y_3, <const int8*>&(in_y_3 + 2)[block], LANES)
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_plus_product_float32(acc_sum_3[lane], v_step_3 * (<float32>wide_y_3[lane]), in_x[block + lane])
+                            og_widen_int8(wide_y_4, <const int8*>&(in_y_4 + 2)[block], LANES)
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_plus_product_float32(acc_sum_4[lane], v_step_4 * (<float32>wide_y_4[lane]), in_x[block + lane])
                         in_y += 34
                         in_x += 32
                         in_y_2 += 34

@@ -38,7 +38,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "3f5c76f7a975",
+    "a8f85ab00de4",
     (
         BackwardKernel(
             (

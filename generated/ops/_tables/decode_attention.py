@@ -42,7 +42,7 @@ TABLE = Table(
         indexed=True,
         grad=("q", "keys", "values"),
     ),
-    "088d3598b0de",
+    "e1cdb531da48",
     (
         NestKernel(
             11,

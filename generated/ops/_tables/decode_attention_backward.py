@@ -67,7 +67,7 @@ TABLE = Table(
             grad=("q", "keys", "values"),
         ),
     ),
-    "acd09afa4f42",
+    "8258b998c710",
     (
         BackwardKernel(
             (

@@ -53,7 +53,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "36a79baefa9b",
+    "8122e2baa792",
     (
         BackwardKernel(
             (

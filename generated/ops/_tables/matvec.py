@@ -17,7 +17,7 @@ TABLE = Table(
         indexed=True,
         grad=("weight", "x"),
     ),
-    "5fb3af0ce42d",
+    "e62053835bab",
     (
         NestKernel(2, (Parameter("n", "int64"), Parameter("m", "int64"))),
         NestKernel(4, (Parameter("n", "int64"), Parameter("m", "int64"))),

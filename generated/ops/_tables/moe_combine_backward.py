@@ -58,7 +58,7 @@ TABLE = Table(
             grad=("rows", "weights"),
         ),
     ),
-    "d6957a03c236",
+    "42d13a1118a5",
     (
         BackwardKernel(
             (

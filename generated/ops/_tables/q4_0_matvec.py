@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "27ffbf3b0489",
+    "ae99fd631ce0",
     (
         NestKernel(
             7,

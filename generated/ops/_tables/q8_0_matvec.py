@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "b7a2a533ab6a",
+    "f265fca07c3b",
     (
         NestKernel(
             6,

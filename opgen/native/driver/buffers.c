@@ -10,12 +10,14 @@
 /* Half a page, so that a result does not share its low address bits with NumPy's own arrays:
    the CPU would take their loads and its stores for one address. */
 #define MAPPED_HEADER 2048
+/* Nor do the results of one call share them, or a load that met both would wait for memory. */
+#define STAGGER 256
 #define SMALL_HEADER 64
 
 /* Just before the data. */
 typedef struct {
     size_t mapped; /* the whole mapping's length, or 0 for a block from malloc */
-    size_t used;
+    size_t used, offset; /* the second is from the mapping's start */
     int reused;
 } header;
 
@@ -44,7 +46,9 @@ static void *unlist(int place) {
     return data;
 }
 
-static void unmap(void *data) { munmap((char *)data - MAPPED_HEADER, header_of(data)->mapped); }
+static void unmap(void *data) {
+    munmap((char *)data - header_of(data)->offset, header_of(data)->mapped);
+}
 
 size_t og_buffers_release(void) {
     pthread_mutex_lock(&lock);
@@ -75,7 +79,7 @@ static void *map(size_t length) {
         madvise(start, length, MADV_HUGEPAGE);
 #endif
     }
-    *header_of(start + MAPPED_HEADER) = (header){.mapped = length};
+    *header_of(start + MAPPED_HEADER) = (header){.mapped = length, .offset = MAPPED_HEADER};
     return start + MAPPED_HEADER;
 }
 
@@ -86,7 +90,14 @@ static void *take_small(size_t bytes) {
     return start + SMALL_HEADER;
 }
 
-void *og_buffer_take(void *unused, size_t bytes) {
+static void *placed(void *data, size_t offset, size_t used) {
+    header own = *header_of(data);
+    data = (char *)data - own.offset + offset;
+    *header_of(data) = (header){own.mapped, used, offset, own.reused};
+    return data;
+}
+
+void *og_buffer_take(void *turn, size_t bytes) {
     if (bytes > SIZE_MAX / 2) return NULL;
 #if !defined(__SANITIZE_ADDRESS__)
     if (bytes < OG_POOLED_BYTES)
@@ -102,13 +113,12 @@ void *og_buffer_take(void *unused, size_t bytes) {
     pthread_mutex_unlock(&lock);
     if (!data) data = map(length);
     if (!data && og_buffers_release()) data = map(length);
-    if (data) header_of(data)->used = bytes;
-    return data;
+    return data ? placed(data, MAPPED_HEADER - STAGGER * (uintptr_t)turn, bytes) : NULL;
 }
 
-void *og_buffer_take_zeroed(void *unused, size_t count, size_t size) {
+void *og_buffer_take_zeroed(void *turn, size_t count, size_t size) {
     size_t bytes;
-    void *data = __builtin_mul_overflow(count, size, &bytes) ? NULL : og_buffer_take(unused, bytes);
+    void *data = __builtin_mul_overflow(count, size, &bytes) ? NULL : og_buffer_take(turn, bytes);
     return data ? memset(data, 0, bytes) : NULL;
 }
 
@@ -128,17 +138,17 @@ void og_buffer_give(void *unused, void *data, size_t bytes) {
     pthread_mutex_unlock(&lock);
 }
 
-void *og_buffer_resize(void *unused, void *data, size_t bytes) {
-    if (!data) return og_buffer_take(unused, bytes);
+void *og_buffer_resize(void *turn, void *data, size_t bytes) {
+    if (!data) return og_buffer_take(turn, bytes);
     header *own = header_of(data);
     if (bytes + MAPPED_HEADER <= own->mapped && bytes >= own->mapped / 2) {
         own->used = bytes;
         return data;
     }
-    void *other = og_buffer_take(unused, bytes);
+    void *other = og_buffer_take(turn, bytes);
     if (!other) return NULL;
     memcpy(other, data, bytes < own->used ? bytes : own->used);
-    og_buffer_give(unused, data, 0);
+    og_buffer_give(turn, data, 0);
     return other;
 }
 

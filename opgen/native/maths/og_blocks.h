@@ -60,6 +60,7 @@ typedef OG_VECTOR_OF(uint16_t, 8) og_pack_eight_halves;
 typedef OG_VECTOR_OF(uint16_t, 16) og_pack_halves;
 typedef OG_VECTOR_OF(uint32_t, 8) og_pack_words;
 typedef OG_VECTOR_OF(float, 8) og_pack_floats;
+typedef long long og_two_words __attribute__((vector_size(16)));
 
 #define OG_EACH_VECTOR(lane, width) \
     _Pragma("GCC unroll 4") for (int lane = 0; lane < OG_LANES; lane += (width))
@@ -81,12 +82,25 @@ OG_INLINE void og_load_float16(float *lanes, const og_float16 *from) {
     }
 }
 
+OG_INLINE og_load_floats og_widen_bfloat16(og_load_halves stored) {
+    og_load_words codes;
+#if OG_LOAD_WIDTH == 8 && !defined(__clang__)
+    /* A load that fills both halves is free, which leaves one step within each. */
+    const og_load_words places = {0x0100FFFF, 0x0302FFFF, 0x0504FFFF, 0x0706FFFF,
+                                  0x0908FFFF, 0x0B0AFFFF, 0x0D0CFFFF, 0x0F0EFFFF};
+    codes = (og_load_words)__builtin_ia32_vbroadcastsi256((og_two_words)stored);
+    __asm__("vpshufb %2, %1, %0" : "=x"(codes) : "x"(codes), "x"(places));
+    return (og_load_floats)codes;
+#else
+    __asm__("vpmovzxwd %1, %0" : "=v"(codes) : OG_LOADED(stored));
+    return (og_load_floats)(codes << 16);
+#endif
+}
+
 OG_INLINE void og_load_bfloat16(float *lanes, const og_bfloat16 *from) {
     OG_EACH_VECTOR(lane, OG_LOAD_WIDTH) {
-        og_load_words codes;
         og_load_halves stored = *(const og_load_halves *)(from + lane);
-        __asm__("vpmovzxwd %1, %0" : "=v"(codes) : OG_LOADED(stored));
-        *(og_load_floats *)(lanes + lane) = (og_load_floats)(codes << 16);
+        *(og_load_floats *)(lanes + lane) = og_widen_bfloat16(stored);
     }
 }
 

@@ -29,14 +29,17 @@ cdef enum:
 
 cdef extern from *:
     """
-    static PyDataMem_Handler og_handler = {
-        "opgen", 1,
-        {NULL, og_buffer_take, og_buffer_take_zeroed, og_buffer_resize, og_buffer_give},
+    #define OG_HANDLER(turn) {"opgen", 1, \\
+        {(void *)turn, og_buffer_take, og_buffer_take_zeroed, og_buffer_resize, og_buffer_give}}
+    static PyDataMem_Handler og_handlers[] = {
+        OG_HANDLER(0), OG_HANDLER(1), OG_HANDLER(2), OG_HANDLER(3),
     };
     """
-    int og_handler
+    int og_handlers[4]
 
-cdef object pool_handler = PyCapsule_New(&og_handler, "mem_handler", NULL)
+cdef list pool_handlers = [
+    PyCapsule_New(&og_handlers[<int>turn], "mem_handler", NULL) for turn in range(4)
+]
 
 
 @cython.final
@@ -353,7 +356,7 @@ cdef inline object allocate(const Result* result, int number, PyObject* like, ui
     if size < OG_POOLED_BYTES:
         Py_INCREF(<object>result.dtype)
         return og_new_array(result.kind, result.dtype, result.ndim, shape, strides)
-    previous = PyDataMem_SetHandler(pool_handler)
+    previous = PyDataMem_SetHandler(pool_handlers[number % 4])
     try:
         Py_INCREF(<object>result.dtype)
         array = og_new_array(result.kind, result.dtype, result.ndim, shape, strides)

@@ -49,6 +49,7 @@ class LaneValue:
     node: Node
     target: str
     after: list[str] = field(default_factory=list)
+    turn: int = 0  # Those of a later turn are read and computed afterwards, to spare registers.
 
 
 class Strip:
@@ -333,16 +334,17 @@ class Strip:
         known: dict[Node, str] = {}
 
         def follow(node: Node) -> tuple[Node, ...]:
-            if text := self._leaf(scope, node, lines):
+            if node not in known and (text := self._leaf(scope, node, lines)):
                 known[node] = text
-            return () if text else node.args
+            return () if node in known else node.args
 
-        nodes = [n for n in reachable([own.node for own in outputs], follow) if n not in known]
-        for node in nodes:
-            if isinstance(node, Fetch | HelperCall) or is_blockwise(node):
-                self._apart(scope, node, nodes, known, lines)
-        targets = [(own.target, own.node) for own in outputs]
-        lines += self.each_lane(assignments(targets, known, self.variables, self.externs))
+        for turn in sorted({own.turn for own in outputs}):
+            targets = [(own.target, own.node) for own in outputs if own.turn == turn]
+            nodes = [n for n in reachable([own for _, own in targets], follow) if n not in known]
+            for node in nodes:
+                if isinstance(node, Fetch | HelperCall) or is_blockwise(node):
+                    self._apart(scope, node, nodes, known, lines)
+            lines += self.each_lane(assignments(targets, known, self.variables, self.externs))
         lines += [*(line for own in outputs for line in own.after), *after]
         scope.lines += [
             f"for block in range(0, {self.count}, 32):",

@@ -88,6 +88,7 @@ class Totals:
     def __init__(self, graph: Graph, shared: Shared) -> None:
         self.graph = graph
         self.reductions: Sequence[Reduced] = ()  # all that the function computes
+        self._turns: dict[Node, int] = {}  # of those that are rounds of one, done together
         self.scalars = scalars = Scalars(shared, self.single)
         self.variables, self.externs, self.root = scalars.variables, scalars.externs, scalars.root
 
@@ -250,8 +251,11 @@ class Totals:
                 choice = f"(lane < <int>{count}, {name}[lane], {saved})"
                 undone.append(f"{name}[lane] = {self._select(state)}{choice}")
             inner.lines += [f"if {count} < LANES:", *indented(each_lane(saves))] * bool(saves)
-            pairs = zip(lanes.values(), fold.step, strict=True)
-            strip.blocks(inner, [LaneValue(step, f"{name}[lane]") for name, step in pairs])
+            outputs = [
+                LaneValue(step, f"{lanes[state]}[lane]", turn=self._turns.get(names[state], 0))
+                for state, step in zip(fold.state, fold.step, strict=True)
+            ]
+            strip.blocks(inner, outputs)
             inner.lines += [f"if {count} < LANES:", *indented(each_lane(undone))] * bool(undone)
         return self._merged(scope, fold, lanes)
 
@@ -368,6 +372,7 @@ class Totals:
             for own, name in arrays.items():
                 each = [Substitution(self.graph)([own], {index: n})[0] for n in rounds]
                 self.reductions = [*dict.fromkeys([*self.reductions, *each])]  # type: ignore[list-item]
+                self._turns = {value: turn for turn, value in enumerate(each)}
                 for n, value in zip(rounds, each, strict=True):
                     place = f"{self.scalars.text(inner, n)} - {first}"
                     inner.lines.append(f"{name}[{place}] = {self.scalars.text(inner, value)}")
