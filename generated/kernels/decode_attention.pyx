@@ -296,8 +296,8 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product = og_along(view_product.data, axis_product_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -337,7 +337,6 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -384,7 +383,6 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
                         in_q_4 = <const float16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_float16(in_keys_9, in_keys_10 + block)
@@ -756,7 +754,7 @@ cdef void write_mixed_float16_float32(void* context, int64 task, int worker) noe
         float32 v_power_5
     og_box(frame, task, first, stop)
     v_length = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
@@ -772,8 +770,8 @@ cdef void write_mixed_float16_float32(void* context, int64 task, int worker) noe
     axis_power_1 = og_axis_of(view_power, 1)
     for v_p_tile in range(v_negated):
         v_test = v_p_tile == <int64>0
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[0], stop_i):
             at_mixed = og_along(view_mixed.data, axis_mixed_0, v_i)
             v_quotient_2 = og_quotient_int64(v_i, v_sharing)
@@ -793,22 +791,18 @@ cdef void write_mixed_float16_float32(void* context, int64 task, int worker) noe
                 for v_p in range(0, v_min - 3, 4):
                     at_values_2 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>3))
                     in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                     at_power_2 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>3))
                     v_power = (<const float32*>og_or_zero(at_power_2))[0]
                     at_values_3 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>2))
                     in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                     at_power_3 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>2))
                     v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
                     at_values_4 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>1))
                     in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
                     at_power_4 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>1))
                     v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
                     at_values_5 = og_along(at_values, axis_values_0, v_product + v_p)
                     in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
                     at_power_5 = og_along(at_power, axis_power_1, v_product + v_p)
                     v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
                     for block in range(0, count_k, 32):
@@ -825,7 +819,6 @@ cdef void write_mixed_float16_float32(void* context, int64 task, int worker) noe
                 for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
                     at_values_6 = og_along(at_values, axis_values_0, v_product + v_p_2)
                     in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
                     at_power_6 = og_along(at_power, axis_power_1, v_product + v_p_2)
                     v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
                     for block in range(0, count_k, 32):
@@ -966,14 +959,14 @@ cdef void run_float16_float32(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
@@ -1007,7 +1000,7 @@ cdef void run_float16_float32(Job* job) noexcept nogil:
     view_mixed.shape[0] = v_h
     view_mixed.shape[1] = v_d
     og_allocate(frame, 6, False, 2, 4)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
     v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
@@ -1140,8 +1133,8 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product = og_along(view_product.data, axis_product_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -1181,7 +1174,6 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -1228,7 +1220,6 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
                         in_q_4 = <const bfloat16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_bfloat16(in_keys_9, in_keys_10 + block)
@@ -1334,7 +1325,7 @@ cdef void write_mixed_bfloat16_float32(void* context, int64 task, int worker) no
         float32 v_power_5
     og_box(frame, task, first, stop)
     v_length = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
@@ -1350,8 +1341,8 @@ cdef void write_mixed_bfloat16_float32(void* context, int64 task, int worker) no
     axis_power_1 = og_axis_of(view_power, 1)
     for v_p_tile in range(v_negated):
         v_test = v_p_tile == <int64>0
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[0], stop_i):
             at_mixed = og_along(view_mixed.data, axis_mixed_0, v_i)
             v_quotient_2 = og_quotient_int64(v_i, v_sharing)
@@ -1371,22 +1362,18 @@ cdef void write_mixed_bfloat16_float32(void* context, int64 task, int worker) no
                 for v_p in range(0, v_min - 3, 4):
                     at_values_2 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>3))
                     in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                     at_power_2 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>3))
                     v_power = (<const float32*>og_or_zero(at_power_2))[0]
                     at_values_3 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>2))
                     in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                     at_power_3 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>2))
                     v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
                     at_values_4 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>1))
                     in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
                     at_power_4 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>1))
                     v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
                     at_values_5 = og_along(at_values, axis_values_0, v_product + v_p)
                     in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
                     at_power_5 = og_along(at_power, axis_power_1, v_product + v_p)
                     v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
                     for block in range(0, count_k, 32):
@@ -1403,7 +1390,6 @@ cdef void write_mixed_bfloat16_float32(void* context, int64 task, int worker) no
                 for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
                     at_values_6 = og_along(at_values, axis_values_0, v_product + v_p_2)
                     in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
                     at_power_6 = og_along(at_power, axis_power_1, v_product + v_p_2)
                     v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
                     for block in range(0, count_k, 32):
@@ -1544,14 +1530,14 @@ cdef void run_bfloat16_float32(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
@@ -1585,7 +1571,7 @@ cdef void run_bfloat16_float32(Job* job) noexcept nogil:
     view_mixed.shape[0] = v_h
     view_mixed.shape[1] = v_d
     og_allocate(frame, 6, False, 2, 4)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
     v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
@@ -1716,8 +1702,8 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product = og_along(view_product.data, axis_product_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -1757,7 +1743,6 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -1803,7 +1788,6 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
                         in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_float16(in_keys_9, in_keys_10 + block)
@@ -1946,14 +1930,14 @@ cdef void run_float32_float16(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
@@ -1987,7 +1971,7 @@ cdef void run_float32_float16(Job* job) noexcept nogil:
     view_mixed.shape[0] = v_h
     view_mixed.shape[1] = v_d
     og_allocate(frame, 6, False, 2, 4)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
     v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
@@ -2118,8 +2102,8 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product = og_along(view_product.data, axis_product_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -2159,7 +2143,6 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -2205,7 +2188,6 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
                         in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_bfloat16(in_keys_9, in_keys_10 + block)
@@ -2280,14 +2262,14 @@ cdef void run_float32_bfloat16(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
@@ -2321,7 +2303,7 @@ cdef void run_float32_bfloat16(Job* job) noexcept nogil:
     view_mixed.shape[0] = v_h
     view_mixed.shape[1] = v_d
     og_allocate(frame, 6, False, 2, 4)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
     v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
@@ -2447,8 +2429,8 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product = og_along(view_product.data, axis_product_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -2488,7 +2470,6 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys, count_k * 4, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -2530,7 +2511,6 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_5 = <const float32*>og_window(room_keys_5, count_k_2, LANES, 4, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_5, count_k_2 * 4, axis_keys_0)
                         in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             for lane in range(LANES):
@@ -2629,7 +2609,7 @@ cdef void write_mixed_float32(void* context, int64 task, int worker) noexcept no
         float32 v_power_5
     og_box(frame, task, first, stop)
     v_length = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
@@ -2645,8 +2625,8 @@ cdef void write_mixed_float32(void* context, int64 task, int worker) noexcept no
     axis_power_1 = og_axis_of(view_power, 1)
     for v_p_tile in range(v_negated):
         v_test = v_p_tile == <int64>0
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[0], stop_i):
             at_mixed = og_along(view_mixed.data, axis_mixed_0, v_i)
             v_quotient_2 = og_quotient_int64(v_i, v_sharing)
@@ -2666,22 +2646,18 @@ cdef void write_mixed_float32(void* context, int64 task, int worker) noexcept no
                 for v_p in range(0, v_min - 3, 4):
                     at_values_2 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>3))
                     in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values, count_k * 4, axis_values_0)
                     at_power_2 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>3))
                     v_power = (<const float32*>og_or_zero(at_power_2))[0]
                     at_values_3 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>2))
                     in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
                     at_power_3 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>2))
                     v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
                     at_values_4 = og_along(at_values, axis_values_0, v_product + (v_p + <int64>1))
                     in_values_3 = <const float32*>og_window(room_values_3, count_k, LANES, 4, at_values_4, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_3, count_k * 4, axis_values_0)
                     at_power_4 = og_along(at_power, axis_power_1, v_product + (v_p + <int64>1))
                     v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
                     at_values_5 = og_along(at_values, axis_values_0, v_product + v_p)
                     in_values_4 = <const float32*>og_window(room_values_4, count_k, LANES, 4, at_values_5, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_4, count_k * 4, axis_values_0)
                     at_power_5 = og_along(at_power, axis_power_1, v_product + v_p)
                     v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
                     for block in range(0, count_k, 32):
@@ -2694,7 +2670,6 @@ cdef void write_mixed_float32(void* context, int64 task, int worker) noexcept no
                 for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
                     at_values_6 = og_along(at_values, axis_values_0, v_product + v_p_2)
                     in_values_5 = <const float32*>og_window(room_values_5, count_k, LANES, 4, at_values_6, axis_values_2, v_k, <int64>1)
-                    og_fetch_ahead(in_values_5, count_k * 4, axis_values_0)
                     at_power_6 = og_along(at_power, axis_power_1, v_product + v_p_2)
                     v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
                     for block in range(0, count_k, 32):
@@ -2763,14 +2738,14 @@ cdef void run_float32(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = (<float64>0.08 * v_float64) * v_float64_2
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + ((v_product_2 * v_negated) * v_min_2)
@@ -2804,7 +2779,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     view_mixed.shape[0] = v_h
     view_mixed.shape[1] = v_d
     og_allocate(frame, 6, False, 2, 4)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_7 = (<float64>5.02 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
     v_product_8 = ((<float64>5.1 * v_float64) * v_float64_2) * v_negated_2
@@ -2908,8 +2883,8 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product = og_along(view_product.data, axis_product_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -2935,7 +2910,6 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
                                 saved_product[lane] = acc_product[lane]
                                 saved_product_2[lane] = acc_product_2[lane]
                         in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
                         in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
@@ -3486,14 +3460,14 @@ cdef void run_float64(Job* job) noexcept nogil:
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 8)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = (<float64>0.12 * v_float64) * v_float64_2
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.08 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + ((v_product_2 * v_negated) * v_min_2)

@@ -302,8 +302,8 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -343,7 +343,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -390,7 +389,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* con
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
                         in_q_4 = <const float16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_float16(in_keys_9, in_keys_10 + block)
@@ -1003,8 +1001,8 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
             at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
@@ -1044,7 +1042,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                         in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
                         for block in range(0, count_k, 32):
@@ -1080,7 +1077,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void
                             for lane in range(LANES):
                                 saved_sum_3[lane] = acc_sum_3[lane]
                         in_values_6 = <const float16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
                         in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_k_2, LANES, 2, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_float16(in_values_5, in_values_6 + block)
@@ -1192,7 +1188,7 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_float16_float32(void* conte
         float64 v_product_5
     og_box(frame, task, first, stop)
     v_length = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
@@ -1208,8 +1204,8 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_float16_float32(void* conte
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     for v_p_tile in range(v_negated):
         v_test = v_p_tile == <int64>0
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[0], stop_i):
             at_table_5 = og_along(view_table_5.data, axis_table_5_0, v_i)
             v_quotient_2 = og_quotient_int64(v_i, v_sharing)
@@ -1229,22 +1225,18 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_float16_float32(void* conte
                 for v_p in range(0, v_min - 3, 4):
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>3))
                     in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                     at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>3))
                     v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>2))
                     in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
                     at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>2))
                     v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>1))
                     in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
                     at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>1))
                     v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_product + v_p)
                     in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p)
                     v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
                     for block in range(0, count_k, 32):
@@ -1262,7 +1254,6 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_float16_float32(void* conte
                 for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
                     at_keys_6 = og_along(at_keys, axis_keys_0, v_product + v_p_2)
                     in_keys_10 = <const float16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
                     at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p_2)
                     v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
                     for block in range(0, count_k, 32):
@@ -3149,14 +3140,14 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
@@ -3208,7 +3199,7 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
     view_table_5.shape[0] = v_h
     view_table_5.shape[1] = v_d
     og_allocate(frame, 10, False, 2, 8)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
     v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
@@ -3442,8 +3433,8 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -3483,7 +3474,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -3530,7 +3520,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* co
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
                         in_q_4 = <const bfloat16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_bfloat16(in_keys_9, in_keys_10 + block)
@@ -3877,8 +3866,8 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
             at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
@@ -3918,7 +3907,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                         in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
                         for block in range(0, count_k, 32):
@@ -3954,7 +3942,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(voi
                             for lane in range(LANES):
                                 saved_sum_3[lane] = acc_sum_3[lane]
                         in_values_6 = <const bfloat16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
                         in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_k_2, LANES, 2, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_bfloat16(in_values_5, in_values_6 + block)
@@ -4066,7 +4053,7 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         float64 v_product_5
     og_box(frame, task, first, stop)
     v_length = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
@@ -4082,8 +4069,8 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     for v_p_tile in range(v_negated):
         v_test = v_p_tile == <int64>0
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[0], stop_i):
             at_table_5 = og_along(view_table_5.data, axis_table_5_0, v_i)
             v_quotient_2 = og_quotient_int64(v_i, v_sharing)
@@ -4103,22 +4090,18 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
                 for v_p in range(0, v_min - 3, 4):
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>3))
                     in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                     at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>3))
                     v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>2))
                     in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
                     at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>2))
                     v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>1))
                     in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
                     at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>1))
                     v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_product + v_p)
                     in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p)
                     v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
                     for block in range(0, count_k, 32):
@@ -4136,7 +4119,6 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
                 for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
                     at_keys_6 = og_along(at_keys, axis_keys_0, v_product + v_p_2)
                     in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
                     at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p_2)
                     v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
                     for block in range(0, count_k, 32):
@@ -5634,14 +5616,14 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
@@ -5693,7 +5675,7 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
     view_table_5.shape[0] = v_h
     view_table_5.shape[1] = v_d
     og_allocate(frame, 10, False, 2, 8)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
     v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
@@ -5925,8 +5907,8 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -5966,7 +5948,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -6012,7 +5993,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* con
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
                         in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_float16(in_keys_9, in_keys_10 + block)
@@ -6356,8 +6336,8 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
             at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
@@ -6397,7 +6377,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                         in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
                         for block in range(0, count_k, 32):
@@ -6432,7 +6411,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void
                             for lane in range(LANES):
                                 saved_sum_3[lane] = acc_sum_3[lane]
                         in_values_6 = <const float16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
                         in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_float16(in_values_5, in_values_6 + block)
@@ -7897,14 +7875,14 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
@@ -7956,7 +7934,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
     view_table_5.shape[0] = v_h
     view_table_5.shape[1] = v_d
     og_allocate(frame, 10, False, 2, 8)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
     v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
@@ -8189,8 +8167,8 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -8230,7 +8208,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -8276,7 +8253,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* co
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
                         in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_bfloat16(in_keys_9, in_keys_10 + block)
@@ -8620,8 +8596,8 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
             at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
@@ -8661,7 +8637,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
                         in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
                         for block in range(0, count_k, 32):
@@ -8696,7 +8671,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(voi
                             for lane in range(LANES):
                                 saved_sum_3[lane] = acc_sum_3[lane]
                         in_values_6 = <const bfloat16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
                         in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             og_load_bfloat16(in_values_5, in_values_6 + block)
@@ -10109,14 +10083,14 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = ((<float64>0.1 * v_float64) * v_float64_2) * v_negated
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + (v_product_2 * v_min_2)
@@ -10168,7 +10142,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
     view_table_5.shape[0] = v_h
     view_table_5.shape[1] = v_d
     og_allocate(frame, 10, False, 2, 8)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
     v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
@@ -10395,8 +10369,8 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -10436,7 +10410,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
                                 saved_product_3[lane] = acc_product_3[lane]
                                 saved_product_4[lane] = acc_product_4[lane]
                         in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys, count_k * 4, axis_keys_0)
                         in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
                         in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
                         in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
@@ -10478,7 +10451,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, in
                             for lane in range(LANES):
                                 saved_product_5[lane] = acc_product_5[lane]
                         in_keys_5 = <const float32*>og_window(room_keys_5, count_k_2, LANES, 4, at_keys_6, axis_keys_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_keys_5, count_k_2 * 4, axis_keys_0)
                         in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             for lane in range(LANES):
@@ -10809,8 +10781,8 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
             at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
@@ -10850,7 +10822,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values, count_k * 4, axis_values_0)
                         in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
                         for block in range(0, count_k, 32):
@@ -10884,7 +10855,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* contex
                             for lane in range(LANES):
                                 saved_sum_3[lane] = acc_sum_3[lane]
                         in_values_3 = <const float32*>og_window(room_values_3, count_k_2, LANES, 4, at_values_4, axis_values_2, v_k_2, <int64>1)
-                        og_fetch_ahead(in_values_3, count_k_2 * 4, axis_values_0)
                         in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
                         for block in range(0, count_k_2, 32):
                             for lane in range(LANES):
@@ -10990,7 +10960,7 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_float32(void* context, int6
         float64 v_product_6
     og_box(frame, task, first, stop)
     v_length = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_negated = -v_quotient
     stop_i = stop[0]
     stop_k = stop[1]
@@ -11006,8 +10976,8 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_float32(void* context, int6
     axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     for v_p_tile in range(v_negated):
         v_test = v_p_tile == <int64>0
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[0], stop_i):
             at_table_5 = og_along(view_table_5.data, axis_table_5_0, v_i)
             v_quotient_2 = og_quotient_int64(v_i, v_sharing)
@@ -11027,22 +10997,18 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_float32(void* context, int6
                 for v_p in range(0, v_min - 3, 4):
                     at_keys_2 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>3))
                     in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys, count_k * 4, axis_keys_0)
                     at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>3))
                     v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
                     at_keys_3 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>2))
                     in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_2, count_k * 4, axis_keys_0)
                     at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>2))
                     v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
                     at_keys_4 = og_along(at_keys, axis_keys_0, v_product + (v_p + <int64>1))
                     in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_3, count_k * 4, axis_keys_0)
                     at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + (v_p + <int64>1))
                     v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
                     at_keys_5 = og_along(at_keys, axis_keys_0, v_product + v_p)
                     in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
                     at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p)
                     v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
                     for block in range(0, count_k, 32):
@@ -11057,7 +11023,6 @@ cdef void write_table_5_grad_q_grad_keys_grad_values_float32(void* context, int6
                 for v_p_2 in range(v_min & -4 if v_min > 0 else 0, v_min):
                     at_keys_6 = og_along(at_keys, axis_keys_0, v_product + v_p_2)
                     in_keys_5 = <const float32*>og_window(room_keys_5, count_k, LANES, 4, at_keys_6, axis_keys_2, v_k, <int64>1)
-                    og_fetch_ahead(in_keys_5, count_k * 4, axis_keys_0)
                     at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_product + v_p_2)
                     v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
                     for block in range(0, count_k, 32):
@@ -12438,14 +12403,14 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = (<float64>0.08 * v_float64) * v_float64_2
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.06 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + ((v_product_2 * v_negated) * v_min_2)
@@ -12497,7 +12462,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     view_table_5.shape[0] = v_h
     view_table_5.shape[1] = v_d
     og_allocate(frame, 10, False, 2, 8)
-    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>32)
+    v_quotient_2 = og_quotient_int64(-og_max_int64(v_length, <int64>1), <int64>64)
     v_product_10 = (<float64>5.04 * v_float64) * v_float64_2
     v_product_11 = (<float64>5.16 * v_float64) * v_float64_2
     v_negated_2 = og_cast_int64_to_float64(-v_quotient_2, OG_RINT, False)
@@ -12702,8 +12667,8 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, in
     axis_q_0 = og_axis_of(view_q, 0)
     axis_q_1 = og_axis_of(view_q, 1)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
             v_quotient = og_quotient_int64(v_i, v_sharing)
@@ -12729,7 +12694,6 @@ cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, in
                                 saved_product[lane] = acc_product[lane]
                                 saved_product_2[lane] = acc_product_2[lane]
                         in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
-                        og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
                         in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
@@ -13449,8 +13413,8 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* contex
     axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     axis_grad_total_2_0 = og_axis_of(view_grad_total_2, 0)
     for v_p_tile in range(first[0], stop_p_tile):
-        v_min = og_min_int64(<int64>32, v_length - (<int64>32 * v_p_tile))
-        v_product = <int64>32 * v_p_tile
+        v_min = og_min_int64(<int64>64, v_length - (<int64>64 * v_p_tile))
+        v_product = <int64>64 * v_p_tile
         for v_i in range(first[1], stop_i):
             at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
             at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
@@ -13483,7 +13447,6 @@ cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* contex
                                 saved_sum[lane] = acc_sum[lane]
                                 saved_sum_2[lane] = acc_sum_2[lane]
                         in_values = <const float64*>og_window(room_values, count_k, LANES, 8, at_values_2, axis_values_2, v_k, <int64>1)
-                        og_fetch_ahead(in_values, count_k * 8, axis_values_0)
                         in_grad_y = <const float64*>og_window(room_grad_y, count_k, LANES, 8, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
@@ -15371,14 +15334,14 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     view_product_2.shape[0] = v_h
     view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 8)
-    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>32)
+    v_quotient = og_quotient_int64(-og_max_int64(v_length, <int64>0), <int64>64)
     v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_h, OG_RINT, False)
     v_negated = og_cast_int64_to_float64(-v_quotient, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_negated
     v_product_2 = (<float64>0.12 * v_float64) * v_float64_2
-    v_min = og_min_int64(<int64>32, v_length - (<int64>32 * <int64>0))
+    v_min = og_min_int64(<int64>64, v_length - (<int64>64 * <int64>0))
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
     v_product_3 = (<float64>5.08 * v_float64_2) * v_negated
     v_sum = (<float64>1.46 + v_product) + ((v_product_2 * v_negated) * v_min_2)

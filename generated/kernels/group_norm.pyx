@@ -423,7 +423,6 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
                     to_y = <float16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         og_load_float16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
@@ -695,7 +694,6 @@ cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcep
                     to_y = <float16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         og_load_float16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
@@ -968,7 +966,6 @@ cdef void write_y_float16_no_weight(void* context, int64 task, int worker) noexc
                     to_y = <float16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         og_load_float16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
@@ -1232,7 +1229,6 @@ cdef void write_y_float16_no_weight_no_bias(void* context, int64 task, int worke
                     to_y = <float16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         og_load_float16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
@@ -1511,7 +1507,6 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
                     to_y = <bfloat16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         og_load_bfloat16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
@@ -1783,7 +1778,6 @@ cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexce
                     to_y = <bfloat16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         og_load_bfloat16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
@@ -2056,7 +2050,6 @@ cdef void write_y_bfloat16_no_weight(void* context, int64 task, int worker) noex
                     to_y = <bfloat16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         og_load_bfloat16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
@@ -2320,7 +2313,6 @@ cdef void write_y_bfloat16_no_weight_no_bias(void* context, int64 task, int work
                     to_y = <bfloat16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         og_load_bfloat16(in_x_3, in_x_4 + block)
                         for lane in range(LANES):
@@ -2595,7 +2587,6 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
                     to_y = <float32*>og_outlet_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_2, count_r_s * 4, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
@@ -2861,7 +2852,6 @@ cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcep
                     to_y = <float32*>og_outlet_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_2, count_r_s * 4, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64
@@ -3128,7 +3118,6 @@ cdef void write_y_float32_no_weight(void* context, int64 task, int worker) noexc
                     to_y = <float32*>og_outlet_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_2, count_r_s * 4, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
@@ -3386,7 +3375,6 @@ cdef void write_y_float32_no_weight_no_bias(void* context, int64 task, int worke
                     to_y = <float32*>og_outlet_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_2, count_r_s * 4, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64
@@ -3816,7 +3804,6 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
                     to_y = <float64*>og_outlet_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_3, count_r_s * 8, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_moved_3 = (in_x_3[block + lane]) - v_x
@@ -4240,7 +4227,6 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
                     to_y = <float64*>og_outlet_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_3, count_r_s * 8, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_moved_3 = (in_x_3[block + lane]) - v_x
@@ -4663,7 +4649,6 @@ cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexc
                     to_y = <float64*>og_outlet_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_3, count_r_s * 8, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_moved_3 = (in_x_3[block + lane]) - v_x
@@ -5079,7 +5064,6 @@ cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worke
                     to_y = <float64*>og_outlet_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
                     far_y = og_is_uncached(view_y, to_y, room_y)
                     in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_3, count_r_s * 8, axis_x_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_moved_3 = (in_x_3[block + lane]) - v_x

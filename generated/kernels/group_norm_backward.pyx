@@ -1463,9 +1463,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
                     to_grad_x = <float16*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                     in_x_8 = <const float16*>og_window_of_two(room_x_4, count_r_s, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_8, count_r_s * 2, axis_x_1)
                     in_grad_y_14 = <const float16*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 2, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_14, count_r_s * 2, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         og_load_float16(in_x_7, in_x_8 + block)
                         og_load_float16(in_grad_y_13, in_grad_y_14 + block)
@@ -3222,9 +3220,7 @@ cdef void write_grad_x_grad_x_grad_bias_float16_no_weight(void* context, int64 t
                     to_grad_x = <float16*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                     in_x_12 = <const float16*>og_window_of_two(room_x_6, count_r_s, LANES, 2, at_x_11, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_12, count_r_s * 2, axis_x_1)
                     in_grad_y_14 = <const float16*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 2, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_14, count_r_s * 2, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         og_load_float16(in_x_11, in_x_12 + block)
                         og_load_float16(in_grad_y_13, in_grad_y_14 + block)
@@ -4796,9 +4792,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
                     to_grad_x = <bfloat16*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                     in_x_8 = <const bfloat16*>og_window_of_two(room_x_4, count_r_s, LANES, 2, at_x_9, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_8, count_r_s * 2, axis_x_1)
                     in_grad_y_14 = <const bfloat16*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 2, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_14, count_r_s * 2, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         og_load_bfloat16(in_x_7, in_x_8 + block)
                         og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
@@ -6555,9 +6549,7 @@ cdef void write_grad_x_grad_x_grad_bias_bfloat16_no_weight(void* context, int64 
                     to_grad_x = <bfloat16*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 2, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                     in_x_12 = <const bfloat16*>og_window_of_two(room_x_6, count_r_s, LANES, 2, at_x_11, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_12, count_r_s * 2, axis_x_1)
                     in_grad_y_14 = <const bfloat16*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 2, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_14, count_r_s * 2, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         og_load_bfloat16(in_x_11, in_x_12 + block)
                         og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
@@ -8068,9 +8060,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
                     to_grad_x = <float32*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 4, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                     in_x_4 = <const float32*>og_window_of_two(room_x_4, count_r_s, LANES, 4, at_x_9, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 4, axis_x_1)
                     in_grad_y_7 = <const float32*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 4, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_7, count_r_s * 4, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_given_6 = <float64>(in_grad_y_7[block + lane])
@@ -9945,9 +9935,7 @@ cdef void write_grad_x_grad_x_grad_bias_float32_no_weight(void* context, int64 t
                     to_grad_x = <float32*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 4, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                     in_x_6 = <const float32*>og_window_of_two(room_x_6, count_r_s, LANES, 4, at_x_11, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_6, count_r_s * 4, axis_x_1)
                     in_grad_y_7 = <const float32*>og_window_of_two(room_grad_y_7, count_r_s, LANES, 4, at_grad_y_8, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_grad_y_7, count_r_s * 4, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_given_4 = <float64>(in_grad_y_7[block + lane])
@@ -11538,9 +11526,7 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
                     to_grad_x = <float64*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 8, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                     in_x_2 = <const float64*>og_window_of_two(room_x_2, count_r_s, LANES, 8, at_x_7, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_2, count_r_s * 8, axis_x_1)
                     in_given_3 = <const float64*>og_window_of_two(room_given_3, count_r_s, LANES, 8, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_given_3, count_r_s * 8, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_difference_49 = ((in_given_3[block + lane]) * v_gain) - v_shift
@@ -13708,9 +13694,7 @@ cdef void write_grad_x_grad_x_grad_bias_float64_no_weight(void* context, int64 t
                     to_grad_x = <float64*>og_outlet_of_two(room_grad_x, count_r_s, LANES, 8, at_grad_x_2, axis_grad_x_2, axis_grad_x_3, v_r_s)
                     far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                     in_x_4 = <const float64*>og_window_of_two(room_x_4, count_r_s, LANES, 8, at_x_9, axis_x_2, axis_x_3, v_r_s)
-                    og_fetch_ahead(in_x_4, count_r_s * 8, axis_x_1)
                     in_given_3 = <const float64*>og_window_of_two(room_given_3, count_r_s, LANES, 8, at_grad_y_4, axis_grad_y_2, axis_grad_y_3, v_r_s)
-                    og_fetch_ahead(in_given_3, count_r_s * 8, axis_grad_y_1)
                     for block in range(0, count_r_s, 32):
                         for lane in range(LANES):
                             v_difference_57 = ((in_given_3[block + lane]) * <float64>1.0) - v_shift

@@ -284,7 +284,6 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_product_2
         Lanes room_y[32]
         uint8* to_y
-        bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
         float32 in_x_3[LANES]
@@ -341,18 +340,16 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
                 v_inverse = all_inverse[v_b_3 - v_b]
                 v_product_3 = <int64>32 * v_b_3
                 to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
-                far_y = og_is_uncached(view_y, to_y, room_y)
                 in_x_4 = <const float16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product_3, <int64>1)
                 for block in range(0, 32, 32):
                     og_load_float16(in_x_3, in_x_4 + block)
                     for lane in range(LANES):
                         v_product_4 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
                         out_uint8[lane] = <uint8>v_product_4
-                    og_put_out(to_y + block, out_uint8, far_y)
+                    og_put(to_y + block, out_uint8)
                 if to_y == <uint8*>room_y:
                     og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
             v_b += count_b
-    og_fence(view_y)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -455,7 +452,6 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         int64 v_product_2
         Lanes room_y[32]
         uint8* to_y
-        bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
         float32 in_x_3[LANES]
@@ -512,18 +508,16 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
                 v_inverse = all_inverse[v_b_3 - v_b]
                 v_product_3 = <int64>32 * v_b_3
                 to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
-                far_y = og_is_uncached(view_y, to_y, room_y)
                 in_x_4 = <const bfloat16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product_3, <int64>1)
                 for block in range(0, 32, 32):
                     og_load_bfloat16(in_x_3, in_x_4 + block)
                     for lane in range(LANES):
                         v_product_4 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
                         out_uint8[lane] = <uint8>v_product_4
-                    og_put_out(to_y + block, out_uint8, far_y)
+                    og_put(to_y + block, out_uint8)
                 if to_y == <uint8*>room_y:
                     og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
             v_b += count_b
-    og_fence(view_y)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -625,7 +619,6 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_product_2
         Lanes room_y[32]
         uint8* to_y
-        bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
         int64 v_product_3
@@ -680,17 +673,15 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
                 v_inverse = all_inverse[v_b_3 - v_b]
                 v_product_3 = <int64>32 * v_b_3
                 to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
-                far_y = og_is_uncached(view_y, to_y, room_y)
                 in_value_2 = <const float32*>og_window(room_value_2, 32, LANES, 4, at_x, axis_x_0, 0 + v_product_3, <int64>1)
                 for block in range(0, 32, 32):
                     for lane in range(LANES):
                         v_product_4 = og_cast_float32_to_int8((in_value_2[block + lane]) * v_inverse, OG_ROUND, False)
                         out_uint8[lane] = <uint8>v_product_4
-                    og_put_out(to_y + block, out_uint8, far_y)
+                    og_put(to_y + block, out_uint8)
                 if to_y == <uint8*>room_y:
                     og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
             v_b += count_b
-    og_fence(view_y)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -793,7 +784,6 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_product_2
         Lanes room_y[32]
         uint8* to_y
-        bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
         int64 v_product_3
@@ -850,18 +840,16 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
                 v_inverse = all_inverse[v_b_3 - v_b]
                 v_product_3 = <int64>32 * v_b_3
                 to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
-                far_y = og_is_uncached(view_y, to_y, room_y)
                 in_x_2 = <const float64*>og_window(room_x_2, 32, LANES, 8, at_x, axis_x_0, 0 + v_product_3, <int64>1)
                 for block in range(0, 32, 32):
                     for lane in range(LANES):
                         v_value_2 = <float32>(in_x_2[block + lane])
                         v_product_4 = og_cast_float32_to_int8(v_value_2 * v_inverse, OG_ROUND, False)
                         out_uint8[lane] = <uint8>v_product_4
-                    og_put_out(to_y + block, out_uint8, far_y)
+                    og_put(to_y + block, out_uint8)
                 if to_y == <uint8*>room_y:
                     og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
             v_b += count_b
-    og_fence(view_y)
 
 
 cdef void run_float64(Job* job) noexcept nogil:

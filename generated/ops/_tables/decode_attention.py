@@ -42,7 +42,7 @@ TABLE = Table(
         indexed=True,
         grad=("q", "keys", "values"),
     ),
-    "e1cdb531da48",
+    "6e33618e2c28",
     (
         NestKernel(
             11,

@@ -67,7 +67,7 @@ TABLE = Table(
             grad=("q", "keys", "values"),
         ),
     ),
-    "8258b998c710",
+    "e6c2916bdfad",
     (
         BackwardKernel(
             (

@@ -31,7 +31,7 @@ TABLE = Table(
         order=("x", "groups", "weight", "bias", "eps"),
         grad=("x", "weight", "bias"),
     ),
-    "b5992cd73e3f",
+    "6b08b23b11e6",
     (
         NestKernel(
             7,

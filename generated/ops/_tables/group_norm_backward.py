@@ -53,7 +53,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "8122e2baa792",
+    "189aa37e35d8",
     (
         BackwardKernel(
             (

@@ -16,7 +16,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "1aadcfcb87bd",
+    "eb0180e00164",
     (
         NestKernel(
             7,

@@ -26,8 +26,11 @@ typedef struct {
 OG_COLD __attribute__((pure)) char *og_far_row(const og_view *view, uint64_t row) {
     uint64_t outer = row / (uint64_t)view->run;
     char *place = view->data + (int64_t)(row - outer * view->run) * view->row_stride;
-    for (int axis = view->outer_axes; axis-- && outer; outer /= (uint64_t)view->outer_shape[axis])
-        place += (int64_t)(outer % (uint64_t)view->outer_shape[axis]) * view->outer_strides[axis];
+    for (int axis = view->outer_axes; axis-- && outer;) {
+        uint64_t size = view->outer_shape[axis], rest = outer < size ? 0 : outer / size;
+        place += (int64_t)(outer - rest * size) * view->outer_strides[axis];
+        outer = rest;
+    }
     return place;
 }
 
@@ -78,10 +81,11 @@ typedef struct {
     int64_t first, step, size, stride;
 } og_strip;
 
-/* All but the last comparison is the same from round to round, and is made outside the loop. */
+/* All but the last comparison is the same from round to round. It is kept as a size, since gcc would
+   store a flag as a byte and then stall on loading it as a word. */
 OG_INLINE int og_is_plain(og_strip strip, int64_t count, int itemsize) {
-    int is_dense = (strip.step == 1) & (strip.stride == itemsize) & (strip.size >= count);
-    uint64_t starts = (strip.size - count + 1) & -(int64_t)is_dense;
+    int64_t size = ((strip.step ^ 1) | (strip.stride ^ itemsize)) ? 0 : strip.size;
+    uint64_t starts = og_max_int64(size - count + 1, 0);
     return strip.place && (uint64_t)strip.first < starts;
 }
 

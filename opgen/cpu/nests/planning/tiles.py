@@ -16,7 +16,7 @@ from opgen.graph.indexed import Fetch, For, Range, Reduced, Statement, Total, Wr
 from opgen.graph.nodes import Node, is_primitive, reachable
 from opgen.graph.substitute import Substitution
 
-_TILE = 32  # rounds; rows that lie a page apart share a few sets of the cache
+_TILE = 64  # rounds; rows that lie a page apart share a few sets of the cache
 
 
 def _reads_again(total: Total, outer: Range, walked: Range) -> bool:

@@ -151,7 +151,8 @@ class Strip:
         steps = (
             n for n, own in enumerate(named) if [*linear(own).terms.items()][-1:] == [(*nearest, 1)]
         )
-        return None if self.count.isdigit() else next(steps, None)
+        is_tile = any(is_primitive(index.count, "min") for index in nearest)  # and so in the cache
+        return None if self.count.isdigit() or is_tile else next(steps, None)
 
     def _gathered_next(self, scope: CodeBlock, node: Fetch) -> list[str]:
         """Fetches the row that the loop round the strip will gather next, a block at a time."""

@@ -333,7 +333,8 @@ class Task(Totals):
                 name = self.variables.new("to", write.array, pointer)
                 scope.lines.append(f"{name} = <{pointer}>og_outlet{ending}({buffer}, {route})")
                 uncached = ""
-                if write.array in self.results and strip.lanes == "LANES":
+                # A lone block may share its cache lines with stores of the other kind.
+                if write.array in self.results and not strip.count.isdigit():
                     uncached = self.variables.new("far", write.array, "bint")
                     view = self._fenced(write.array)
                     scope.lines.append(f"{uncached} = og_is_uncached({view}, {name}, {buffer})")
