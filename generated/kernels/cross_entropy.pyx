@@ -104,20 +104,21 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
+        char* at_logits
+        og_axis axis_logits_0
+        const float16* in_logits
+        Lanes room_logits[32]
         float32 acc_top[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
-        float32 in_logits[LANES]
-        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
-        char* at_logits
-        og_axis axis_logits_0
-        const float16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-        float32 in_logits_3[LANES]
-        const float16* in_logits_4
+        float32 in_logits_2[LANES]
+        const float16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_top
+        float32 in_logits_4[LANES]
         float32 in_logits_5[LANES]
         float64 v_float64
         float64 v_below
@@ -143,6 +144,7 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -163,9 +165,9 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_sum[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -173,11 +175,11 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_3 = <const float16*>og_window(room_logits_2, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
-                    og_load_float16(in_logits, in_logits_2 + block)
+                    og_load_float16(in_logits_2, in_logits_3 + block)
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits_2[lane])
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -192,14 +194,15 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
                         saved_sum[lane] = acc_sum[lane]
-                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits_3, in_logits_4 + block)
+                    og_load_float16(in_logits_4, in_logits + block)
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                        out_decay[lane] = og_decay_float32(in_logits_4[lane] - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits_5, in_logits_4 + block)
+                    og_load_float16(in_logits_5, in_logits + block)
                     for lane in range(LANES):
                         v_below = v_float64 - (<float64>in_logits_5[lane])
                         acc_sum[lane] = acc_sum[lane] + v_below
@@ -307,20 +310,21 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
+        char* at_logits
+        og_axis axis_logits_0
+        const float16* in_logits
+        Lanes room_logits[32]
         float32 acc_top[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
-        float32 in_logits[LANES]
-        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
-        char* at_logits
-        og_axis axis_logits_0
-        const float16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-        float32 in_logits_3[LANES]
-        const float16* in_logits_4
+        float32 in_logits_2[LANES]
+        const float16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_top
+        float32 in_logits_4[LANES]
         float64 v_total
         og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
@@ -337,6 +341,7 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
@@ -353,9 +358,9 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -363,11 +368,11 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_3 = <const float16*>og_window(room_logits_2, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
-                    og_load_float16(in_logits, in_logits_2 + block)
+                    og_load_float16(in_logits_2, in_logits_3 + block)
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits_2[lane])
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -380,12 +385,13 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
                 if count_k < LANES:
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits_3, in_logits_4 + block)
+                    og_load_float16(in_logits_4, in_logits + block)
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                        out_decay[lane] = og_decay_float32(in_logits_4[lane] - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_k, 32):
                     og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
@@ -524,20 +530,21 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
+        char* at_logits
+        og_axis axis_logits_0
+        const float16* in_logits
+        Lanes room_logits[32]
         float32 acc_top[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
-        float32 in_logits[LANES]
-        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
-        char* at_logits
-        og_axis axis_logits_0
-        const float16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-        float32 in_logits_3[LANES]
-        const float16* in_logits_4
+        float32 in_logits_2[LANES]
+        const float16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_top
+        float32 in_logits_4[LANES]
         float32 in_logits_5[LANES]
         float64 v_float64
         float64 v_below
@@ -562,6 +569,7 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -582,9 +590,9 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_sum[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -592,11 +600,11 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_3 = <const float16*>og_window(room_logits_2, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
-                    og_load_float16(in_logits, in_logits_2 + block)
+                    og_load_float16(in_logits_2, in_logits_3 + block)
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits_2[lane])
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -611,14 +619,15 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
                         saved_sum[lane] = acc_sum[lane]
-                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits_3, in_logits_4 + block)
+                    og_load_float16(in_logits_4, in_logits + block)
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                        out_decay[lane] = og_decay_float32(in_logits_4[lane] - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits_5, in_logits_4 + block)
+                    og_load_float16(in_logits_5, in_logits + block)
                     for lane in range(LANES):
                         v_below = v_float64 - (<float64>in_logits_5[lane])
                         acc_sum[lane] = acc_sum[lane] + v_below
@@ -724,20 +733,21 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
+        char* at_logits
+        og_axis axis_logits_0
+        const float16* in_logits
+        Lanes room_logits[32]
         float32 acc_top[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
-        float32 in_logits[LANES]
-        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
-        char* at_logits
-        og_axis axis_logits_0
-        const float16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-        float32 in_logits_3[LANES]
-        const float16* in_logits_4
+        float32 in_logits_2[LANES]
+        const float16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_top
+        float32 in_logits_4[LANES]
         float64 v_total
         og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
@@ -753,6 +763,7 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
@@ -769,9 +780,9 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -779,11 +790,11 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_3 = <const float16*>og_window(room_logits_2, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
-                    og_load_float16(in_logits, in_logits_2 + block)
+                    og_load_float16(in_logits_2, in_logits_3 + block)
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits_2[lane])
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -796,12 +807,13 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
                 if count_k < LANES:
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits_3, in_logits_4 + block)
+                    og_load_float16(in_logits_4, in_logits + block)
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                        out_decay[lane] = og_decay_float32(in_logits_4[lane] - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_k, 32):
                     og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
@@ -906,20 +918,21 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
+        char* at_logits
+        og_axis axis_logits_0
+        const bfloat16* in_logits
+        Lanes room_logits[32]
         float32 acc_top[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
-        float32 in_logits[LANES]
-        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
-        char* at_logits
-        og_axis axis_logits_0
-        const bfloat16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-        float32 in_logits_3[LANES]
-        const bfloat16* in_logits_4
+        float32 in_logits_2[LANES]
+        const bfloat16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_top
+        float32 in_logits_4[LANES]
         float32 in_logits_5[LANES]
         float64 v_float64
         float64 v_below
@@ -945,6 +958,7 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -965,9 +979,9 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_sum[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -975,11 +989,11 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_3 = <const bfloat16*>og_window(room_logits_2, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
-                    og_load_bfloat16(in_logits, in_logits_2 + block)
+                    og_load_bfloat16(in_logits_2, in_logits_3 + block)
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits_2[lane])
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -994,14 +1008,15 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
                         saved_sum[lane] = acc_sum[lane]
-                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits_3, in_logits_4 + block)
+                    og_load_bfloat16(in_logits_4, in_logits + block)
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                        out_decay[lane] = og_decay_float32(in_logits_4[lane] - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits_5, in_logits_4 + block)
+                    og_load_bfloat16(in_logits_5, in_logits + block)
                     for lane in range(LANES):
                         v_below = v_float64 - (<float64>in_logits_5[lane])
                         acc_sum[lane] = acc_sum[lane] + v_below
@@ -1109,20 +1124,21 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
+        char* at_logits
+        og_axis axis_logits_0
+        const bfloat16* in_logits
+        Lanes room_logits[32]
         float32 acc_top[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
-        float32 in_logits[LANES]
-        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
-        char* at_logits
-        og_axis axis_logits_0
-        const bfloat16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-        float32 in_logits_3[LANES]
-        const bfloat16* in_logits_4
+        float32 in_logits_2[LANES]
+        const bfloat16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_top
+        float32 in_logits_4[LANES]
         float64 v_total
         og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
@@ -1139,6 +1155,7 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
@@ -1155,9 +1172,9 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1165,11 +1182,11 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_3 = <const bfloat16*>og_window(room_logits_2, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
-                    og_load_bfloat16(in_logits, in_logits_2 + block)
+                    og_load_bfloat16(in_logits_2, in_logits_3 + block)
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits_2[lane])
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -1182,12 +1199,13 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
                 if count_k < LANES:
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits_3, in_logits_4 + block)
+                    og_load_bfloat16(in_logits_4, in_logits + block)
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                        out_decay[lane] = og_decay_float32(in_logits_4[lane] - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_k, 32):
                     og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
@@ -1294,20 +1312,21 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
+        char* at_logits
+        og_axis axis_logits_0
+        const bfloat16* in_logits
+        Lanes room_logits[32]
         float32 acc_top[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
-        float32 in_logits[LANES]
-        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
-        char* at_logits
-        og_axis axis_logits_0
-        const bfloat16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-        float32 in_logits_3[LANES]
-        const bfloat16* in_logits_4
+        float32 in_logits_2[LANES]
+        const bfloat16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_top
+        float32 in_logits_4[LANES]
         float32 in_logits_5[LANES]
         float64 v_float64
         float64 v_below
@@ -1332,6 +1351,7 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -1352,9 +1372,9 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_sum[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1362,11 +1382,11 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_3 = <const bfloat16*>og_window(room_logits_2, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
-                    og_load_bfloat16(in_logits, in_logits_2 + block)
+                    og_load_bfloat16(in_logits_2, in_logits_3 + block)
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits_2[lane])
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -1381,14 +1401,15 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
                         saved_sum[lane] = acc_sum[lane]
-                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits_3, in_logits_4 + block)
+                    og_load_bfloat16(in_logits_4, in_logits + block)
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                        out_decay[lane] = og_decay_float32(in_logits_4[lane] - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits_5, in_logits_4 + block)
+                    og_load_bfloat16(in_logits_5, in_logits + block)
                     for lane in range(LANES):
                         v_below = v_float64 - (<float64>in_logits_5[lane])
                         acc_sum[lane] = acc_sum[lane] + v_below
@@ -1494,20 +1515,21 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
+        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
+        char* at_logits
+        og_axis axis_logits_0
+        const bfloat16* in_logits
+        Lanes room_logits[32]
         float32 acc_top[LANES]
         int64 v_k_2
         int64 count_k_2
         float32 saved_top[LANES]
-        float32 in_logits[LANES]
-        og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
-        char* at_logits
-        og_axis axis_logits_0
-        const bfloat16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-        float32 in_logits_3[LANES]
-        const bfloat16* in_logits_4
+        float32 in_logits_2[LANES]
+        const bfloat16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_top
+        float32 in_logits_4[LANES]
         float64 v_total
         og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
@@ -1523,6 +1545,7 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
@@ -1539,9 +1562,9 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1549,11 +1572,11 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_3 = <const bfloat16*>og_window(room_logits_2, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
-                    og_load_bfloat16(in_logits, in_logits_2 + block)
+                    og_load_bfloat16(in_logits_2, in_logits_3 + block)
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                        acc_top[lane] = og_min_float32(acc_top[lane], -in_logits_2[lane])
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -1566,12 +1589,13 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
                 if count_k < LANES:
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits_3, in_logits_4 + block)
+                    og_load_bfloat16(in_logits_4, in_logits + block)
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                        out_decay[lane] = og_decay_float32(in_logits_4[lane] - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_k, 32):
                     og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
@@ -1676,18 +1700,19 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float32 saved_top[LANES]
+        og_axis axis_logits_rows
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        float32 v_top
+        float32 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_top[LANES]
         const float32* in_logits_2
         Lanes room_logits_2[32]
+        float32 v_top
         float64 v_float64
         float64 v_below
         float64 v_total
@@ -1711,6 +1736,7 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -1731,9 +1757,9 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_sum[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1741,10 +1767,10 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_2 = <const float32*>og_window(room_logits_2, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
+                        acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits_2[block + lane]))
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -1759,14 +1785,15 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
                         saved_sum[lane] = acc_sum[lane]
-                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                        out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 4)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_below = v_float64 - (<float64>(in_logits_2[block + lane]))
+                        v_below = v_float64 - (<float64>(in_logits[block + lane]))
                         acc_sum[lane] = acc_sum[lane] + v_below
                     og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
@@ -1873,18 +1900,19 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float32 saved_top[LANES]
+        og_axis axis_logits_rows
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        float32 v_top
+        float32 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_top[LANES]
         const float32* in_logits_2
         Lanes room_logits_2[32]
+        float32 v_top
         float64 v_total
         og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
@@ -1900,6 +1928,7 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
@@ -1916,9 +1945,9 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -1926,10 +1955,10 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_2 = <const float32*>og_window(room_logits_2, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
+                        acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits_2[block + lane]))
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -1942,11 +1971,12 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
                 if count_k < LANES:
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
-                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                        out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 4)
                 for block in range(0, count_k, 32):
                     og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
@@ -2052,18 +2082,19 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float32 saved_top[LANES]
+        og_axis axis_logits_rows
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        float32 v_top
+        float32 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_top[LANES]
         const float32* in_logits_2
         Lanes room_logits_2[32]
+        float32 v_top
         float64 v_float64
         float64 v_below
         float64 v_total
@@ -2086,6 +2117,7 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -2106,9 +2138,9 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_sum[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -2116,10 +2148,10 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_2 = <const float32*>og_window(room_logits_2, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
+                        acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits_2[block + lane]))
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -2134,14 +2166,15 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
                         saved_sum[lane] = acc_sum[lane]
-                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                        out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 4)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_below = v_float64 - (<float64>(in_logits_2[block + lane]))
+                        v_below = v_float64 - (<float64>(in_logits[block + lane]))
                         acc_sum[lane] = acc_sum[lane] + v_below
                     og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
@@ -2246,18 +2279,19 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float32 saved_top[LANES]
+        og_axis axis_logits_rows
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        float32 v_top
+        float32 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_top[LANES]
         const float32* in_logits_2
         Lanes room_logits_2[32]
+        float32 v_top
         float64 v_total
         og_cursor cursor_labels = og_cursor(NULL, 0, 0, 0)
         char* at_labels
@@ -2272,6 +2306,7 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
@@ -2288,9 +2323,9 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -2298,10 +2333,10 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_2 = <const float32*>og_window(room_logits_2, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
+                        acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits_2[block + lane]))
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -2314,11 +2349,12 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
                 if count_k < LANES:
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
-                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                        out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 4)
                 for block in range(0, count_k, 32):
                     og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
@@ -2426,18 +2462,19 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
         Lanes room_decay[32]
         float64* all_decay = <float64*>room_decay
         float64 out_decay[LANES]
-        float64 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float64 saved_top[LANES]
+        og_axis axis_logits_rows
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_top
+        float64 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_top[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
+        float64 v_top
         float64 v_below
         float64 v_sum
         float64 v_difference
@@ -2484,6 +2521,7 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -2506,9 +2544,9 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
                 acc_total_2[lane] = <float64>0.0
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -2516,10 +2554,10 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_2 = <const float64*>og_window(room_logits_2, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
+                        acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits_2[block + lane]))
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -2535,14 +2573,15 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
                         saved_total_2[lane] = acc_total_2[lane]
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
-                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                        out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_below = v_top - (in_logits_2[block + lane])
+                        v_below = v_top - (in_logits[block + lane])
                         v_sum = acc_total[lane] + (all_decay[block + lane])
                         v_difference = v_sum - acc_total[lane]
                         v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
@@ -2756,18 +2795,19 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
         Lanes room_decay[32]
         float64* all_decay = <float64*>room_decay
         float64 out_decay[LANES]
-        float64 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float64 saved_top[LANES]
+        og_axis axis_logits_rows
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_top
+        float64 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_top[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
+        float64 v_top
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
@@ -2795,6 +2835,7 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
@@ -2812,9 +2853,9 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_total_2[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -2822,10 +2863,10 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_2 = <const float64*>og_window(room_logits_2, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
+                        acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits_2[block + lane]))
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -2839,11 +2880,12 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
                         saved_total_2[lane] = acc_total_2[lane]
-                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                        out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_sum = acc_total[lane] + (all_decay[block + lane])
@@ -3009,18 +3051,19 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
         Lanes room_decay[32]
         float64* all_decay = <float64*>room_decay
         float64 out_decay[LANES]
-        float64 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float64 saved_top[LANES]
+        og_axis axis_logits_rows
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_top
+        float64 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_top[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
+        float64 v_top
         float64 v_below
         float64 v_sum
         float64 v_difference
@@ -3066,6 +3109,7 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -3088,9 +3132,9 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
                 acc_total_2[lane] = <float64>0.0
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -3098,10 +3142,10 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_2 = <const float64*>og_window(room_logits_2, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
+                        acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits_2[block + lane]))
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -3117,14 +3161,15 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
                         saved_total_2[lane] = acc_total_2[lane]
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
-                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                        out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_below = v_top - (in_logits_2[block + lane])
+                        v_below = v_top - (in_logits[block + lane])
                         v_sum = acc_total[lane] + (all_decay[block + lane])
                         v_difference = v_sum - acc_total[lane]
                         v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
@@ -3336,18 +3381,19 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
         Lanes room_decay[32]
         float64* all_decay = <float64*>room_decay
         float64 out_decay[LANES]
-        float64 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float64 saved_top[LANES]
+        og_axis axis_logits_rows
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_top
+        float64 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_top[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
+        float64 v_top
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
@@ -3374,6 +3420,7 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
     stop_row = stop[0]
     axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
@@ -3391,9 +3438,9 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_total_2[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_k_2 = 0
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
@@ -3401,10 +3448,10 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         saved_top[lane] = acc_top[lane]
-                in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
+                in_logits_2 = <const float64*>og_window(room_logits_2, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
-                        acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
+                        acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits_2[block + lane]))
                 if count_k_2 < LANES:
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -3418,11 +3465,12 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
                     for lane in range(LANES):
                         saved_total[lane] = acc_total[lane]
                         saved_total_2[lane] = acc_total_2[lane]
-                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+                in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                        out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
                     og_put(all_decay + block, out_decay)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_sum = acc_total[lane] + (all_decay[block + lane])

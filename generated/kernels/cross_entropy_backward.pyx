@@ -120,9 +120,10 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 in_logits_5[LANES]
-        const float16* in_logits_6
+        og_axis axis_logits_rows
+        const float16* in_logits_5
         Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -143,6 +144,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -184,12 +186,13 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
+            in_logits_5 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
-                og_load_float16(in_logits_5, in_logits_6 + block)
+                og_load_float16(in_logits_6, in_logits_5 + block)
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                    out_decay[lane] = og_decay_float32(in_logits_6[lane] - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -1101,9 +1104,10 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 in_logits_5[LANES]
-        const float16* in_logits_6
+        og_axis axis_logits_rows
+        const float16* in_logits_5
         Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -1117,6 +1121,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_next_row(&cursor_labels, view_labels, v_row)
@@ -1154,12 +1159,13 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
+            in_logits_5 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
-                og_load_float16(in_logits_5, in_logits_6 + block)
+                og_load_float16(in_logits_6, in_logits_5 + block)
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                    out_decay[lane] = og_decay_float32(in_logits_6[lane] - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -1793,9 +1799,10 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 in_logits_5[LANES]
-        const float16* in_logits_6
+        og_axis axis_logits_rows
+        const float16* in_logits_5
         Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -1816,6 +1823,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -1856,12 +1864,13 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
+            in_logits_5 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
-                og_load_float16(in_logits_5, in_logits_6 + block)
+                og_load_float16(in_logits_6, in_logits_5 + block)
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                    out_decay[lane] = og_decay_float32(in_logits_6[lane] - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -2392,9 +2401,10 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 in_logits_5[LANES]
-        const float16* in_logits_6
+        og_axis axis_logits_rows
+        const float16* in_logits_5
         Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -2408,6 +2418,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_next_row(&cursor_labels, view_labels, v_row)
@@ -2444,12 +2455,13 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
+            in_logits_5 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
-                og_load_float16(in_logits_5, in_logits_6 + block)
+                og_load_float16(in_logits_6, in_logits_5 + block)
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                    out_decay[lane] = og_decay_float32(in_logits_6[lane] - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -2859,9 +2871,10 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 in_logits_5[LANES]
-        const bfloat16* in_logits_6
+        og_axis axis_logits_rows
+        const bfloat16* in_logits_5
         Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -2882,6 +2895,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -2923,12 +2937,13 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
+            in_logits_5 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
-                og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                og_load_bfloat16(in_logits_6, in_logits_5 + block)
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                    out_decay[lane] = og_decay_float32(in_logits_6[lane] - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -3595,9 +3610,10 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 in_logits_5[LANES]
-        const bfloat16* in_logits_6
+        og_axis axis_logits_rows
+        const bfloat16* in_logits_5
         Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -3611,6 +3627,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_next_row(&cursor_labels, view_labels, v_row)
@@ -3648,12 +3665,13 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
+            in_logits_5 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
-                og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                og_load_bfloat16(in_logits_6, in_logits_5 + block)
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                    out_decay[lane] = og_decay_float32(in_logits_6[lane] - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -4204,9 +4222,10 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 in_logits_5[LANES]
-        const bfloat16* in_logits_6
+        og_axis axis_logits_rows
+        const bfloat16* in_logits_5
         Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -4227,6 +4246,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -4267,12 +4287,13 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
+            in_logits_5 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
-                og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                og_load_bfloat16(in_logits_6, in_logits_5 + block)
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                    out_decay[lane] = og_decay_float32(in_logits_6[lane] - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -4657,9 +4678,10 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
-        float32 in_logits_5[LANES]
-        const bfloat16* in_logits_6
+        og_axis axis_logits_rows
+        const bfloat16* in_logits_5
         Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -4673,6 +4695,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_next_row(&cursor_labels, view_labels, v_row)
@@ -4709,12 +4732,13 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
+            in_logits_5 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
-                og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                og_load_bfloat16(in_logits_6, in_logits_5 + block)
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                    out_decay[lane] = og_decay_float32(in_logits_6[lane] - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -5070,6 +5094,7 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
         const float32* in_logits_3
         Lanes room_logits_3[32]
         float64 v_total
@@ -5092,6 +5117,7 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -5137,6 +5163,7 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
                 for lane in range(LANES):
                     out_decay[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 4)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -5847,6 +5874,7 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
         const float32* in_logits_3
         Lanes room_logits_3[32]
         float64 v_total
@@ -5862,6 +5890,7 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_next_row(&cursor_labels, view_labels, v_row)
@@ -5903,6 +5932,7 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
                 for lane in range(LANES):
                     out_decay[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 4)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -6490,6 +6520,7 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
         const float32* in_logits_3
         Lanes room_logits_3[32]
         float64 v_total
@@ -6512,6 +6543,7 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -6556,6 +6588,7 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
                 for lane in range(LANES):
                     out_decay[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 4)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -6992,6 +7025,7 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         Lanes room_decay[32]
         float32* all_decay = <float32*>room_decay
         float32 out_decay[LANES]
+        og_axis axis_logits_rows
         const float32* in_logits_3
         Lanes room_logits_3[32]
         float64 v_total
@@ -7007,6 +7041,7 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_next_row(&cursor_labels, view_labels, v_row)
@@ -7047,6 +7082,7 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
                 for lane in range(LANES):
                     out_decay[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 4)
             for block in range(0, count_k_3, 32):
                 og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
@@ -7426,19 +7462,20 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         Lanes room_decay[32]
         float64* all_decay = <float64*>room_decay
         float64 out_decay[LANES]
-        float64 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float64 saved_top[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 2
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_top
+        float64 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_top[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
+        float64 v_top
         og_view* view_grad_loss = views + 3
         og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
@@ -7485,6 +7522,7 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -7495,9 +7533,9 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
         at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float64>OG_INF
-        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -7505,10 +7543,10 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
             if count_k_2 < LANES:
                 for lane in range(LANES):
                     saved_top[lane] = acc_top[lane]
-            in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
-                    acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
+                    acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits_2[block + lane]))
             if count_k_2 < LANES:
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -7532,6 +7570,7 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
                 for lane in range(LANES):
                     out_decay_2[lane] = og_decay_float64((in_logits_3[block + lane]) - v_top)
                 og_put(all_decay_2 + block, out_decay_2)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 8)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
                     v_sum = acc_total[lane] + (all_decay_2[block + lane])
@@ -7613,11 +7652,12 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
             count_k = og_whole_blocks(count_k)
             to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+            in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                    out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
             v_choice = og_select_float64(v_k == v_int64, v_negated_2, <float64>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
@@ -8371,19 +8411,20 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         Lanes room_decay[32]
         float64* all_decay = <float64*>room_decay
         float64 out_decay[LANES]
-        float64 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float64 saved_top[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 2
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_top
+        float64 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_top[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
+        float64 v_top
         og_view* view_grad_loss = views + 3
         og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
@@ -8423,6 +8464,7 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
@@ -8430,9 +8472,9 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         v_labels = (<const int32*>og_or_zero(at_labels))[0]
         v_int64 = <int64>v_labels
         at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float64>OG_INF
-        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -8440,10 +8482,10 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
             if count_k_2 < LANES:
                 for lane in range(LANES):
                     saved_top[lane] = acc_top[lane]
-            in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
-                    acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
+                    acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits_2[block + lane]))
             if count_k_2 < LANES:
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -8467,6 +8509,7 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
                 for lane in range(LANES):
                     out_decay_2[lane] = og_decay_float64((in_logits_3[block + lane]) - v_top)
                 og_put(all_decay_2 + block, out_decay_2)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 8)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
                     v_sum = acc_total[lane] + (all_decay_2[block + lane])
@@ -8544,11 +8587,12 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
             count_k = og_whole_blocks(count_k)
             to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+            in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                    out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
             v_choice = og_select_float64(v_k == v_int64, v_negated, <float64>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
@@ -8933,19 +8977,20 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         Lanes room_decay[32]
         float64* all_decay = <float64*>room_decay
         float64 out_decay[LANES]
-        float64 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float64 saved_top[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 2
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_top
+        float64 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_top[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
+        float64 v_top
         og_view* view_grad_loss = views + 3
         og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
@@ -8992,6 +9037,7 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
@@ -9001,9 +9047,9 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
         at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float64>OG_INF
-        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -9011,10 +9057,10 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
             if count_k_2 < LANES:
                 for lane in range(LANES):
                     saved_top[lane] = acc_top[lane]
-            in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
-                    acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
+                    acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits_2[block + lane]))
             if count_k_2 < LANES:
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -9038,6 +9084,7 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
                 for lane in range(LANES):
                     out_decay_2[lane] = og_decay_float64((in_logits_3[block + lane]) - v_top)
                 og_put(all_decay_2 + block, out_decay_2)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 8)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
                     v_sum = acc_total[lane] + (all_decay_2[block + lane])
@@ -9119,11 +9166,12 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
             count_k = og_whole_blocks(count_k)
             to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+            in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                    out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
             v_choice = og_select_float64(v_k == v_labels, v_negated_2, <float64>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
@@ -9540,19 +9588,20 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
         Lanes room_decay[32]
         float64* all_decay = <float64*>room_decay
         float64 out_decay[LANES]
-        float64 acc_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        float64 saved_top[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 2
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_top
+        float64 acc_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_top[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
+        float64 v_top
         og_view* view_grad_loss = views + 3
         og_cursor cursor_grad_loss = og_cursor(NULL, 0, 0, 0)
         char* at_grad_loss
@@ -9592,15 +9641,16 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_next_row(&cursor_labels, view_labels, v_row)
         v_labels = (<const int64*>og_or_zero(at_labels))[0]
         at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         for lane in range(LANES):
             acc_top[lane] = <float64>OG_INF
-        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_k_2 = 0
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
@@ -9608,10 +9658,10 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
             if count_k_2 < LANES:
                 for lane in range(LANES):
                     saved_top[lane] = acc_top[lane]
-            in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
-                    acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
+                    acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits_2[block + lane]))
             if count_k_2 < LANES:
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
@@ -9635,6 +9685,7 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
                 for lane in range(LANES):
                     out_decay_2[lane] = og_decay_float64((in_logits_3[block + lane]) - v_top)
                 og_put(all_decay_2 + block, out_decay_2)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 8)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
                     v_sum = acc_total[lane] + (all_decay_2[block + lane])
@@ -9712,11 +9763,12 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
             count_k = og_whole_blocks(count_k)
             to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+            in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                    out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
                 og_put(all_decay + block, out_decay)
+                og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
             v_choice = og_select_float64(v_k == v_labels, v_negated, <float64>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):

@@ -218,21 +218,22 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
         Lanes room_power[32]
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
-        float32 acc_max[LANES]
-        int64 v_i_3
-        int64 count_i_3
-        float32 saved_max[LANES]
-        float32 in_logits[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 1
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
-        const float16* in_logits_2
+        const float16* in_logits
         Lanes room_logits[32]
-        float32 v_max
-        float32 in_logits_3[LANES]
-        const float16* in_logits_4
+        float32 acc_max[LANES]
+        int64 v_i_3
+        int64 count_i_3
+        float32 saved_max[LANES]
+        float32 in_logits_2[LANES]
+        const float16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_max
+        float32 in_logits_4[LANES]
         float64 v_sum
         float32 v_ratio
         float32 in_logits_5[LANES]
@@ -243,14 +244,15 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         for lane in range(LANES):
             acc_max[lane] = <float32>OG_INF
-        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i_3 = 0
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
@@ -258,11 +260,11 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     saved_max[lane] = acc_max[lane]
-            in_logits_2 = <const float16*>og_window(room_logits, count_i_3, LANES, 2, at_logits, axis_logits_0, v_i_3, <int64>1)
+            in_logits_3 = <const float16*>og_window(room_logits_2, count_i_3, LANES, 2, at_logits, axis_logits_0, v_i_3, <int64>1)
             for block in range(0, count_i_3, 32):
-                og_load_float16(in_logits, in_logits_2 + block)
+                og_load_float16(in_logits_2, in_logits_3 + block)
                 for lane in range(LANES):
-                    acc_max[lane] = og_min_float32(acc_max[lane], -in_logits[lane])
+                    acc_max[lane] = og_min_float32(acc_max[lane], -in_logits_2[lane])
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     acc_max[lane] = og_select_float32(lane < <int>count_i_3, acc_max[lane], saved_max[lane])
@@ -275,12 +277,13 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     saved_sum[lane] = acc_sum[lane]
-            in_logits_4 = <const float16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
+            in_logits = <const float16*>og_window(room_logits, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
-                og_load_float16(in_logits_3, in_logits_4 + block)
+                og_load_float16(in_logits_4, in_logits + block)
                 for lane in range(LANES):
-                    out_power[lane] = og_decay_float32(in_logits_3[lane] - v_max)
+                    out_power[lane] = og_decay_float32(in_logits_4[lane] - v_max)
                 og_put(all_power + block, out_power)
+                og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
             for block in range(0, count_i_2, 32):
                 og_add_values(acc_sum, &all_power[block])
             if count_i_2 < LANES:
@@ -548,21 +551,22 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
         Lanes room_power[32]
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
-        float32 acc_max[LANES]
-        int64 v_i_3
-        int64 count_i_3
-        float32 saved_max[LANES]
-        float32 in_logits[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 1
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
-        const bfloat16* in_logits_2
+        const bfloat16* in_logits
         Lanes room_logits[32]
-        float32 v_max
-        float32 in_logits_3[LANES]
-        const bfloat16* in_logits_4
+        float32 acc_max[LANES]
+        int64 v_i_3
+        int64 count_i_3
+        float32 saved_max[LANES]
+        float32 in_logits_2[LANES]
+        const bfloat16* in_logits_3
         Lanes room_logits_2[32]
+        float32 v_max
+        float32 in_logits_4[LANES]
         float64 v_sum
         float32 v_ratio
         float32 in_logits_5[LANES]
@@ -573,14 +577,15 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         for lane in range(LANES):
             acc_max[lane] = <float32>OG_INF
-        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i_3 = 0
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
@@ -588,11 +593,11 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     saved_max[lane] = acc_max[lane]
-            in_logits_2 = <const bfloat16*>og_window(room_logits, count_i_3, LANES, 2, at_logits, axis_logits_0, v_i_3, <int64>1)
+            in_logits_3 = <const bfloat16*>og_window(room_logits_2, count_i_3, LANES, 2, at_logits, axis_logits_0, v_i_3, <int64>1)
             for block in range(0, count_i_3, 32):
-                og_load_bfloat16(in_logits, in_logits_2 + block)
+                og_load_bfloat16(in_logits_2, in_logits_3 + block)
                 for lane in range(LANES):
-                    acc_max[lane] = og_min_float32(acc_max[lane], -in_logits[lane])
+                    acc_max[lane] = og_min_float32(acc_max[lane], -in_logits_2[lane])
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     acc_max[lane] = og_select_float32(lane < <int>count_i_3, acc_max[lane], saved_max[lane])
@@ -605,12 +610,13 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     saved_sum[lane] = acc_sum[lane]
-            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
+            in_logits = <const bfloat16*>og_window(room_logits, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
-                og_load_bfloat16(in_logits_3, in_logits_4 + block)
+                og_load_bfloat16(in_logits_4, in_logits + block)
                 for lane in range(LANES):
-                    out_power[lane] = og_decay_float32(in_logits_3[lane] - v_max)
+                    out_power[lane] = og_decay_float32(in_logits_4[lane] - v_max)
                 og_put(all_power + block, out_power)
+                og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
             for block in range(0, count_i_2, 32):
                 og_add_values(acc_sum, &all_power[block])
             if count_i_2 < LANES:
@@ -824,19 +830,20 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
         Lanes room_power[32]
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
-        float32 acc_max[LANES]
-        int64 v_i_3
-        int64 count_i_3
-        float32 saved_max[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 1
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        float32 v_max
+        float32 acc_max[LANES]
+        int64 v_i_3
+        int64 count_i_3
+        float32 saved_max[LANES]
         const float32* in_logits_2
         Lanes room_logits_2[32]
+        float32 v_max
         float64 v_sum
         float32 v_ratio
         const float32* in_logits_3
@@ -846,14 +853,15 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         for lane in range(LANES):
             acc_max[lane] = <float32>OG_INF
-        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i_3 = 0
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
@@ -861,10 +869,10 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     saved_max[lane] = acc_max[lane]
-            in_logits = <const float32*>og_window(room_logits, count_i_3, LANES, 4, at_logits, axis_logits_0, v_i_3, <int64>1)
+            in_logits_2 = <const float32*>og_window(room_logits_2, count_i_3, LANES, 4, at_logits, axis_logits_0, v_i_3, <int64>1)
             for block in range(0, count_i_3, 32):
                 for lane in range(LANES):
-                    acc_max[lane] = og_min_float32(acc_max[lane], -(in_logits[block + lane]))
+                    acc_max[lane] = og_min_float32(acc_max[lane], -(in_logits_2[block + lane]))
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     acc_max[lane] = og_select_float32(lane < <int>count_i_3, acc_max[lane], saved_max[lane])
@@ -877,11 +885,12 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     saved_sum[lane] = acc_sum[lane]
-            in_logits_2 = <const float32*>og_window(room_logits_2, count_i_2, LANES, 4, at_logits, axis_logits_0, v_i_2, <int64>1)
+            in_logits = <const float32*>og_window(room_logits, count_i_2, LANES, 4, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
-                    out_power[lane] = og_decay_float32((in_logits_2[block + lane]) - v_max)
+                    out_power[lane] = og_decay_float32((in_logits[block + lane]) - v_max)
                 og_put(all_power + block, out_power)
+                og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 4)
             for block in range(0, count_i_2, 32):
                 og_add_values(acc_sum, &all_power[block])
             if count_i_2 < LANES:
@@ -1093,19 +1102,20 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
         Lanes room_power[32]
         float64* all_power = <float64*>room_power
         float64 out_power[LANES]
-        float64 acc_max[LANES]
-        int64 v_i_3
-        int64 count_i_3
-        float64 saved_max[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 1
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_max
+        float64 acc_max[LANES]
+        int64 v_i_3
+        int64 count_i_3
+        float64 saved_max[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
+        float64 v_max
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
@@ -1126,15 +1136,16 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
     axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_next_row(&cursor_topku2ex, view_topku2ex, v_row)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
             acc_sum_2[lane] = <float64>0.0
+        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         for lane in range(LANES):
             acc_max[lane] = <float64>OG_INF
-        at_logits = og_next_row(&cursor_logits, view_logits, v_row)
         v_i_3 = 0
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
@@ -1142,10 +1153,10 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     saved_max[lane] = acc_max[lane]
-            in_logits = <const float64*>og_window(room_logits, count_i_3, LANES, 8, at_logits, axis_logits_0, v_i_3, <int64>1)
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_i_3, LANES, 8, at_logits, axis_logits_0, v_i_3, <int64>1)
             for block in range(0, count_i_3, 32):
                 for lane in range(LANES):
-                    acc_max[lane] = og_min_float64(acc_max[lane], -(in_logits[block + lane]))
+                    acc_max[lane] = og_min_float64(acc_max[lane], -(in_logits_2[block + lane]))
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     acc_max[lane] = og_select_float64(lane < <int>count_i_3, acc_max[lane], saved_max[lane])
@@ -1159,11 +1170,12 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
                 for lane in range(LANES):
                     saved_sum[lane] = acc_sum[lane]
                     saved_sum_2[lane] = acc_sum_2[lane]
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_i_2, LANES, 8, at_logits, axis_logits_0, v_i_2, <int64>1)
+            in_logits = <const float64*>og_window(room_logits, count_i_2, LANES, 8, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
-                    out_power[lane] = og_decay_float64((in_logits_2[block + lane]) - v_max)
+                    out_power[lane] = og_decay_float64((in_logits[block + lane]) - v_max)
                 og_put(all_power + block, out_power)
+                og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
                     v_sum = acc_sum[lane] + (all_power[block + lane])

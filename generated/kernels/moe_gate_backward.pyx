@@ -300,17 +300,18 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
         Lanes room_power[32]
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
-        og_view* view_table_2 = views + 0
-        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
-        char* at_table_2
-        float32 v_table_2
-        float32 in_logits[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 1
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
-        const float16* in_logits_2
+        const float16* in_logits
         Lanes room_logits[32]
+        og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
+        char* at_table_2
+        float32 v_table_2
+        float32 in_logits_2[LANES]
         Lanes room_power_2[32]
         float32* all_power_2 = <float32*>room_power_2
         float32 out_power_2[LANES]
@@ -331,17 +332,18 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
         Lanes room_power_3[32]
         float32* all_power_3 = <float32*>room_power_3
         float32 out_power_3[LANES]
+        char* at_logits_3
+        const float16* in_logits_5
+        Lanes room_logits_3[32]
         char* at_table_2_3
         float32 v_table_2_3
-        float32 in_logits_5[LANES]
-        char* at_logits_3
-        const float16* in_logits_6
-        Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     axis_table_rows = og_axis_of(view_table, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
@@ -356,9 +358,9 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2)
             v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             at_table_2_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2 + v_product)
             v_table_2_2 = (<const float32*>og_or_zero(at_table_2_2))[0]
             at_logits_2 = og_next_row(&cursor_logits, view_logits, v_row_2 + v_product)
@@ -370,12 +372,13 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
                     for lane in range(LANES):
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
+                in_logits = <const float16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
-                    og_load_float16(in_logits, in_logits_2 + block)
+                    og_load_float16(in_logits_2, in_logits + block)
                     for lane in range(LANES):
-                        out_power[lane] = og_decay_float32(in_logits[lane] - v_table_2)
+                        out_power[lane] = og_decay_float32(in_logits_2[lane] - v_table_2)
                     og_put(all_power + block, out_power)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 in_logits_4 = <const float16*>og_window(room_logits_2, count_i, LANES, 2, at_logits_2, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     og_load_float16(in_logits_3, in_logits_4 + block)
@@ -397,9 +400,9 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
         for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
+            at_logits_3 = og_next_row(&cursor_logits, view_logits, v_row_3)
             at_table_2_3 = og_next_row(&cursor_table_2, view_table_2, v_row_3)
             v_table_2_3 = (<const float32*>og_or_zero(at_table_2_3))[0]
-            at_logits_3 = og_next_row(&cursor_logits, view_logits, v_row_3)
             v_i_2 = 0
             while v_i_2 < v_n:
                 count_i_2 = min(v_n - v_i_2, 1024)
@@ -407,12 +410,13 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
                 if count_i_2 < LANES:
                     for lane in range(LANES):
                         saved_sum_3[lane] = acc_sum_3[lane]
-                in_logits_6 = <const float16*>og_window(room_logits_3, count_i_2, LANES, 2, at_logits_3, axis_logits_0, v_i_2, <int64>1)
+                in_logits_5 = <const float16*>og_window(room_logits_3, count_i_2, LANES, 2, at_logits_3, axis_logits_0, v_i_2, <int64>1)
                 for block in range(0, count_i_2, 32):
-                    og_load_float16(in_logits_5, in_logits_6 + block)
+                    og_load_float16(in_logits_6, in_logits_5 + block)
                     for lane in range(LANES):
-                        out_power_3[lane] = og_decay_float32(in_logits_5[lane] - v_table_2_3)
+                        out_power_3[lane] = og_decay_float32(in_logits_6[lane] - v_table_2_3)
                     og_put(all_power_3 + block, out_power_3)
+                    og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_i_2, 32):
                     og_add_values(acc_sum_3, &all_power_3[block])
                 if count_i_2 < LANES:
@@ -810,9 +814,10 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
         Lanes room_power[32]
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
-        float32 in_logits_3[LANES]
-        const float16* in_logits_4
+        og_axis axis_logits_rows
+        const float16* in_logits_3
         Lanes room_logits_2[32]
+        float32 in_logits_4[LANES]
         og_view* view_topku2egrad_x = views + 6
         og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x
@@ -833,6 +838,7 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
@@ -851,12 +857,13 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     saved_sum[lane] = acc_sum[lane]
-            in_logits_4 = <const float16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
+            in_logits_3 = <const float16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
-                og_load_float16(in_logits_3, in_logits_4 + block)
+                og_load_float16(in_logits_4, in_logits_3 + block)
                 for lane in range(LANES):
-                    out_power[lane] = og_decay_float32(in_logits_3[lane] - v_table_2)
+                    out_power[lane] = og_decay_float32(in_logits_4[lane] - v_table_2)
                 og_put(all_power + block, out_power)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 2)
             in_grad_y = <const float32*>og_window(room_grad_y, count_i_2, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
@@ -1094,17 +1101,18 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
         Lanes room_power[32]
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
-        og_view* view_table_2 = views + 0
-        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
-        char* at_table_2
-        float32 v_table_2
-        float32 in_logits[LANES]
+        og_axis axis_logits_rows
         og_view* view_logits = views + 1
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
-        const bfloat16* in_logits_2
+        const bfloat16* in_logits
         Lanes room_logits[32]
+        og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
+        char* at_table_2
+        float32 v_table_2
+        float32 in_logits_2[LANES]
         Lanes room_power_2[32]
         float32* all_power_2 = <float32*>room_power_2
         float32 out_power_2[LANES]
@@ -1125,17 +1133,18 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
         Lanes room_power_3[32]
         float32* all_power_3 = <float32*>room_power_3
         float32 out_power_3[LANES]
+        char* at_logits_3
+        const bfloat16* in_logits_5
+        Lanes room_logits_3[32]
         char* at_table_2_3
         float32 v_table_2_3
-        float32 in_logits_5[LANES]
-        char* at_logits_3
-        const bfloat16* in_logits_6
-        Lanes room_logits_3[32]
+        float32 in_logits_6[LANES]
         float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     axis_table_rows = og_axis_of(view_table, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
@@ -1150,9 +1159,9 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2)
             v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             at_table_2_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2 + v_product)
             v_table_2_2 = (<const float32*>og_or_zero(at_table_2_2))[0]
             at_logits_2 = og_next_row(&cursor_logits, view_logits, v_row_2 + v_product)
@@ -1164,12 +1173,13 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
                     for lane in range(LANES):
                         saved_sum[lane] = acc_sum[lane]
                         saved_sum_2[lane] = acc_sum_2[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
+                in_logits = <const bfloat16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
-                    og_load_bfloat16(in_logits, in_logits_2 + block)
+                    og_load_bfloat16(in_logits_2, in_logits + block)
                     for lane in range(LANES):
-                        out_power[lane] = og_decay_float32(in_logits[lane] - v_table_2)
+                        out_power[lane] = og_decay_float32(in_logits_2[lane] - v_table_2)
                     og_put(all_power + block, out_power)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 2)
                 in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_i, LANES, 2, at_logits_2, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     og_load_bfloat16(in_logits_3, in_logits_4 + block)
@@ -1191,9 +1201,9 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
         for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
+            at_logits_3 = og_next_row(&cursor_logits, view_logits, v_row_3)
             at_table_2_3 = og_next_row(&cursor_table_2, view_table_2, v_row_3)
             v_table_2_3 = (<const float32*>og_or_zero(at_table_2_3))[0]
-            at_logits_3 = og_next_row(&cursor_logits, view_logits, v_row_3)
             v_i_2 = 0
             while v_i_2 < v_n:
                 count_i_2 = min(v_n - v_i_2, 1024)
@@ -1201,12 +1211,13 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
                 if count_i_2 < LANES:
                     for lane in range(LANES):
                         saved_sum_3[lane] = acc_sum_3[lane]
-                in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_i_2, LANES, 2, at_logits_3, axis_logits_0, v_i_2, <int64>1)
+                in_logits_5 = <const bfloat16*>og_window(room_logits_3, count_i_2, LANES, 2, at_logits_3, axis_logits_0, v_i_2, <int64>1)
                 for block in range(0, count_i_2, 32):
-                    og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                    og_load_bfloat16(in_logits_6, in_logits_5 + block)
                     for lane in range(LANES):
-                        out_power_3[lane] = og_decay_float32(in_logits_5[lane] - v_table_2_3)
+                        out_power_3[lane] = og_decay_float32(in_logits_6[lane] - v_table_2_3)
                     og_put(all_power_3 + block, out_power_3)
+                    og_fetch_block(<char*>in_logits_5 + axis_logits_rows.stride, block, 2)
                 for block in range(0, count_i_2, 32):
                     og_add_values(acc_sum_3, &all_power_3[block])
                 if count_i_2 < LANES:
@@ -1474,9 +1485,10 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
         Lanes room_power[32]
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
-        float32 in_logits_3[LANES]
-        const bfloat16* in_logits_4
+        og_axis axis_logits_rows
+        const bfloat16* in_logits_3
         Lanes room_logits_2[32]
+        float32 in_logits_4[LANES]
         og_view* view_topku2egrad_x = views + 6
         og_cursor cursor_topku2egrad_x = og_cursor(NULL, 0, 0, 0)
         char* at_topku2egrad_x
@@ -1497,6 +1509,7 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
@@ -1515,12 +1528,13 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     saved_sum[lane] = acc_sum[lane]
-            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
+            in_logits_3 = <const bfloat16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
-                og_load_bfloat16(in_logits_3, in_logits_4 + block)
+                og_load_bfloat16(in_logits_4, in_logits_3 + block)
                 for lane in range(LANES):
-                    out_power[lane] = og_decay_float32(in_logits_3[lane] - v_table_2)
+                    out_power[lane] = og_decay_float32(in_logits_4[lane] - v_table_2)
                 og_put(all_power + block, out_power)
+                og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 2)
             in_grad_y = <const float32*>og_window(room_grad_y, count_i_2, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
@@ -1756,16 +1770,17 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
         Lanes room_power[32]
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
-        og_view* view_table_2 = views + 0
-        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
-        char* at_table_2
-        float32 v_table_2
+        og_axis axis_logits_rows
         og_view* view_logits = views + 1
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
+        og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
+        char* at_table_2
+        float32 v_table_2
         Lanes room_power_2[32]
         float32* all_power_2 = <float32*>room_power_2
         float32 out_power_2[LANES]
@@ -1785,16 +1800,17 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
         Lanes room_power_3[32]
         float32* all_power_3 = <float32*>room_power_3
         float32 out_power_3[LANES]
-        char* at_table_2_3
-        float32 v_table_2_3
         char* at_logits_3
         const float32* in_logits_3
         Lanes room_logits_3[32]
+        char* at_table_2_3
+        float32 v_table_2_3
         float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     axis_table_rows = og_axis_of(view_table, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
@@ -1809,9 +1825,9 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2)
             v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             at_table_2_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2 + v_product)
             v_table_2_2 = (<const float32*>og_or_zero(at_table_2_2))[0]
             at_logits_2 = og_next_row(&cursor_logits, view_logits, v_row_2 + v_product)
@@ -1828,6 +1844,7 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
                     for lane in range(LANES):
                         out_power[lane] = og_decay_float32((in_logits[block + lane]) - v_table_2)
                     og_put(all_power + block, out_power)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 4)
                 in_logits_2 = <const float32*>og_window(room_logits_2, count_i, LANES, 4, at_logits_2, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
@@ -1848,9 +1865,9 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
         for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
             for lane in range(LANES):
                 acc_sum_3[lane] = <float64>0.0
+            at_logits_3 = og_next_row(&cursor_logits, view_logits, v_row_3)
             at_table_2_3 = og_next_row(&cursor_table_2, view_table_2, v_row_3)
             v_table_2_3 = (<const float32*>og_or_zero(at_table_2_3))[0]
-            at_logits_3 = og_next_row(&cursor_logits, view_logits, v_row_3)
             v_i_2 = 0
             while v_i_2 < v_n:
                 count_i_2 = min(v_n - v_i_2, 1024)
@@ -1863,6 +1880,7 @@ cdef void write_table_grad_logits_float32(void* context, int64 task, int worker)
                     for lane in range(LANES):
                         out_power_3[lane] = og_decay_float32((in_logits_3[block + lane]) - v_table_2_3)
                     og_put(all_power_3 + block, out_power_3)
+                    og_fetch_block(<char*>in_logits_3 + axis_logits_rows.stride, block, 4)
                 for block in range(0, count_i_2, 32):
                     og_add_values(acc_sum_3, &all_power_3[block])
                 if count_i_2 < LANES:
@@ -2122,6 +2140,7 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
         Lanes room_power[32]
         float32* all_power = <float32*>room_power
         float32 out_power[LANES]
+        og_axis axis_logits_rows
         const float32* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_topku2egrad_x = views + 6
@@ -2144,6 +2163,7 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
@@ -2167,6 +2187,7 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
                 for lane in range(LANES):
                     out_power[lane] = og_decay_float32((in_logits_2[block + lane]) - v_table_2)
                 og_put(all_power + block, out_power)
+                og_fetch_block(<char*>in_logits_2 + axis_logits_rows.stride, block, 4)
             in_grad_y = <const float32*>og_window(room_grad_y, count_i_2, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
@@ -2400,16 +2421,17 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
         Lanes room_power[32]
         float64* all_power = <float64*>room_power
         float64 out_power[LANES]
-        og_view* view_table_2 = views + 0
-        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
-        char* at_table_2
-        float64 v_table_2
+        og_axis axis_logits_rows
         og_view* view_logits = views + 1
         og_cursor cursor_logits = og_cursor(NULL, 0, 0, 0)
         char* at_logits
         og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
+        og_view* view_table_2 = views + 0
+        og_cursor cursor_table_2 = og_cursor(NULL, 0, 0, 0)
+        char* at_table_2
+        float64 v_table_2
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
@@ -2426,6 +2448,7 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
     stop_row = stop[0]
     axis_table_rows = og_axis_of(view_table, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
@@ -2438,9 +2461,9 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             at_table_2 = og_next_row(&cursor_table_2, view_table_2, v_row_2)
             v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
-            at_logits = og_next_row(&cursor_logits, view_logits, v_row_2)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
@@ -2454,6 +2477,7 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
                     for lane in range(LANES):
                         out_power[lane] = og_decay_float64((in_logits[block + lane]) - v_table_2)
                     og_put(all_power + block, out_power)
+                    og_fetch_block(<char*>in_logits + axis_logits_rows.stride, block, 8)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_sum = acc_sum[lane] + (all_power[block + lane])
@@ -3009,6 +3033,7 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
         Lanes room_power[32]
         float64* all_power = <float64*>room_power
         float64 out_power[LANES]
+        og_axis axis_logits_rows
         const float64* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_topku2egrad_x = views + 6
@@ -3041,6 +3066,7 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
     v_n = frame.job.call[0].as_int64
     axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
     axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_logits_rows = og_axis_of(view_logits, OG_ROW_AXIS)
     axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_logits = og_next_row(&cursor_grad_logits, view_grad_logits, v_row)
@@ -3066,6 +3092,7 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
                 for lane in range(LANES):
                     out_power[lane] = og_decay_float64((in_logits_2[block + lane]) - v_table_2)
                 og_put(all_power + block, out_power)
+                og_fetch_block(<char*>in_logits_2 + axis_logits_rows.stride, block, 8)
             in_grad_y = <const float64*>og_window(room_grad_y, count_i_2, LANES, 8, at_topku2egrad_x, axis_topku2egrad_x_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):

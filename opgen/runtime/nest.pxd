@@ -8,7 +8,7 @@ cdef extern from "og_scatter.h" nogil:
         int64* shape
 
     ctypedef struct og_axis:
-        pass
+        int64 stride
 
     ctypedef struct og_cursor:
         char* place

@@ -29,7 +29,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "131367f1f6e6",
+    "4d4349ef24b5",
     (
         NestKernel(
             3,

@@ -51,7 +51,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "fc46d9052f72",
+    "772a104b052f",
     (
         BackwardKernel(
             (

@@ -33,7 +33,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "632ad3929c19",
+    "2c46dede972e",
     (
         NestKernel(
             5,

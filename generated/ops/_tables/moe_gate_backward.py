@@ -45,7 +45,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "9974f3841fee",
+    "f568a1993705",
     (
         BackwardKernel(
             (

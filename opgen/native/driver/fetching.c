@@ -1,8 +1,8 @@
 /* Decides what a kernel prefetches while it reads an input, in a call too large for the cache. */
 #include "worker.h"
 
-#define NEARBY 2048 /* bytes */
-#define LONGEST_BATCH (1 << 20)
+#define NEARBY 2048             /* bytes */
+#define LONGEST_BATCH (1 << 20) /* that stays in the cache from one batch to the next */
 
 OG_INLINE int is_dense(const og_operand *operand, int64_t inner) {
     int size = og_itemsize(operand->stored);
@@ -50,5 +50,6 @@ int64_t og_fetch_distance(const worker *w, const og_pass *pass, int input,
     /* The first pass waits for memory, so it looks a little ahead. Later ones find their batch in
        the cache, and fetch the next one while they compute. */
     int is_first = pass == program->passes || !pass[-1].continues;
-    return is_first || s->chunks > 1 ? NEARBY : s->batch * operand->step[OG_ROWS];
+    int is_held = !s->split && s->batch * s->inner * size <= LONGEST_BATCH;
+    return is_first || !is_held ? NEARBY : s->batch * operand->step[OG_ROWS];
 }

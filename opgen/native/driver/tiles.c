@@ -22,14 +22,25 @@ OG_INLINE og_pass_function *function_of(const worker *w, const og_pass *pass) {
     return w->run->strategy->keeps || !pass->rerun ? pass->run : pass->rerun;
 }
 
+/* A load waits for any recent store with the same place in a page, and longest for one that goes
+   past the cache. */
+static int is_trailed(const og_stream *streams, uint64_t reads, const og_stream *output) {
+    for (; reads; reads &= reads - 1) {
+        const og_stream *input = &streams[__builtin_ctzll(reads)];
+        uintptr_t lead = ((uintptr_t)output->data - (uintptr_t)input->data) % 4096;
+        if (lead && lead < 256 && input->block_step == output->block_step) return 1;
+    }
+    return 0;
+}
+
 /* One call of the kernel. The caller has set the tile's state and counts. */
 static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_region *region) {
     const og_program *program = w->run->program;
     og_pass_function *function = function_of(w, pass);
     og_stream *streams = w->tile.streams;
-    for (uint64_t reads = function == pass->run ? pass->reads : pass->rereads; reads;
-         reads &= reads - 1) {
-        int i = __builtin_ctzll(reads);
+    uint64_t reads = function == pass->run ? pass->reads : pass->rereads;
+    for (uint64_t left = reads; left; left &= left - 1) {
+        int i = __builtin_ctzll(left);
         og_stage_input(&w->stage, i, region, &streams[i]);
         streams[i].ahead = w->run->strategy->fetches ? og_fetch_distance(w, pass, i, region) : 0;
     }
@@ -41,6 +52,7 @@ static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_re
         uintptr_t steps = (uintptr_t)stream->data | stream->group_step | stream->block_step;
         int is_aligned = steps % (w->tile.along ? 16 : 64) == 0;
         stream->uncached = (w->run->uncached & ~staged) >> i & is_aligned;
+        stream->uncached = stream->uncached && !is_trailed(streams, reads, stream);
     }
     if (program->kept && w->run->strategy->keeps) point_at_scratch(w, b, region);
     w->tile.index = region->start[OG_INNER];

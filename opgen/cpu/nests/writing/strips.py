@@ -199,11 +199,24 @@ class Strip:
         reads.append(f"{load}({lanes}, <const {own}*>{address}, {self.lanes})")
         return f"<{node.dtype}>{lanes}[lane]"
 
-    def keep(self, scope: CodeBlock, node: Node) -> None:
+    def _next_rows(self, scope: CodeBlock, root: Node) -> list[str]:
+        """Slow steps leave memory idle, so they fetch the same block of the row that follows."""
+        lines = []
+        for node in reachable([root], lambda own: () if isinstance(own, Reduced) else own.args):
+            if not (isinstance(node, Fetch) and node.args[1:] == (self.index,)):
+                continue
+            array, row = self.scalars.shared.arrays[node.array], node.args[0]
+            if isinstance(row, Range) and row is not self.index and not array.is_temporary:
+                axis = self.scalars.axis(node.array, -array.leading)
+                later = f"<char*>{self.window(scope, node)} + {axis}.stride"
+                lines.append(f"og_fetch_block({later}, block, {node.dtype.itemsize})")
+        return lines
+
+    def keep(self, scope: CodeBlock, node: Node, is_slow: bool = False) -> None:
         """Computes a value for the whole strip, in the block where it belongs."""
         home = self.home(scope, node)
         name = self.array(node, node.dtype)
-        self.blocks(home, [self.into(name, node)])
+        self.blocks(home, [self.into(name, node)], self._next_rows(home, node) if is_slow else ())
         home.known["lanes", node] = name + _AT
 
     def into(self, pointer: str, node: Node, uncached: str = "") -> LaneValue:
@@ -296,7 +309,7 @@ class Strip:
         test = self._branch(scope, roots) if branches else None
         if test is None:
             for node in () if self.count.isdigit() else early_values(roots, operands):
-                self.keep(scope, node)
+                self.keep(scope, node, is_slow=True)
             self._blocks(scope, [self._by_block(scope, own) for own in outputs], after)
             return
         holds = self.scalars.variable(scope, test)
