@@ -7,11 +7,7 @@
 
 #define PLACES 32
 #define HUGE_PAGE ((size_t)2 << 20)
-/* Half a page, so that a result does not share its low address bits with NumPy's own arrays:
-   the CPU would take their loads and its stores for one address. */
-#define MAPPED_HEADER 2048
-/* Nor do the results of one call share them, or a load that met both would wait for memory. */
-#define STAGGER 256
+#define MAPPED_HEADER OG_PLACE_IN_PAGE(0)
 #define SMALL_HEADER 64
 
 /* Just before the data. */
@@ -113,7 +109,7 @@ void *og_buffer_take(void *turn, size_t bytes) {
     pthread_mutex_unlock(&lock);
     if (!data) data = map(length);
     if (!data && og_buffers_release()) data = map(length);
-    return data ? placed(data, MAPPED_HEADER - STAGGER * (uintptr_t)turn, bytes) : NULL;
+    return data ? placed(data, OG_PLACE_IN_PAGE((uintptr_t)turn), bytes) : NULL;
 }
 
 void *og_buffer_take_zeroed(void *turn, size_t count, size_t size) {

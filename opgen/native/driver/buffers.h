@@ -2,7 +2,7 @@
  * faults of a fresh block can cost more than the kernel that fills it.
  *
  * Any thread may call these. The first four functions are a NumPy allocator, whose context is a
- * number from 0 to 3: the result's turn among those of its call. */
+ * turn: a number below OG_TURNS. */
 #ifndef OG_BUFFERS_H
 #define OG_BUFFERS_H
 
@@ -10,6 +10,11 @@
 
 /* Below this, malloc does as well. */
 #define OG_POOLED_BYTES (128 << 10)
+
+/* The CPU takes a load and a recent store for one address if they have the same place in a page.
+   So a result starts far from where NumPy's own arrays do, at one of several places. */
+#define OG_TURNS 8
+#define OG_PLACE_IN_PAGE(turn) (2048 - 256 * (turn))
 
 void *og_buffer_take(void *turn, size_t bytes); /* 64-byte aligned; NULL if there is no memory */
 void *og_buffer_take_zeroed(void *turn, size_t count, size_t size);

@@ -1,6 +1,8 @@
 /* Runs one pass over one chunk of a batch, a tile at a time, along the rows or across them. */
 #include "worker.h"
 
+#define SLOW_COST 20 /* that of an exponential */
+
 OG_INLINE void point_at_scratch(worker *w, const batch *b, const og_region *region) {
     const og_program *program = w->run->program;
     const og_strategy *s = w->run->strategy;
@@ -23,7 +25,7 @@ OG_INLINE og_pass_function *function_of(const worker *w, const og_pass *pass) {
 }
 
 /* A load waits for any recent store with the same place in a page, and longest for one that goes
-   past the cache. */
+   past the cache. That stalls a slow kernel, whose blocks must overlap. */
 static int is_trailed(const og_stream *streams, uint64_t reads, const og_stream *output) {
     for (; reads; reads &= reads - 1) {
         const og_stream *input = &streams[__builtin_ctzll(reads)];
@@ -52,7 +54,8 @@ static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_re
         uintptr_t steps = (uintptr_t)stream->data | stream->group_step | stream->block_step;
         int is_aligned = steps % (w->tile.along ? 16 : 64) == 0;
         stream->uncached = (w->run->uncached & ~staged) >> i & is_aligned;
-        stream->uncached = stream->uncached && !is_trailed(streams, reads, stream);
+        if (stream->uncached && program->cost >= SLOW_COST)
+            stream->uncached = !is_trailed(streams, reads, stream);
     }
     if (program->kept && w->run->strategy->keeps) point_at_scratch(w, b, region);
     w->tile.index = region->start[OG_INNER];

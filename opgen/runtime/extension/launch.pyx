@@ -26,19 +26,24 @@ cdef enum:
     STACK_SLOTS = 128
     # Past this, results bypass the cache: they would only push the inputs out of it.
     UNCACHED_BYTES = 12 << 20
+    PAGE = 4096
+    STORES_IN_FLIGHT = 384  # bytes
 
 cdef extern from *:
     """
     #define OG_HANDLER(turn) {"opgen", 1, \\
         {(void *)turn, og_buffer_take, og_buffer_take_zeroed, og_buffer_resize, og_buffer_give}}
-    static PyDataMem_Handler og_handlers[] = {
+    static PyDataMem_Handler og_handlers[OG_TURNS] = {
         OG_HANDLER(0), OG_HANDLER(1), OG_HANDLER(2), OG_HANDLER(3),
+        OG_HANDLER(4), OG_HANDLER(5), OG_HANDLER(6), OG_HANDLER(7),
     };
     """
-    int og_handlers[4]
+    enum: OG_TURNS
+    int og_handlers[OG_TURNS]
+    uintptr_t OG_PLACE_IN_PAGE(int turn)
 
 cdef list pool_handlers = [
-    PyCapsule_New(&og_handlers[<int>turn], "mem_handler", NULL) for turn in range(4)
+    PyCapsule_New(&og_handlers[<int>turn], "mem_handler", NULL) for turn in range(OG_TURNS)
 ]
 
 
@@ -171,7 +176,7 @@ cdef class Launch:
         for number in range(self.output_count):
             array = <object>outputs[number]
             if array is None:
-                array = allocate(self.results + number, number, like, &cached)
+                array = allocate(self, arguments, number, like, &cached)
                 outputs[number] = <PyObject*>array
             else:
                 interrupt.allowed = scratch
@@ -346,7 +351,27 @@ cdef int run_nest(
     return 0
 
 
-cdef inline object allocate(const Result* result, int number, PyObject* like, uint64_t* cached):
+cdef int turn_of(Launch launch, PyObject** arguments, int number) noexcept:
+    """Gives each result its own place in a page, and none just ahead of an input's."""
+    cdef int turn, position
+    cdef uintptr_t lead
+    for turn in range(OG_TURNS):
+        for position in range(launch.input_count):
+            if PyArray_Check(arguments[position]):
+                lead = (OG_PLACE_IN_PAGE(turn) - <uintptr_t>og_data(arguments[position])) % PAGE
+                if 0 < lead < STORES_IN_FLIGHT:
+                    break
+        else:
+            if number == 0:
+                return turn
+            number -= 1
+    return number % OG_TURNS
+
+
+cdef inline object allocate(
+    Launch launch, PyObject** arguments, int number, PyObject* like, uint64_t* cached
+):
+    cdef const Result* result = launch.results + number
     cdef int64_t* shape = result.shape if like == NULL else og_shape(like)
     cdef int64_t* strides = result.strides if like == NULL else NULL
     cdef double size = og_dtype_bytes(result.dtype)
@@ -356,7 +381,7 @@ cdef inline object allocate(const Result* result, int number, PyObject* like, ui
     if size < OG_POOLED_BYTES:
         Py_INCREF(<object>result.dtype)
         return og_new_array(result.kind, result.dtype, result.ndim, shape, strides)
-    previous = PyDataMem_SetHandler(pool_handlers[number % 4])
+    previous = PyDataMem_SetHandler(pool_handlers[turn_of(launch, arguments, number)])
     try:
         Py_INCREF(<object>result.dtype)
         array = og_new_array(result.kind, result.dtype, result.ndim, shape, strides)
