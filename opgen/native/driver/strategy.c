@@ -77,8 +77,9 @@ static int goes_along(const facts *f) {
     if (!f->has_state || f->inner == 0) return 1;
     if (f->rounds && f->inner <= OG_SHORT_ROW) return f->rows == 1 && f->inner <= OG_LANES;
     if (f->votes > 0 && f->run >= OG_LANES / 2) return 0;
-    if (f->sequential)
-        return f->rows < OG_LANES || (f->sequential <= CHEAP_STEP && f->inner > OG_SHORT_ROW);
+    /* A sum that rounds takes every 32nd element, so its rows are far slower to turn. */
+    int is_cheap = f->sequential <= (f->rounds ? 2 * CHEAP_STEP : CHEAP_STEP);
+    if (f->sequential) return f->rows < OG_LANES || (is_cheap && f->inner > OG_SHORT_ROW);
     return f->rows < OG_LANES / 2 || f->inner > OG_SHORT_ROW || f->inner % OG_LANES == 0;
 }
 
