@@ -108,7 +108,7 @@ def execute(statement, scope, live):
 def run(body, arrays, written, numbers, rows):
     """Changes the arrays named in `written`. Those with `...` have been broadcast to `rows`."""
     statements = ast.parse(body).body
-    scopes = dict.fromkeys(np.ndindex(rows), FUNCTIONS | numbers)
+    scopes = {row: {**FUNCTIONS, **numbers} for row in np.ndindex(rows)}
     once = FUNCTIONS | numbers
     for statement in statements:
         before = {
