@@ -2,7 +2,7 @@ doc: |
   Quantize: `rint(x / scale) + zero_point` for an integer `dtype`, `x / scale + zero_point` for a float.
 
   The three inputs broadcast. The arithmetic is in float32, or in float64 if `x` or `scale` is
-  (as is the addition for int32). An integer `zero_point` of up to 2^53 is not rounded first. The
+  (as is the addition for int32). An integer `zero_point` is exact, and refused past 2^53. The
   result is rounded once to `dtype`, ties to even, and saturates: overflow and inf give the largest
   or lowest value. NaN stays NaN in the 8-bit floats, and is 0 elsewhere. A float zero keeps its sign
   unless a `zero_point` is added. Empty inputs give an empty result.
@@ -17,7 +17,7 @@ dtypes:
   Z: [ints, int4, floats, float8_e4m3fn, float8_e5m2, float4_e2m1fn]
   Q: [int8, uint8, int16, uint16, int32, int4, float8_e4m3fn, float8_e5m2, float4_e2m1fn]
 compute:
-  Z: float64 if T == float64 or Q == int32 or (is_integer(Z) and bits(Z) >= 32) else float32
+  Z: float64 if T == float64 or Q == int32 or bits(Z) == 64 or (is_integer(Z) and bits(Z) == 32) else float32
 body: |
   steps = x / scale
   shifted = steps if zero_point is None else (steps if is_float(Q) else rint(steps)) + zero_point
@@ -26,6 +26,9 @@ special:
   # A Python integer is checked at the call, so it needs no wider sum.
   - when: Z == int64 and zero_point.dtype is None
     dtypes: {Z: float32}
+  # As float64, an array is read for integers that would round.
+  - when: zero_point is not None and is_integer(Z) and bits(Z) == 64
+    dtypes: {Z: float64}
 test:
   reference: |
     work = float64 if T == float64 else float32
@@ -79,4 +82,6 @@ test:
     - quantize_linear(float32([34, 1e6, -0.0]), 2.0, dtype=float8_e4m3fn) == float8_e4m3fn([16, 448, -0.0])
     - quantize_linear(float32([2]), 1.0, 2**24 + 1, int32) == int32([2**24 + 3])
     - quantize_linear(float32([-2**24, -2**30]), 1.0, int32([2**24 + 1, 2**30 - 7])) == int8([1, -7])
+    - quantize_linear(float32([-2**52]), 1.0, int64([2**52 + 1])) == int8([1])
+    - raises(ValueError, quantize_linear(float32([-2**60]), 1.0, int64([2**60 + 1])))
     - raises(TypeError, quantize_linear(float32([1]), 1.0, dtype=float32))

@@ -42,7 +42,7 @@ def quantize_linear(  # type: ignore[misc, unused-ignore]
     """Quantize: `rint(x / scale) + zero_point` for an integer `dtype`, `x / scale + zero_point` for a float.
 
     The three inputs broadcast. The arithmetic is in float32, or in float64 if `x` or `scale` is
-    (as is the addition for int32). An integer `zero_point` of up to 2^53 is not rounded first. The
+    (as is the addition for int32). An integer `zero_point` is exact, and refused past 2^53. The
     result is rounded once to `dtype`, ties to even, and saturates: overflow and inf give the largest
     or lowest value. NaN stays NaN in the 8-bit floats, and is 0 elsewhere. A float zero keeps its sign
     unless a `zero_point` is added. Empty inputs give an empty result.
@@ -72,6 +72,8 @@ def quantize_linear(  # type: ignore[misc, unused-ignore]
         quantize_linear(float32([34, 1e6, -0.0]), 2.0, dtype=float8_e4m3fn) == float8_e4m3fn([16, 448, -0.0])
         quantize_linear(float32([2]), 1.0, 2**24 + 1, int32) == int32([2**24 + 3])
         quantize_linear(float32([-2**24, -2**30]), 1.0, int32([2**24 + 1, 2**30 - 7])) == int8([1, -7])
+        quantize_linear(float32([-2**52]), 1.0, int64([2**52 + 1])) == int8([1])
+        raises(ValueError, quantize_linear(float32([-2**60]), 1.0, int64([2**60 + 1])))
         raises(TypeError, quantize_linear(float32([1]), 1.0, dtype=float32))
     """
     return _call(x, scale, zero_point, dtype, out, arch)

@@ -41,6 +41,8 @@ suite = Suite(
             "quantize_linear(float32([-2**24, -2**30]), 1.0, int32([2**24 + 1, 2**30 - 7])) == "
             "int8([1, -7])"
         ),
+        "quantize_linear(float32([-2**52]), 1.0, int64([2**52 + 1])) == int8([1])",
+        "raises(ValueError, quantize_linear(float32([-2**60]), 1.0, int64([2**60 + 1])))",
         "raises(TypeError, quantize_linear(float32([1]), 1.0, dtype=float32))",
     ],
 )
